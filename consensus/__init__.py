@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: the classes, aggregation rules, scores and visual prompts."""

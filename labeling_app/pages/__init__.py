@@ -1,0 +1,1 @@
+"""Streamlit pages. They call workflows and hold no rules of their own."""

@@ -1,0 +1,1 @@
+"""Use cases, shared by the pages and the commands. None loads torch."""

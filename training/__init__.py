@@ -1,0 +1,1 @@
+"""Backbones, the feature cache, fine-tuning, evaluation and prediction."""
