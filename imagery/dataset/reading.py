@@ -1,0 +1,118 @@
+"""Reading a dataset folder, ours or one made elsewhere."""
+
+import hashlib
+import json
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from consensus.classes import Mask, Pixels, with_no_data
+from consensus.errors import DebrislabError
+from imagery.dataset.layout import FORMAT_VERSION, IMAGES, MANIFEST, MASKS, PROMPTS, SPLITS, TABLE
+from imagery.dataset.table import read_table
+from imagery.images import read_picture
+from imagery.masks import read_index_mask
+
+
+@dataclass(frozen=True)
+class DatasetTile:
+    name: str
+    event: str
+    split: str
+    positive: bool
+    tile_meters: float | None
+    image_path: Path
+    mask_path: Path
+
+    def read(self) -> tuple[Pixels, Mask]:
+        """The image and its mask, which is no-data wherever the image is."""
+        picture, mask = read_picture(self.image_path), read_index_mask(self.mask_path)
+        if mask.shape != picture.valid.shape:
+            raise DebrislabError(
+                f"{self.mask_path} is {mask.shape[1]} x {mask.shape[0]} px but its image is "
+                f"{picture.valid.shape[1]} x {picture.valid.shape[0]} px. Save the mask at the image's size."
+            )
+        return picture.pixels, with_no_data(mask, picture.valid)
+
+    def prompt_path(self, level: int) -> Path | None:
+        """The stored visual prompt of class `level`, if the folder has one."""
+        if level not in PROMPTS:
+            return None
+        path = self.image_path.parent.parent / PROMPTS[level] / f"{self.image_path.stem}.png"
+        return path if path.is_file() else None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    tiles: list[DatasetTile]
+
+    def split(self, name: str) -> list[DatasetTile]:
+        if name not in SPLITS:
+            raise DebrislabError(f"There is no split named {name!r}. Choose one of {', '.join(SPLITS)}.")
+        return [tile for tile in self.tiles if tile.split == name]
+
+    @cached_property
+    def content_hash(self) -> str:
+        """Of all that training reads: rows, images, masks and prompts. Row order does not count."""
+        digest = hashlib.sha256()
+        for tile in sorted(self.tiles, key=lambda tile: tile.name):
+            files = [tile.image_path, tile.mask_path, *map(tile.prompt_path, PROMPTS)]
+            hashes = [path and hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
+            row = [tile.name, tile.event, tile.split, tile.positive, tile.tile_meters, hashes]
+            digest.update(json.dumps(row).encode())
+        return digest.hexdigest()
+
+
+def read_dataset(folder: Path) -> Dataset:
+    """Checks the table and that every tile has its two files. Pixels are read on demand."""
+    if not (folder / TABLE).is_file():
+        raise DebrislabError(
+            f"{folder} is not a dataset folder: it has no {TABLE}. `debrislab export` writes one."
+        )
+    _check_version(folder / MANIFEST)
+    images = _FilesByName(folder / IMAGES, (".png", ".jpg", ".jpeg"))
+    masks = _FilesByName(folder / MASKS, (".png",))
+    tiles = [
+        DatasetTile(
+            row.name, row.event, row.split, row.positive, row.tile_meters, images[row.name], masks[row.name]
+        )
+        for row in read_table(folder / TABLE)
+    ]
+    return Dataset(folder, tiles)
+
+
+class _FilesByName:
+    """Looks names up in a listing, so that none can lead out of the folder. Earlier suffixes win."""
+
+    def __init__(self, folder: Path, suffixes: tuple[str, ...]) -> None:
+        self._folder = folder
+        paths = sorted(folder.glob("*"))
+        self._paths = {
+            unicodedata.normalize("NFC", path.stem): path
+            for suffix in reversed(suffixes)
+            for path in paths
+            if path.suffix.lower() == suffix
+        }
+
+    def __getitem__(self, name: str) -> Path:
+        if name not in self._paths:
+            raise DebrislabError(
+                f"{TABLE} lists {name!r}, but {self._folder} has no {name}.png. Add the file, or correct or "
+                "remove the row (a spreadsheet may have turned the name into a number or a date)."
+            )
+        return self._paths[name]
+
+
+def _check_version(manifest: Path) -> None:
+    if not manifest.exists():
+        return
+    try:
+        newer = json.loads(manifest.read_bytes())["format_version"] > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise DebrislabError(
+            f"{manifest} is damaged or has no format_version. Export again, or delete that file."
+        ) from error
+    if newer:
+        raise DebrislabError(f"{manifest.parent} was written by a newer debrislab. Upgrade debrislab.")

@@ -1,0 +1,78 @@
+"""Tiles and dataset images: RGB pixels, and which of them hold data."""
+
+import hashlib
+import io
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from consensus.classes import Flags, Pixels
+from consensus.errors import DebrislabError
+
+MAX_PIXELS = 4096 * 4096
+"""Of one tile or mask: sixteen times the largest tile that ingest cuts."""
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: Pixels
+    valid: Flags
+
+
+def load_image(path: Path) -> Image.Image:
+    """The decoded file, which is refused before decoding if it is far larger than a tile."""
+    too_large = f"{path} has more than {MAX_PIXELS:,} pixels, the limit for a tile or mask. Cut it up first."
+    try:
+        with path.open("rb") as file:
+            image = Image.open(file, formats=FORMATS)
+            if image.width * image.height > MAX_PIXELS:
+                raise DebrislabError(too_large)
+            image.load()
+            return image
+    except Image.DecompressionBombError as error:
+        raise DebrislabError(too_large) from error
+    except FileNotFoundError as error:
+        raise DebrislabError(f"{path} does not exist. Put the file back.") from error
+    except UnidentifiedImageError as error:
+        raise DebrislabError(f"{path} is not an image. Save it as PNG.") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise DebrislabError(f"{path} cannot be read ({error}). Replace it with a whole copy.") from error
+
+
+def read_picture(path: Path) -> Picture:
+    """A tile or dataset image. Fully transparent pixels are no data, and come back black."""
+    image = load_image(path)
+    if image.mode.startswith(("I", "F")):
+        raise DebrislabError(f"{path} has more than 8 bits a pixel. Save it as 8-bit RGB, or ingest it.")
+    if not image.has_transparency_data:
+        return Picture(np.array(image.convert("RGB")), np.ones((image.height, image.width), bool))
+    rgba = np.asarray(image.convert("RGBA"))
+    valid = rgba[..., 3] > 0
+    return Picture(rgba[..., :3] * valid[..., None], valid)
+
+
+def encode_picture(picture: Picture) -> bytes:
+    """A lossless PNG, with an alpha channel only if some pixel is no data."""
+    channels = _blacked_out(picture)
+    if not picture.valid.all():
+        channels = np.dstack([channels, picture.valid * np.uint8(255)])
+    buffer = io.BytesIO()
+    # Photographs have few long repeats, so searching for them costs much and saves little.
+    Image.fromarray(channels).save(buffer, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+    return buffer.getvalue()
+
+
+def picture_hash(picture: Picture) -> str:
+    """The same for two pictures that look the same, however their files were compressed."""
+    digest = hashlib.sha256("{}x{}".format(*picture.valid.shape).encode())
+    digest.update(_blacked_out(picture).tobytes())
+    digest.update(np.packbits(picture.valid).tobytes())
+    return digest.hexdigest()
+
+
+def _blacked_out(picture: Picture) -> Pixels:
+    return picture.pixels if picture.valid.all() else picture.pixels * picture.valid[..., None]
