@@ -1,0 +1,95 @@
+"""The JSON half of a model folder: what the model was trained on, how, and how well it does."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from consensus.errors import DebrislabError
+from training.settings import TrainingSettings
+from training.weights import BaseWeights
+
+FORMAT_VERSION = 1
+CARD_FILE = "model.json"
+DECODER_FILE = "decoder.safetensors"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Scores(Record):
+    """Pooled over all pixels, but for the paper's figure. A Dice is None where the truth lacks its class."""
+
+    dice_debris: float | None
+    dice_low: float | None
+    dice_high: float | None
+    false_alarm_rate: float | None
+    """Share of pixels marked on negative tiles."""
+    paper_per_image_dice: float | None
+    """The paper's convention, over positive tiles: each tile's mean Dice of all three classes, averaged."""
+
+
+class DatasetSummary(Record):
+    content_hash: str
+    train_tiles: int
+    train_positives: int
+    val_tiles: int
+    val_positives: int
+
+
+class Validation(Record):
+    step: int
+    train_loss: float
+    """The mean since the validation before."""
+    val_score: float | None
+    """What the best step is chosen by: pooled Dice, averaged over the two debris classes."""
+
+
+class ModelCard(Record):
+    format_version: int = FORMAT_VERSION
+    settings: TrainingSettings
+    base_weights: BaseWeights
+    tile_meters: float | None
+    dataset: DatasetSummary
+    val_scores: Scores | None
+    """None without val tiles."""
+    best_step: int
+    history: tuple[Validation, ...]
+    notes: tuple[str, ...] = ()
+    """Sentences for whoever relies on the model."""
+
+    @property
+    def backbone(self) -> str:
+        """The backbone's name, also where `settings.backbone` is a folder."""
+        return self.base_weights.kind
+
+    @property
+    def val_dice(self) -> float | None:
+        """Pooled Dice for any debris on val; None if val held none."""
+        return self.val_scores.dice_debris if self.val_scores else None
+
+
+def write_card(card: ModelCard, model_folder: Path) -> None:
+    (model_folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def read_card(model_folder: Path) -> ModelCard:
+    path = model_folder / CARD_FILE
+    if not path.is_file():
+        raise DebrislabError(
+            f"{model_folder} is not a model folder: it has no {CARD_FILE}. "
+            "Give a folder that `debrislab train` made."
+        )
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise DebrislabError(
+                f"{model_folder} is in model format {stored['format_version']}, and this debrislab reads "
+                f"up to {FORMAT_VERSION}. Upgrade debrislab."
+            )
+        return ModelCard.model_validate(stored)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise DebrislabError(
+            f"{path} can't be read as a model card. Copy the model again, or retrain."
+        ) from error

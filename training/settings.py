@@ -1,0 +1,90 @@
+"""What can be set about training: the `[training]` table of a project, and part of every model card."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from consensus.prompts import BLUR_SHARE, BRIGHTNESS
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Spread = Annotated[float, Field(gt=0, le=1)]
+Block = Annotated[int, Field(ge=0, le=99)]
+Text = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class TrainingSettings(BaseModel):
+    """None stands for the backbone's own default. A model card holds the values that were used."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    backbone: str = Field(
+        default="clipseg",
+        min_length=1,
+        description="clipseg, dinov2, or a folder of transformers weights of either kind.",
+    )
+    steps: int | None = Field(default=None, ge=1, le=10_000_000, description="Optimiser steps to train for.")
+    epochs: int | None = Field(
+        default=None, ge=1, le=100_000, description="Passes over the train tiles; takes the place of steps."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Seed of every random choice in training.")
+    batch_size: int | None = Field(default=None, ge=1, le=1024, description="Tiles in one step.")
+    learning_rate: float = Field(default=1e-3, gt=0, le=1, description="AdamW's rate at the first step.")
+    final_learning_rate: float = Field(
+        default=1e-4, ge=0, le=1, description="The rate that the cosine schedule ends at."
+    )
+    weight_decay: float = Field(default=0.01, ge=0, le=1, description="AdamW's weight decay.")
+    positive_share: float = Field(
+        default=0.5, gt=0, le=1, description="Share of the tiles drawn for training that hold debris."
+    )
+    views: int | None = Field(
+        default=None, ge=1, le=8, description="Flips and rotations of each train tile; 1 is the tile alone."
+    )
+    validations: int = Field(
+        default=10, ge=1, le=10_000, description="How many times a run scores val to find its best step."
+    )
+    input_size: int | None = Field(
+        default=None, ge=16, le=1024, description="Side in pixels that tiles are resized to for the encoder."
+    )
+    blocks: tuple[Block, ...] | None = Field(
+        default=None, min_length=1, description="Encoder blocks that feed the decoder, counted from 0."
+    )
+    pixel_mean: tuple[Share, Share, Share] | None = Field(
+        default=None, description="Red, green and blue means that normalise the encoder's input."
+    )
+    pixel_std: tuple[Spread, Spread, Spread] | None = Field(
+        default=None, description="Red, green and blue standard deviations that normalise it."
+    )
+    text_prompts: tuple[Text, Text, Text] = Field(
+        default=(
+            "a photo of no debris",
+            "a photo of debris at low density",
+            "a photo of debris at high density",
+        ),
+        description="CLIPSeg's texts for no debris, low density and high density.",
+    )
+    prompt_blur_share: float = Field(
+        default=BLUR_SHARE,
+        ge=0,
+        le=0.25,
+        description="Sigma of the blur on a visual prompt's background, as a share of the tile's side.",
+    )
+    prompt_brightness: float = Field(
+        default=BRIGHTNESS, ge=0, le=1, description="Brightness left to a visual prompt's background."
+    )
+    cache_gb: float = Field(
+        default=10.0, gt=0, le=100_000, description="Gigabytes of disk that cached encoder features may take."
+    )
+
+    @field_validator("blocks")
+    @classmethod
+    def _blocks_rise(cls, blocks: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        if blocks is not None and list(blocks) != sorted(set(blocks)):
+            raise ValueError("list each block once, in rising order")
+        return blocks
+
+    @field_validator("text_prompts")
+    @classmethod
+    def _prompts_differ(cls, prompts: tuple[str, str, str]) -> tuple[str, str, str]:
+        if len({prompt.strip().lower() for prompt in prompts}) < len(prompts):
+            raise ValueError("give each of the three classes a text of its own")
+        return prompts

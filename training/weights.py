@@ -1,0 +1,174 @@
+"""Finding, fetching and identifying a backbone's pretrained weights, without loading them."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import huggingface_hub
+from pydantic import BaseModel, ConfigDict
+
+from consensus.errors import DebrislabError
+
+
+@dataclass(frozen=True)
+class BackboneKind:
+    hub_repo: str
+    implementation: str
+    """The `Backbone` class, by name, so that this module loads no torch."""
+    needs_tokenizer: bool = False
+
+
+# A kind's name is the `model_type` in its config.json.
+BACKBONES = {
+    "clipseg": BackboneKind("CIDAS/clipseg-rd64-refined", "training.backbones.clipseg:ClipSeg", True),
+    "dinov2": BackboneKind("facebook/dinov2-small", "training.backbones.dinov2:Dinov2"),
+}
+BACKBONE_NAMES = tuple(BACKBONES)
+CHOICES = f"{', '.join(BACKBONE_NAMES)}, or a folder of transformers weights of either kind"
+
+# In transformers' order of preference. It reads the second as tensors only, running no code from it.
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+HUB_TIMEOUT_SECONDS = 10
+
+
+class BaseWeights(BaseModel):
+    """The pretrained weights that a model was trained on, and where to look for them."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: str
+    fingerprint: str
+    hub_revision: str | None = None
+    folders: tuple[str, ...] = ()
+    """For weights from a folder: its absolute path, and its path from the model's folder."""
+
+
+def check_backbone(backbone: str) -> None:
+    if backbone not in BACKBONES and (fault := _folder_fault(_folder(backbone))):
+        raise DebrislabError(f"The backbone '{backbone}' can't be used: {fault}. Choose {CHOICES}.")
+
+
+def weights_present(backbone: str) -> bool:
+    """Whether training could start without a download. Uses no network."""
+    if backbone in BACKBONES:
+        return _cached(backbone, None) is not None
+    return _folder_fault(_folder(backbone)) is None
+
+
+def fetch_weights(backbone: str, revision: str | None = None) -> Path:
+    """The folder of the backbone's weights, downloaded first if they are not on this machine."""
+    check_backbone(backbone)
+    if backbone not in BACKBONES:
+        return _folder(backbone)
+    return _cached(backbone, revision) or _download(backbone, revision)
+
+
+def describe_weights(backbone: str, weights: Path, model_folder: Path) -> BaseWeights:
+    """What a model saved in `model_folder` must record to find `weights` again."""
+    if backbone in BACKBONES:
+        return BaseWeights(kind=backbone, fingerprint=_fingerprint(weights), hub_revision=weights.name)
+    folders = [str(weights)]
+    with suppress(ValueError):  # Windows has no relative path between drives.
+        folders.append(Path(os.path.relpath(weights, model_folder.resolve())).as_posix())
+    return BaseWeights(kind=_kind(weights), fingerprint=_fingerprint(weights), folders=tuple(folders))
+
+
+def find_weights(base: BaseWeights, model_folder: Path) -> Path:
+    """The very weights that the model in `model_folder` was trained on."""
+    if base.kind not in BACKBONES:
+        raise DebrislabError(f"{model_folder} needs the unknown backbone '{base.kind}'. Upgrade debrislab.")
+    places = [(model_folder.resolve() / folder).resolve() for folder in base.folders]
+    places = places or [fetch_weights(base.kind, base.hub_revision)]
+    usable = [place for place in places if _folder_fault(place) is None]
+    for place in usable:
+        if _fingerprint(place) == base.fingerprint:
+            return place
+    if usable:
+        raise DebrislabError(
+            f"The weights in {usable[0]} are not the ones that {model_folder} was trained on, so its "
+            "answers would be wrong. Put the original weights back, or train again."
+        )
+    raise DebrislabError(
+        f"{model_folder} was trained on the weights in {base.folders[0]}, which are no longer there. "
+        f"Put them in {places[-1]}, or train again."
+    )
+
+
+def _folder(backbone: str) -> Path:
+    return Path(os.path.expanduser(backbone)).resolve()  # noqa: PTH111 (Path.expanduser raises on "~typo")
+
+
+def _kind(folder: Path) -> str:
+    return str(json.loads((folder / "config.json").read_bytes())["model_type"])
+
+
+def _weight_file(folder: Path) -> Path | None:
+    return next((folder / name for name in WEIGHT_FILES if (folder / name).is_file()), None)
+
+
+def _folder_fault(folder: Path) -> str | None:
+    if not folder.is_dir():
+        return f"it is no backbone's name, and there is no folder {folder}"
+    try:
+        kind = _kind(folder)
+    except (OSError, ValueError, KeyError, TypeError):
+        return "its folder has no readable config.json that names a model_type"
+    if kind not in BACKBONES:
+        return f"its folder holds a model of type '{kind}'"
+    if _weight_file(folder) is None:
+        return f"its folder has no {' or '.join(WEIGHT_FILES)}"
+    names = {path.name for path in folder.iterdir()}
+    if BACKBONES[kind].needs_tokenizer and not (
+        "tokenizer.json" in names or {"vocab.json", "merges.txt"} <= names
+    ):
+        return "its folder has no tokenizer (tokenizer.json, or vocab.json and merges.txt)"
+    return None
+
+
+def _fingerprint(folder: Path) -> str:
+    digests = []
+    for path in filter(None, (folder / "config.json", _weight_file(folder))):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").digest())
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    config = huggingface_hub.try_to_load_from_cache(
+        BACKBONES[name].hub_repo, "config.json", revision=revision
+    )
+    if isinstance(config, str) and _folder_fault(Path(config).parent) is None:
+        return Path(config).parent
+    return None
+
+
+def _download(name: str, revision: str | None) -> Path:
+    repo = BACKBONES[name].hub_repo
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    huggingface_hub.constants.HF_HUB_DISABLE_SYMLINKS_WARNING = True
+    huggingface_hub.logging.set_verbosity_error()
+    try:
+        # Asked first because it takes a timeout and doesn't retry, so a dead network is reported at once.
+        listing = huggingface_hub.model_info(repo, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
+        offered = {file.rfilename for file in listing.siblings or ()}
+        weights = next((file for file in WEIGHT_FILES if file in offered), WEIGHT_FILES[0])
+        # The weights come last: a download that was cut short then never looks complete.
+        for patterns in (["*.json", "merges.txt"], [weights]):
+            folder = Path(huggingface_hub.snapshot_download(repo, revision=revision, allow_patterns=patterns))
+    except Exception as error:  # The hub client raises its own errors, its HTTP library's and the disk's.
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise _unavailable(name, reason) from error
+    if fault := _folder_fault(folder):
+        raise _unavailable(name, fault)
+    return folder
+
+
+def _unavailable(name: str, reason: str) -> DebrislabError:
+    return DebrislabError(
+        f"The {name} weights are not on this machine, and {BACKBONES[name].hub_repo} could not be fetched "
+        f"from the Hugging Face hub ({reason.rstrip('.')}). Try again when the hub can be reached, or choose "
+        f"another backbone. The choices are {CHOICES}."
+    )
