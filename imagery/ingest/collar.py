@@ -1,0 +1,102 @@
+"""The black collar around flown ground, which files often fail to flag as no data.
+
+A collar is pure black and joined to the file's edge. Shadows and dark water are one or the other at most.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from rasterio.io import DatasetReader
+from rasterio.windows import Window
+from scipy import ndimage
+
+from consensus.classes import Flags
+from imagery.ingest.bands import Bands, Planes, read_colours
+
+BLACK = 3
+NEAR_BLACK = 24
+"""How bright JPEG leaves the collar beside the imagery."""
+CORE_SIDE = 5
+"""A black square this wide is no chance dark pixel."""
+EDGE_CONTACT = 64
+"""Pixels of the file's edge that a collar runs along, at least."""
+LOSSY_FRINGE = 16
+LOSSLESS_FRINGE = 6
+OUTLINE_SIDE = 1024
+MARGIN = EDGE_CONTACT + LOSSY_FRINGE + 2
+"""How far around a pixel the rule looks. Read this much more, and the answer is the same in every window."""
+
+
+class Collar:
+    def __init__(self, dataset: DatasetReader, bands: Bands) -> None:
+        self._dataset = dataset
+        self._bands = bands
+        compression = dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION", "")
+        self._lossy = dataset.driver in ("JPEG", "JP2OpenJPEG") or "JPEG" in compression
+        self._contact = max(CORE_SIDE, min(EDGE_CONTACT, min(dataset.shape) // 4))
+
+    def within(self, window: Window, colours: Planes, flagged_valid: Flags) -> Flags | None:
+        """The collar's pixels in `window`, or None if there are none."""
+        brightness = colours.max(axis=0)
+        black = brightness <= BLACK
+        if not self._lossy:
+            black &= flagged_valid
+        if not black.any():
+            return None
+        core = _squares(black)
+        if core.any():
+            core &= self._near_outline(window)
+        self._add_edge_runs(core, black, window)
+        if not core.any():
+            return None
+        if not self._lossy:
+            return _grown(core, LOSSLESS_FRINGE) & black
+        # One more pixel, because the last one mixes collar and ground.
+        return _grown(_grown(core, LOSSY_FRINGE) & (brightness <= NEAR_BLACK), 1)
+
+    def _add_edge_runs(self, core: Flags, black: Flags, window: Window) -> None:
+        """A collar can taper to a line along the edge, too thin for a square."""
+        (top, bottom), (left, right) = window.toranges()
+        height, width = self._dataset.shape
+        sides = (np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1])
+        for side, on_edge in zip(sides, (top == 0, bottom == height, left == 0, right == width), strict=True):
+            if on_edge:
+                core[side] |= ndimage.binary_opening(black[side], np.ones(self._contact))
+
+    def _near_outline(self, window: Window) -> Flags:
+        (top, bottom), (left, right) = window.toranges()
+        rows = np.arange(top, bottom) * self._outline.shape[0] // self._dataset.height
+        columns = np.arange(left, right) * self._outline.shape[1] // self._dataset.width
+        near: Flags = self._outline[rows][:, columns]
+        return near
+
+    @cached_property
+    def _outline(self) -> Flags:
+        """A small picture of the whole file: where black is joined to the edge. Read only if needed."""
+        step = math.ceil(max(self._dataset.shape) / OUTLINE_SIDE)
+        shape = (math.ceil(self._dataset.height / step), math.ceil(self._dataset.width / step))
+        colours, valid = read_colours(self._dataset, self._bands, shape=shape)
+        regions, count = ndimage.label((colours.max(axis=0) <= BLACK) | ~valid, np.ones((3, 3)))
+        edge = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
+        is_collar = np.bincount(edge, minlength=count + 1) * step >= self._contact
+        is_collar[0] = False
+        return _grown(is_collar[regions], 3)
+
+
+def _squares(black: Flags) -> Flags:
+    """The centres of wholly black squares."""
+    centres = np.zeros_like(black)
+    if min(black.shape) >= CORE_SIDE:
+        inner = black
+        for _ in range(CORE_SIDE - 1):
+            inner = inner[1:] & inner[:-1]
+            inner = inner[:, 1:] & inner[:, :-1]
+        reach = CORE_SIDE // 2
+        centres[reach:-reach, reach:-reach] = inner
+    return centres
+
+
+def _grown(flags: Flags, pixels: int) -> Flags:
+    grown: Flags = ndimage.maximum_filter(flags, 2 * pixels + 1)
+    return grown

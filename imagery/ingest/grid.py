@@ -1,0 +1,78 @@
+"""The metric grid that all tiles of an event lie on."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from consensus.errors import DebrislabError
+from imagery.ingest.placement import LONLAT, reproject, utm_epsg
+from imagery.ingest.rasters import GDAL_ERRORS
+from imagery.ingest.source import Source
+from imagery.ingest.tiles import check_fine_enough, check_tile_meters
+
+SPLIT_BLOCK_METERS = 200
+MAX_SCALE_ERROR = 0.01
+"""Reached about 900 km east or west of the middle of a UTM zone."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cell (column, row) spans eastings from column * tile_meters and northings from row * tile_meters."""
+
+    epsg: int
+    tile_meters: float
+
+    def __post_init__(self) -> None:
+        check_tile_meters(self.tile_meters)
+
+    @property
+    def crs(self) -> str:
+        return f"EPSG:{self.epsg}"
+
+    def centre(self, column: int, row: int) -> tuple[float, float]:
+        return (column + 0.5) * self.tile_meters, (row + 0.5) * self.tile_meters
+
+    def lonlat(self, column: int, row: int) -> tuple[float, float]:
+        """Of the cell's centre."""
+        lon, lat = reproject(self.centre(column, row), self.crs, LONLAT)
+        return float(lon), float(lat)
+
+    def split_key(self, column: int, row: int) -> str:
+        """Names the ground block that holds the cell's centre. Neighbours look alike, so share a split."""
+        east, north = (math.floor(meters / SPLIT_BLOCK_METERS) for meters in self.centre(column, row))
+        return f"{self.epsg}/{east}/{north}"
+
+    def footprint(self, source: Source) -> shapely.Polygon:
+        """The outline of the file, in cells."""
+        outline = shapely.box(0, 0, source.width, source.height).segmentize(max(source.centre) / 8)
+        placement, _, _ = source.on_ground()
+        meters = placement.to_ground(shapely.get_coordinates(outline), self.crs)
+        return shapely.Polygon(meters / self.tile_meters)
+
+
+def grid_for(source: Source, tile_meters: float) -> Grid:
+    """The grid of the UTM zone that the middle of `source` lies in."""
+    placement, _, _ = source.on_ground()
+    return Grid(utm_epsg(*placement.to_ground(source.centre, LONLAT)), tile_meters)
+
+
+def check_fits(source: Source, grid: Grid) -> None:
+    """Refuses a source whose tiles would be too small to label, or not of their size on the ground."""
+    placement, meters_per_pixel, _ = source.on_ground()
+    check_fine_enough(source.path, meters_per_pixel, grid.tile_meters)
+    lon, lat = placement.to_ground(source.centre, LONLAT)
+    try:
+        scale = placement.pixel_sides(source.centre, grid.crs)[0] / meters_per_pixel
+        # Scale is true again on the far side of the globe, where north is down.
+        south, north = reproject([(lon, lat - 1e-5), (lon, lat)], LONLAT, grid.crs)[:, 1]
+        fits = abs(scale - 1) <= MAX_SCALE_ERROR and north > south
+        fits = fits and bool(np.isfinite(grid.footprint(source).bounds).all())
+    except GDAL_ERRORS:
+        fits = False
+    if not fits:
+        raise DebrislabError(
+            f"{source.path} lies at longitude {lon:.2f}, latitude {lat:.2f}: too far from the rest of this "
+            f"event ({grid.crs}) for tiles of {grid.tile_meters:g} ground metres. Ingest it as another event."
+        )

@@ -1,0 +1,133 @@
+"""Where on Earth a raster's pixels lie."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from rasterio import warp
+from rasterio.crs import CRS
+from rasterio.errors import CRSError
+from rasterio.io import DatasetReader
+
+from consensus.errors import DebrislabError
+from imagery.ingest.rasters import GDAL_ERRORS
+
+Points = NDArray[np.float64]
+"""(..., 2) of x and y."""
+
+LONLAT = "EPSG:4326"
+MAX_PIXEL_ASPECT = 8
+MAX_PRJ_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Placement:
+    crs: str
+    """As WKT."""
+    transform: tuple[float, ...]
+    """(a, b, c, d, e, f): x = a * column + b * row + c, and y = d * column + e * row + f."""
+
+    def to_ground(self, pixels: ArrayLike, crs: str) -> Points:
+        matrix = np.reshape(self.transform, (2, 3))
+        return reproject(np.asarray(pixels) @ matrix[:, :2].T + matrix[:, 2], self.crs, crs)
+
+    def to_pixels(self, points: ArrayLike, crs: str) -> Points:
+        a, b, c, d, e, f = self.transform
+        x, y = np.moveaxis(reproject(points, crs, self.crs) - (c, f), -1, 0)
+        return np.stack([e * x - b * y, a * y - d * x], axis=-1) / (a * e - b * d)
+
+    def pixel_sides(self, pixel: tuple[float, float], crs: str) -> tuple[float, float]:
+        """The shorter and the longer side of a pixel, in the units of `crs`."""
+        corner, *others = self.to_ground(np.add(pixel, [(0, 0), (1, 0), (0, 1)]), crs)
+        shorter, longer = sorted(math.dist(corner, other) for other in others)
+        return shorter, longer
+
+
+def reproject(points: ArrayLike, source_crs: str, target_crs: str) -> Points:
+    xy = np.asarray(points, np.float64)
+    moved = warp.transform(source_crs, target_crs, xy[..., 0].ravel(), xy[..., 1].ravel())
+    return np.transpose(moved).reshape(xy.shape)
+
+
+def utm_epsg(lon: float, lat: float) -> int:
+    """
+    >>> utm_epsg(-94.5, 37.1), utm_epsg(151.2, -33.9)
+    (32615, 32756)
+    """
+    return (32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6)
+
+
+def find_placement(
+    dataset: DatasetReader, path: Path, crs: str | None, gsd: float | None
+) -> Placement | None:
+    """None for a plain image. `crs` and `gsd` serve only a file that records no CRS itself."""
+    if dataset.transform.is_identity:
+        if (dataset.gcps[0] or dataset.rpcs) and gsd is None:
+            raise DebrislabError(
+                f"{path} is placed by control points, not on a map grid. Warp it first (gdalwarp, or QGIS), "
+                "or give --gsd with its metres per pixel to cut it as a plain image."
+            )
+        return None
+    found = dataset.crs if _on_earth(dataset.crs) else _read_prj(path) or (parse_crs(crs) if crs else None)
+    if found is not None:
+        return Placement(found.to_wkt(version="WKT2_2019"), tuple(dataset.transform)[:6])
+    if gsd is None:
+        raise DebrislabError(
+            f"{path} has map coordinates but does not say in which coordinate system. Give it with --crs "
+            "(such as --crs EPSG:26915), or give --gsd with its metres per pixel to cut it as a plain image."
+        )
+    return None
+
+
+def measure(placement: Placement, centre: tuple[float, float], path: Path) -> tuple[float, float]:
+    """The shorter and the longer side of the centre pixel, in ground metres."""
+    fault = DebrislabError(
+        f"{path} has coordinates that make no sense in its coordinate system. "
+        "Correct its georeferencing, or the --crs given for it."
+    )
+    a, b, _, d, e, _ = placement.transform
+    try:
+        lon, lat = placement.to_ground(centre, LONLAT)
+        if not (abs(lon) <= 360 and abs(lat) <= 90 and a * e != b * d):
+            raise fault
+        shorter, longer = placement.pixel_sides(centre, f"EPSG:{utm_epsg(lon, lat)}")
+    except GDAL_ERRORS as error:
+        raise fault from error
+    if not 0 < longer <= MAX_PIXEL_ASPECT * shorter < math.inf:
+        raise fault
+    return shorter, longer
+
+
+def parse_crs(text: str) -> CRS:
+    """A code, PROJ string or WKT. GDAL's own parser would also read a file or URL of that name."""
+    text = text.strip()
+    fault = DebrislabError(f"--crs {text!r} is not a map coordinate system. Give a code such as EPSG:26915.")
+    try:
+        if code := re.fullmatch(r"(?:(EPSG|ESRI)[:\s]*)?([0-9]{4,6})", text.upper()):
+            crs = CRS.from_authority(code[1] or "EPSG", code[2])
+        else:
+            crs = CRS.from_proj4(text) if text.startswith("+proj=") else CRS.from_wkt(text)
+    except CRSError as error:
+        raise fault from error
+    if not _on_earth(crs):
+        raise fault
+    return crs
+
+
+def _on_earth(crs: CRS | None) -> bool:
+    return crs is not None and bool(crs.is_projected or crs.is_geographic)
+
+
+def _read_prj(path: Path) -> CRS | None:
+    """ArcGIS keeps the CRS of a world file in a `.prj` beside it, which GDAL does not read."""
+    for prj in (path.with_suffix(".prj"), path.with_suffix(".PRJ")):
+        if prj.is_file():
+            with prj.open(encoding="utf-8-sig", errors="replace") as file:
+                try:
+                    return parse_crs(file.read(MAX_PRJ_BYTES))
+                except DebrislabError:
+                    return None
+    return None

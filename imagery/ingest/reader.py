@@ -1,0 +1,104 @@
+"""Reading a source's pixels in windows of bounded size."""
+
+import math
+
+import numpy as np
+from PIL import Image
+from rasterio.windows import Window
+
+from imagery.images import Picture
+from imagery.ingest.bands import read_colours
+from imagery.ingest.collar import MARGIN, Collar
+from imagery.ingest.rasters import open_raster, reading
+from imagery.ingest.source import Source
+
+Box = tuple[int, int, int, int]
+"""(left, top, right, bottom) in pixels, the last two excluded."""
+
+CHUNK_SIDE = 2560
+MAX_OPEN_FILES = 12
+
+
+class SourceReader:
+    """A pixel comes out the same whichever window it is read in. Faults raise `UnreadableRaster`."""
+
+    def __init__(self, source: Source, *, find_collar: bool = True) -> None:
+        self.source = source
+        with reading(source.path):
+            self._dataset = open_raster(source.path)
+            self._collar = Collar(self._dataset, source.bands) if find_collar else None
+
+    def close(self) -> None:
+        self._dataset.close()
+
+    def check_whole(self) -> None:
+        """Reads the two ends of the file, so that a truncated one fails before it has given any tile."""
+        with reading(self.source.path):
+            for corner in (Window(0, 0, 1, 1), Window(self.source.width - 1, self.source.height - 1, 1, 1)):
+                read_colours(self._dataset, self.source.bands, corner)
+
+    def read(self, box: Box, step: int = 1) -> Picture:
+        """The pixels in `box`, each square of `step` averaged into one."""
+        left, top, right, bottom = box
+        shape = (math.ceil((bottom - top) / step), math.ceil((right - left) / step))
+        picture = Picture(np.empty((*shape, 3), np.uint8), np.empty(shape, bool))
+        side = max(1, CHUNK_SIDE // step) * step
+        for y in range(top, bottom, side):
+            for x in range(left, right, side):
+                chunk = _reduced(self._read_chunk((x, y, min(x + side, right), min(y + side, bottom))), step)
+                place = np.s_[
+                    (y - top) // step : (y - top + side) // step,
+                    (x - left) // step : (x - left + side) // step,
+                ]
+                # NumPy interleaves three planes several times faster one by one.
+                for channel in range(3):
+                    picture.pixels[place][..., channel] = chunk.pixels[..., channel]
+                picture.valid[place] = chunk.valid
+        return picture
+
+    def _read_chunk(self, box: Box) -> Picture:
+        left, top, right, bottom = box
+        margin = MARGIN if self._collar else 0
+        x, y = max(0, left - margin), max(0, top - margin)
+        width = min(self.source.width, right + margin) - x
+        height = min(self.source.height, bottom + margin) - y
+        window = Window(x, y, width, height)
+        with reading(self.source.path):
+            colours, valid = read_colours(self._dataset, self.source.bands, window)
+            if self._collar and (collar := self._collar.within(window, colours, valid)) is not None:
+                valid &= ~collar
+        inner = np.s_[top - y : bottom - y, left - x : right - x]
+        return Picture(np.moveaxis(colours, 0, 2)[inner], valid[inner])
+
+
+class OpenReaders:
+    """Keeps the files last used open, and no more."""
+
+    def __init__(self) -> None:
+        self._readers: dict[Source, SourceReader] = {}
+
+    def __getitem__(self, source: Source) -> SourceReader:
+        reader = self._readers.pop(source, None) or SourceReader(source)
+        self._readers[source] = reader
+        if len(self._readers) > MAX_OPEN_FILES:
+            self._readers.pop(next(iter(self._readers))).close()
+        return reader
+
+    def close(self) -> None:
+        for reader in self._readers.values():
+            reader.close()
+
+
+def to_rgba(picture: Picture) -> Image.Image:
+    """Pillow weighs colours by alpha when it shrinks an image, so no-data never darkens its neighbours."""
+    planes = [*np.moveaxis(picture.pixels, 2, 0), picture.valid * np.uint8(255)]
+    return Image.merge("RGBA", [Image.fromarray(plane) for plane in planes])
+
+
+def from_rgba(image: Image.Image) -> Picture:
+    rgba = np.asarray(image)
+    return Picture(rgba[..., :3], rgba[..., 3] >= 128)
+
+
+def _reduced(picture: Picture, step: int) -> Picture:
+    return picture if step == 1 else from_rgba(to_rgba(picture).reduce(step))

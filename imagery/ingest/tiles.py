@@ -1,0 +1,61 @@
+"""What cutting gives back, and the sizes a tile may have."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from consensus.classes import Flags
+from consensus.errors import DebrislabError
+from imagery.images import Picture
+
+MIN_TILE_PIXELS = 16
+MAX_TILE_PIXELS = 1024
+MAX_TILE_METERS = 10_000
+
+
+@dataclass(frozen=True)
+class CutTile:
+    name: str
+    cell: tuple[int, int] | None
+    """(column, row) on the grid; None for a plain image."""
+    picture: Picture
+    png: bytes
+    meters_per_pixel: float | None
+    split_key: str
+    source_hashes: tuple[str, ...]
+    """Of the sources that gave pixels, best first."""
+
+
+@dataclass
+class CutReport:
+    """Filled while tiles are cut."""
+
+    failures: dict[Path, str] = field(default_factory=dict)
+    """Sources that could not be read, each with a message that names it."""
+    missing: list[Path] = field(default_factory=list)
+    """Earlier sources of this ground that have moved or changed."""
+    left_out: int = 0
+    """Cells under half covered."""
+
+
+def half_covered(valid: Flags) -> bool:
+    return 2 * int(valid.sum()) >= valid.size
+
+
+def tile_pixels(tile_meters: float, meters_per_pixel: float) -> int:
+    """The side of a tile at about its source's resolution."""
+    return max(1, min(MAX_TILE_PIXELS, round(tile_meters / meters_per_pixel)))
+
+
+def check_tile_meters(tile_meters: float) -> None:
+    if not 0 < tile_meters <= MAX_TILE_METERS:
+        raise DebrislabError(f"--tile-meters is {tile_meters:g}. Give more than 0, up to {MAX_TILE_METERS}.")
+
+
+def check_fine_enough(path: Path, meters_per_pixel: float, tile_meters: float) -> None:
+    if tile_pixels(tile_meters, meters_per_pixel) < MIN_TILE_PIXELS:
+        raise DebrislabError(
+            f"{path} is too coarse for {tile_meters:g} m tiles: with {meters_per_pixel:.3g} m pixels, a tile "
+            f"would be under {MIN_TILE_PIXELS} px wide. Use finer imagery, or a new event with "
+            f"--tile-meters {math.ceil(MIN_TILE_PIXELS * meters_per_pixel)} or more."
+        )
