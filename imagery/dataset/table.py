@@ -38,7 +38,13 @@ def write_table(path: Path, rows: Sequence[Row]) -> None:
         for row in rows:
             meters = "" if row.tile_meters is None else f"{row.tile_meters:.10g}"
             cells = [row.name, row.event, row.split, POSITIVE if row.positive else NEGATIVE, meters]
-            writer.writerow(map(as_text_cell, cells + [row.extra.get(name, "") for name in extra_columns]))
+            extra = [_extra_cell(row.extra.get(column, "")) for column in extra_columns]
+            writer.writerow([*map(as_text_cell, cells), *extra])
+
+
+def _extra_cell(text: str) -> str:
+    """A western longitude starts like a formula, but must stay a number."""
+    return text if re.fullmatch(r"-[0-9]+(\.[0-9]+)?", text) else as_text_cell(text)
 
 
 def read_table(path: Path) -> list[Row]:

@@ -39,7 +39,7 @@ class Collar:
     def within(self, window: Window, colours: Planes, flagged_valid: Flags) -> Flags | None:
         """The collar's pixels in `window`, or None if there are none."""
         brightness = colours.max(axis=0)
-        black = brightness <= BLACK
+        black: Flags = brightness <= BLACK
         if not self._lossy:
             black &= flagged_valid
         if not black.any():
@@ -59,10 +59,14 @@ class Collar:
         """A collar can taper to a line along the edge, too thin for a square."""
         (top, bottom), (left, right) = window.toranges()
         height, width = self._dataset.shape
-        sides = (np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1])
-        for side, on_edge in zip(sides, (top == 0, bottom == height, left == 0, right == width), strict=True):
+        for on_edge, core_line, black_line in (
+            (top == 0, core[0], black[0]),
+            (bottom == height, core[-1], black[-1]),
+            (left == 0, core[:, 0], black[:, 0]),
+            (right == width, core[:, -1], black[:, -1]),
+        ):
             if on_edge:
-                core[side] |= ndimage.binary_opening(black[side], np.ones(self._contact))
+                core_line |= ndimage.binary_opening(black_line, np.ones(self._contact))
 
     def _near_outline(self, window: Window) -> Flags:
         (top, bottom), (left, right) = window.toranges()

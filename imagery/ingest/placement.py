@@ -37,7 +37,8 @@ class Placement:
     def to_pixels(self, points: ArrayLike, crs: str) -> Points:
         a, b, c, d, e, f = self.transform
         x, y = np.moveaxis(reproject(points, crs, self.crs) - (c, f), -1, 0)
-        return np.stack([e * x - b * y, a * y - d * x], axis=-1) / (a * e - b * d)
+        determinant = a * e - b * d
+        return np.stack([(e * x - b * y) / determinant, (a * y - d * x) / determinant], axis=-1)
 
     def pixel_sides(self, pixel: tuple[float, float], crs: str) -> tuple[float, float]:
         """The shorter and the longer side of a pixel, in the units of `crs`."""

@@ -76,7 +76,7 @@ def view_cells(reader: SourceReader, grid: Grid, cells: Sequence[Cell]) -> dict[
     right, bottom = np.minimum(ends[inside].max(axis=0) * step, (source.width, source.height)).tolist()
     block = reader.read((left, top, right, bottom), step)
     views = {}
-    for index in inside:
+    for index in inside.tolist():
         (x0, y0), (x1, y1) = starts[index] - origin, ends[index] - origin
         around = Picture(block.pixels[y0:y1, x0:x1], block.valid[y0:y1, x0:x1])
         if around.valid.any():

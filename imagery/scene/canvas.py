@@ -14,7 +14,9 @@ from imagery.scene.shapes import Points, noise
 HEIGHT_LEVELS_PER_METER = 16
 SUN = np.array([-math.sqrt(0.5), -math.sqrt(0.5)])
 """Towards the light. It is in the north-west because the eye then reads heights as heights, not pits."""
-SHADOW_TINT = (128, 138, 160)
+SHADOW_TINT = (100, 110, 132)
+HAZE = (0.8, 0.16, 0.02, 7, 0.06, 0.88, 0.02, 8, 0.06, 0.16, 0.74, 11)
+"""A colour matrix: the air between plane and ground greys colours and lifts shadows."""
 GRAIN_SIDE = 701
 
 
@@ -65,10 +67,10 @@ class Canvas:
         self.classes.paste(NO_DEBRIS, box, heights.point(lambda level: 255 * (level > 0)))
 
     def photograph(self, rng: Generator) -> Image.Image:
-        """Adds what a camera would see: shadows, stains and grain, and a lens's softness."""
+        """Adds what a camera would see: shadows, stains, grain, haze and a lens's softness."""
         shaded = ImageChops.multiply(self.colour, Image.new("RGB", self.colour.size, SHADOW_TINT))
         lit = Image.composite(shaded, self.colour, self._shadows())
-        stained = ImageChops.overlay(lit, self._grain(rng))
+        stained = ImageChops.overlay(lit, self._grain(rng)).convert("RGB", HAZE)
         return stained.filter(ImageFilter.Kernel((3, 3), (1, 3, 1, 3, 14, 3, 1, 3, 1)))
 
     def _shadows(self) -> Image.Image:
@@ -84,7 +86,7 @@ class Canvas:
 
     def _grain(self, rng: Generator) -> Image.Image:
         patch = noise(rng, (GRAIN_SIDE, GRAIN_SIDE), 1, 0.3 * self.scale, 1.2 * self.scale)
-        levels = (128 + 3.6 * patch).astype(np.uint8)
+        levels = (128 + 4.6 * patch).astype(np.uint8)
         width, height = self.colour.size
         mirrored = np.pad(levels, ((0, height), (0, width)), mode="symmetric")
         return Image.fromarray(mirrored[:height, :width]).convert("RGB")

@@ -40,7 +40,9 @@ def draw_debris(canvas: Canvas, rng: Generator, plan: Plan, wrecks: list[Frame])
     for centre in plan.hit_centres:
         for _ in range(rng.integers(2, 4)):
             spot = Frame(centre + rng.uniform(-15, 15, 2), downwind + rng.normal(0, 0.7))
-            _scatter(canvas, rng, plan, spot, (rng.uniform(3, 6), rng.uniform(1.5, 3)), rng.integers(35, 90))
+            _scatter(
+                canvas, rng, plan, spot, (rng.uniform(3, 6), rng.uniform(1.5, 3)), int(rng.integers(35, 90))
+            )
             if rng.random() < 0.22:
                 piles.append((spot, rng.uniform(5, 9), rng.uniform(3, 6)))
     for spot in _wrack_lines(rng, plan):
@@ -57,7 +59,7 @@ def draw_debris(canvas: Canvas, rng: Generator, plan: Plan, wrecks: list[Frame])
 def _wrack_lines(rng: Generator, plan: Plan) -> list[Frame]:
     """Spots along the wavy lines where the water dropped its load."""
     u = np.arange(-plan.reach, plan.reach, 6.0)
-    spots = []
+    spots: list[Frame] = []
     for inland in (plan.beach_width * 0.75, plan.beach_width + 47):
         v = inland + 3.5 * np.sin(u / 23 + rng.uniform(0, 7)) + 1.5 * np.sin(u / 8)
         present = np.sin(u / 31 + rng.uniform(0, 7)) > -0.4
@@ -97,7 +99,7 @@ def _draw_pieces(canvas: Canvas, rng: Generator, centres: Points, base: Points, 
 
     def outlines(extents: Points) -> Points:
         turned = (corners * extents[:, None]) @ np.array([1, 1j]) * turns
-        return centres[:, None] + np.stack([turned.real, turned.imag], axis=-1)
+        return np.stack([centres[:, :1] + turned.real, centres[:, 1:] + turned.imag], axis=-1)
 
     colours = rng.choice(MATERIALS, count, p=MATERIAL_SHARES) * rng.uniform(0.88, 1.12, (count, 1))
     canvas.fill_many(outlines(drawn), colours, base + rng.uniform(0.25, 0.7, count))

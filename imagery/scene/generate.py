@@ -58,7 +58,7 @@ def generate_scene(
     if min(columns, rows) < 1 or side < MIN_TILE_PIXELS or cells > MAX_CELLS or cells * side**2 > MAX_PIXELS:
         raise DebrislabError(
             f"A scene of {columns} x {rows} cells at {meters_per_pixel:g} m per pixel cannot be generated. "
-            f"Ask for 1 to {MAX_CELLS:,} cells of {MIN_TILE_PIXELS} px or more, and {MAX_PIXELS:,} px at most."
+            f"Ask for 1 to {MAX_CELLS:,} cells of {MIN_TILE_PIXELS} px or more, up to {MAX_PIXELS:,} px."
         )
     rng = np.random.default_rng(seed)
     plan = Plan(rng, columns, rows)

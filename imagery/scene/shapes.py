@@ -10,7 +10,7 @@ from PIL import Image
 
 Points = NDArray[np.float64]
 """(..., 2) of x and y."""
-Field = NDArray[np.float32]
+Field = NDArray[np.floating]
 """(height, width) of numbers."""
 
 
@@ -50,6 +50,8 @@ def noise(rng: Generator, shape: tuple[int, ...], *wavelengths: float) -> Field:
     for wavelength in wavelengths:
         height, width = (length / max(1, wavelength) for length in shape)
         knots = Image.fromarray(rng.standard_normal((int(height) + 2, int(width) + 2), np.float32))
-        total += np.asarray(knots.resize(shape[::-1], Image.Resampling.BICUBIC, (0, 0, width, height)))
+        total += np.asarray(
+            knots.resize((shape[1], shape[0]), Image.Resampling.BICUBIC, (0, 0, width, height))
+        )
     total /= 0.8 * math.sqrt(len(wavelengths))
     return total

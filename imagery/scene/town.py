@@ -30,8 +30,8 @@ class Town:
 def draw_town(canvas: Canvas, rng: Generator, plan: Plan) -> Town:
     town = Town()
     streets = np.arange(plan.beach_width + 8, plan.reach + 100, 2 * LOT_DEPTH + STREET_WIDTH)
-    crossings = np.cumsum(rng.integers(5, 9, int(plan.reach / 50) + 4) * LOT_WIDTH + STREET_WIDTH + 4)
-    crossings = crossings - plan.reach - 200
+    blocks = rng.integers(5, 9, int(plan.reach / 50) + 4) * LOT_WIDTH + STREET_WIDTH + 4
+    crossings = np.cumsum(blocks, dtype=np.float64) - plan.reach - 200
     _draw_streets(canvas, rng, plan, streets, crossings)
     for (near, far), (west, east) in product(pairwise(streets), pairwise(crossings)):
         for u in np.arange(west + (STREET_WIDTH + LOT_WIDTH) / 2 + 2, east - LOT_WIDTH / 2, LOT_WIDTH):

@@ -1,0 +1,77 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from consensus.errors import DebrislabError
+from imagery.images import Picture, encode_picture, picture_hash, read_picture
+from imagery.masks import encode_mask, read_index_mask
+
+PIXELS = np.random.default_rng(0).integers(1, 256, (40, 30, 3), np.uint8)
+WHOLE = np.ones((40, 30), bool)
+HOLED = PIXELS[..., 0] > 50
+MASK = np.uint8([[0, 1, 2], [255, 2, 0]])
+
+
+@pytest.mark.parametrize(("valid", "mode"), [(WHOLE, "RGB"), (HOLED, "RGBA")])
+def test_a_picture_round_trips(tmp_path, valid, mode):
+    png = encode_picture(Picture(PIXELS, valid))
+    (tmp_path / "a.png").write_bytes(png)
+    picture = read_picture(tmp_path / "a.png")
+    assert Image.open(io.BytesIO(png)).mode == mode
+    assert np.array_equal(picture.valid, valid)
+    assert np.array_equal(picture.pixels, PIXELS * valid[..., None])
+    assert picture_hash(picture) == picture_hash(Picture(PIXELS, valid))
+
+
+def test_the_hash_tells_shape_and_no_data_apart():
+    pictures = [
+        Picture(PIXELS, WHOLE),
+        Picture(PIXELS.reshape(30, 40, 3), WHOLE.T),
+        Picture(PIXELS, HOLED),
+        Picture(PIXELS * HOLED[..., None], WHOLE),
+    ]
+    assert len(set(map(picture_hash, pictures))) == 4
+
+
+@pytest.mark.parametrize("read", [read_picture, read_index_mask])
+def test_bad_files_are_named(tmp_path, read):
+    (tmp_path / "text.png").write_text("hello")
+    (tmp_path / "cut.png").write_bytes(encode_picture(Picture(PIXELS, WHOLE))[:900])
+    Image.new("1", (5000, 5000)).save(tmp_path / "huge.png")
+    causes = {"text": "is not an image", "cut": "cannot be read", "huge": "has more than", "gone": "does not"}
+    for name, cause in causes.items():
+        with pytest.raises(DebrislabError, match=rf"{name}\.png {cause}"):
+            read(tmp_path / f"{name}.png")
+
+
+def test_masks_read_the_same_however_they_were_saved(tmp_path):
+    grey = Image.open(io.BytesIO(encode_mask(MASK)))
+    palette = grey.copy()
+    palette.putpalette(PIXELS.tobytes()[:768])
+    for image in (
+        grey,
+        palette,
+        Image.fromarray(MASK.astype(np.uint16)),
+        *map(grey.convert, ("RGB", "RGBA", "LA")),
+    ):
+        image.save(tmp_path / "a.png")
+        mask = read_index_mask(tmp_path / "a.png")
+        assert (mask.dtype, mask.tolist()) == (np.uint8, MASK.tolist()), image.mode
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "message"),
+    [
+        ("a.png", np.uint8([[0, 3, 128]]), "no class: 3, 128"),
+        ("a.png", np.uint16([[0, 257]]), "no class: 257"),
+        ("a.png", np.uint8([[(0, 0, 0), (255, 221, 0)]]), "colours.*#ffdd00"),
+        ("a.tif", np.float32([[0.5]]), "fractions"),
+        ("a.jpg", MASK, "JPEG"),
+    ],
+)
+def test_what_is_no_class_is_named(tmp_path, name, values, message):
+    Image.fromarray(values).save(tmp_path / name)
+    with pytest.raises(DebrislabError, match=message):
+        read_index_mask(tmp_path / name)

@@ -1,0 +1,65 @@
+"""Finding imagery, and refusing files that are something else."""
+
+import numpy as np
+import pytest
+import rasterio
+import rasterio.shutil
+
+from consensus.errors import DebrislabError
+from imagery.ingest import find_imagery, open_source
+from tests.imagery.rasters import UTM, cell, flat, ingest, north_up, write_raster
+
+
+def test_folders_are_searched_and_junk_is_skipped(tmp_path):
+    wanted = ["a.TIF", "b.jpg", "day 2/c.png"]
+    junk = ["._a.TIF", "Thumbs.db", "a.tfw", "a.TIF.aux.xml", "a.TIF.ovr", "__MACOSX/a.tif", ".cache/d.png"]
+    for name in [*wanted, *junk, "empty/notes.txt"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    expected = [tmp_path / name for name in wanted]
+    assert find_imagery([tmp_path, tmp_path / "b.jpg", tmp_path / "a.tfw"]) == (expected, [])
+    files, messages = find_imagery([tmp_path / "gone", tmp_path / "empty", tmp_path / "a.tfw"])
+    assert files == []
+    assert ["gone does not exist" in messages[0], *("no imagery" in text for text in messages[1:])] == [
+        True
+    ] * 3
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>Not found</html>", b"II*\0\xff\xff\0\0"])
+def test_a_file_that_is_no_image_is_named(tmp_path, content):
+    (tmp_path / "a.tif").write_bytes(content)
+    with pytest.raises(DebrislabError, match=r"a\.tif is not a readable"):
+        open_source(tmp_path / "a.tif")
+
+
+def test_a_vrt_named_tif_cannot_read_another_file(tmp_path):
+    rasterio.shutil.copy(
+        write_raster(tmp_path / "other.tif", flat(50, 50, 9)), tmp_path / "a.tif", driver="VRT"
+    )
+    with pytest.raises(DebrislabError, match="not a readable"):
+        open_source(tmp_path / "a.tif")
+
+
+def test_sidecars_and_tags_cannot_bring_in_another_file(tmp_path):
+    path = write_raster(tmp_path / "a.tif", flat(50, 50, 100))
+    other = write_raster(tmp_path / "other.tif", np.zeros((1, 50, 50), np.uint8))
+    with rasterio.open(other, "r+") as dataset:
+        dataset.update_tags(**{f"INTERNAL_MASK_FLAGS_{band}": 2 for band in (1, 2, 3)})
+    rasterio.shutil.copy(other, tmp_path / "a.tif.msk", driver="VRT")
+    with rasterio.open(path) as dataset:
+        assert not dataset.read_masks().any(), "GDAL left alone follows the sidecar"
+    assert ingest(path)[cell()].picture.valid.all()
+    with rasterio.open(path, "r+") as dataset:
+        dataset.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=str(other))
+    with pytest.raises(DebrislabError, match="refers to another file"):
+        open_source(path)
+
+
+@pytest.mark.parametrize(
+    ("side", "block", "message"), [(150_000, 4096, "over the limit"), (16_384, 16_384, "blocks too large")]
+)
+def test_size_limits(tmp_path, side, block, message):
+    layout = {"tiled": True, "blockxsize": block, "blockysize": block, "sparse_ok": True}
+    rasterio.open(tmp_path / "a.tif", "w", "GTiff", side, side, 3, UTM, north_up(), "uint8", **layout).close()
+    with pytest.raises(DebrislabError, match=message):
+        open_source(tmp_path / "a.tif")

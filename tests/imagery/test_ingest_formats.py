@@ -1,0 +1,186 @@
+"""Each kind of ordinary imagery gives the right pixels in the right place."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from rasterio import Affine
+from rasterio.crs import CRS
+
+from consensus.errors import DebrislabError
+from imagery.images import read_picture
+from imagery.ingest import Grid, Source, check_fits, grid_for, open_source
+from tests.imagery.rasters import (
+    NORTH,
+    UTM,
+    WEST,
+    cell,
+    flat,
+    ground_colours,
+    ingest,
+    north_up,
+    planes,
+    texture,
+    write_ground,
+    write_raster,
+)
+
+
+def test_imagery_on_the_grid_is_cut_without_resampling(tmp_path):
+    values = texture(100, 150)
+    tiles = ingest(write_raster(tmp_path / "Ünï #1 (a)!.TIF", values))
+    assert set(tiles) == {cell(east, south) for east in range(3) for south in range(2)}
+    tile = tiles[cell(2, 1)]
+    assert (tile.name, tile.meters_per_pixel, tile.split_key) == ("e13002_n66278", 1, "32616/3250/16569")
+    assert np.array_equal(planes(tile), values[:, 50:, 100:])
+    (tmp_path / "tile.png").write_bytes(tile.png)
+    assert np.array_equal(read_picture(tmp_path / "tile.png").pixels, tile.picture.pixels)
+
+
+@pytest.mark.parametrize(
+    ("crs", "linear", "size"),
+    [
+        pytest.param("EPSG:4326", Affine.scale(5e-6, -5e-6), 104, id="degrees"),
+        pytest.param("EPSG:3857", Affine.scale(0.5, -0.5), 116, id="web mercator"),
+        pytest.param("EPSG:2238", Affine.scale(2, -2), 82, id="feet"),
+        pytest.param("EPSG:32617", Affine.scale(0.5, -0.5), 100, id="next zone"),
+        pytest.param(UTM, Affine.rotation(33) @ Affine.scale(0.5, -0.5), 100, id="rotated"),
+        pytest.param(UTM, Affine.scale(0.5, 0.5), 100, id="south-up"),
+    ],
+)
+def test_a_cell_shows_its_fifty_ground_metres(tmp_path, crs, linear, size):
+    tile = ingest(write_ground(tmp_path / "a.tif", crs, linear))[cell()]
+    south, east = (np.mgrid[:size, :size] + 0.5) * 50 / size
+    assert tile.picture.valid.shape == (size, size)
+    assert tile.picture.valid.all()
+    # Half a pixel's shift would be an error of 4.
+    assert np.abs(planes(tile).astype(int) - ground_colours(WEST + east, NORTH - south)).max() <= 3
+
+
+def test_very_fine_imagery_is_averaged_down_to_1024_px(tmp_path):
+    stripes = flat(2048, 2048, 60)
+    stripes[:, :, ::2] = 200
+    (tile,) = ingest(write_raster(tmp_path / "a.tif", stripes, north_up(50 / 2048))).values()
+    assert tile.picture.pixels.shape == (1024, 1024, 3)
+    assert (tile.picture.pixels == 130).all()
+
+
+def test_flagged_no_data(tmp_path):
+    values, valid = texture(50, 50), np.ones((50, 50), bool)
+    valid[10:20, 5:30] = False
+    values[1, 40, 40] = 7  # One band at the no-data value is only a colour.
+    rgba = np.concatenate([values, [valid * np.uint8(255)]])
+    for path in (
+        write_raster(tmp_path / "alpha.tif", rgba, photometric="RGB", alpha="YES"),
+        write_raster(tmp_path / "mask.tif", values, mask=valid),
+        write_raster(tmp_path / "value.tif", np.where(valid, values, np.uint8(7)), nodata=7),
+        write_raster(tmp_path / "nan.tif", np.where(valid, values, np.nan).astype("float32"), nodata=np.nan),
+    ):
+        picture = ingest(path)[cell()].picture
+        assert np.array_equal(picture.valid, valid), path.name
+        assert not picture.pixels[~valid].any()
+
+
+@pytest.mark.parametrize("alpha", ["YES", "UNSPECIFIED"])
+def test_near_infrared_is_not_transparency(tmp_path, alpha):
+    values = texture(50, 50, bands=4)
+    values[3, :20] = 0  # Water reflects no infrared.
+    tile = ingest(write_raster(tmp_path / "a.tif", values, photometric="RGB", alpha=alpha))[cell()]
+    assert tile.picture.valid.all()
+    assert np.array_equal(planes(tile), values[:3])
+
+
+def test_sixteen_bits_get_one_stretch_for_the_whole_file(tmp_path):
+    ramp = np.tile(np.linspace(300, 2000, 150).astype(np.uint16), (1, 50, 1))
+    tiles = ingest(write_raster(tmp_path / "a.tif", ramp))
+    row = np.concatenate([tiles[cell(east)].picture.pixels[0] for east in range(3)]).astype(int)
+    assert np.abs(row - np.linspace(4, 255, 150)[:, None]).max() <= 2
+    assert all(tile.picture.valid.all() for tile in tiles.values())
+
+
+def test_grey_and_palette(tmp_path):
+    grey = texture(50, 50, bands=1)
+    assert np.array_equal(planes(ingest(write_raster(tmp_path / "g.tif", grey))[cell()]), grey.repeat(3, 0))
+    palette = {0: (200, 10, 10, 255), 1: (10, 10, 200, 255)}
+    tile = ingest(write_raster(tmp_path / "p.tif", grey % 2, palette=palette))[cell()]
+    assert np.array_equal(tile.picture.pixels, np.array([(200, 10, 10), (10, 10, 200)])[grey[0] % 2])
+
+
+@pytest.mark.parametrize("options", [{}, {"compress": "jpeg", "photometric": "ycbcr"}], ids=["raw", "jpeg"])
+def test_a_collar_is_no_data_but_shadows_and_dark_water_are_data(tmp_path, options):
+    y, x = np.mgrid[:400, :400]
+    collar = x + 2 * y < 190
+    if not options:
+        collar[398:, :200] = True  # Tapered to a line, which JPEG would not leave black.
+    values = flat(400, 400, 150)
+    values[:, 200:260, 200:260] = 0  # A shadow.
+    values[:, :, 340:] = 10  # Dark water at the edge.
+    values[:, 300:310, :10] = 0  # A small shadow at the edge.
+    values[:, collar] = 0
+    tile = ingest(write_raster(tmp_path / "a.tif", values, north_up(0.125), **options))[cell()]
+    assert not tile.picture.valid[collar].any()
+    assert tile.picture.valid[~collar & (x + 2 * y > (196 if options else 0))].all()
+
+
+@pytest.fixture
+def with_world_file(tmp_path):
+    Image.fromarray(np.moveaxis(texture(50, 100), 0, 2)).save(tmp_path / "a.png")
+    (tmp_path / "a.pgw").write_text(f"1\r\n0\r\n0\r\n-1\r\n{WEST + 0.5}\r\n{NORTH - 0.5}\r\n")
+    return tmp_path / "a.png"
+
+
+def test_a_world_file_needs_a_crs_or_a_scale(with_world_file):
+    with pytest.raises(DebrislabError, match=r"a\.png.*--crs.*--gsd"):
+        open_source(with_world_file)
+    assert not open_source(with_world_file, gsd=1).georeferenced
+    for crs in (UTM, "epsg:32616", " 32616", "+proj=utm +zone=16 +datum=WGS84"):
+        assert np.array_equal(planes(ingest(with_world_file, crs=crs)[cell(1)]), texture(50, 100)[..., 50:])
+
+
+def test_a_prj_file_gives_the_crs(with_world_file):
+    with_world_file.with_suffix(".prj").write_text(CRS.from_string(UTM).to_wkt(version="WKT1_ESRI"))
+    assert set(ingest(with_world_file)) == {cell(0), cell(1)}
+
+
+def test_a_wrong_crs_is_named(with_world_file, tmp_path):
+    (tmp_path / "crs.wkt").write_text(CRS.from_string(UTM).to_wkt())
+    for crs in ("EPSG:99999", "utm", str(tmp_path / "crs.wkt")):
+        with pytest.raises(DebrislabError, match="not a map coordinate system"):
+            open_source(with_world_file, crs=crs)
+    with pytest.raises(DebrislabError, match="make no sense"):
+        open_source(with_world_file, crs="EPSG:4326")
+
+
+def test_a_files_own_crs_beats_the_option(tmp_path):
+    source = open_source(write_raster(tmp_path / "a.tif", texture(50, 50)), crs="EPSG:32610", gsd=9)
+    assert grid_for(source, 50) == Grid(32616, 50)
+    assert source.meters_per_pixel == pytest.approx(1)
+
+
+def test_a_source_survives_json(tmp_path):
+    source = open_source(write_raster(tmp_path / "a.tif", texture(50, 50).astype("float32"), nodata=np.nan))
+    assert (
+        Source.from_record(source.path, json.loads(json.dumps(source.to_record(), allow_nan=False))) == source
+    )
+
+
+def test_too_coarse_and_too_far_are_refused(tmp_path):
+    coarse = open_source(write_raster(tmp_path / "coarse.tif", texture(20, 20), north_up(5)))
+    with pytest.raises(DebrislabError, match=r"coarse\.tif is too coarse for 50 m.*--tile-meters 80 "):
+        check_fits(coarse, Grid(32616, 50))
+    for epsg in (32615, 32616, 32617):
+        check_fits(coarse, Grid(epsg, 80))
+    for epsg in (32610, 32631, 32646):
+        with pytest.raises(DebrislabError, match="another event"):
+            check_fits(coarse, Grid(epsg, 80))
+
+
+@pytest.mark.parametrize("meters", [0, -50, float("nan"), float("inf")])
+def test_impossible_tile_sizes(meters):
+    with pytest.raises(DebrislabError, match="--tile-meters"):
+        Grid(32616, meters)
+
+
+def test_lonlat_is_of_the_cells_centre():
+    assert Grid(32616, 8000).lonlat(62, 0) == pytest.approx((-87, 0.03619), abs=1e-5)
