@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from consensus.errors import DebrislabError
+from imagery.atomic import write_whole
 from training.settings import TrainingSettings
 from training.weights import BaseWeights
 
@@ -71,7 +72,7 @@ class ModelCard(Record):
 
 
 def write_card(card: ModelCard, model_folder: Path) -> None:
-    (model_folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_whole(model_folder / CARD_FILE, f"{card.model_dump_json(indent=2)}\n".encode())
 
 
 def read_card(model_folder: Path) -> ModelCard:

@@ -1,8 +1,8 @@
 """What can be set about training: the `[training]` table of a project, and part of every model card."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from consensus.prompts import BLUR_SHARE, BRIGHTNESS
 
@@ -88,3 +88,9 @@ class TrainingSettings(BaseModel):
         if len({prompt.strip().lower() for prompt in prompts}) < len(prompts):
             raise ValueError("give each of the three classes a text of its own")
         return prompts
+
+    @model_validator(mode="after")
+    def _rate_falls(self) -> Self:
+        if self.final_learning_rate > self.learning_rate:
+            raise ValueError("final_learning_rate is above learning_rate; lower it too")
+        return self

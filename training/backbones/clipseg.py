@@ -1,0 +1,118 @@
+"""CLIPSeg (Lüddecke and Ecker, 2022), fine-tuned as in section 4.C of the paper."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import CLIPSegForImageSegmentation, CLIPTokenizer
+
+from consensus.classes import NO_DATA
+from consensus.errors import DebrislabError
+from training.backbones.interface import LEVELS, Backbone, Decoder
+from training.quiet import quiet_libraries
+
+HUB_BLOCKS = (3, 6, 9)
+PAPER_BLOCKS = (3, 7, 9)
+PATCHES_A_SIDE = 16
+
+
+class PromptedDecoder(Decoder):
+    """transformers' decoder, which answers one prompt with one map, asked about each level."""
+
+    cpu_batch_size = 4
+    texts: Tensor
+
+    def __init__(self, decoder: nn.Module, texts: Tensor, output_size: int) -> None:
+        super().__init__()
+        self.decoder = decoder
+        self.register_buffer("texts", texts)
+        self.output_size = output_size
+        self.visual_prompts: Sequence[Tensor] = [texts[:0]] * LEVELS
+
+    def set_visual_prompts(self, embeddings: Sequence[Tensor]) -> None:
+        self.visual_prompts = embeddings
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.stack([self._answer(features, text.expand(len(features), -1)) for text in self.texts], 1)
+
+    def loss(self, features: Tensor, masks: Tensor, chance: torch.Generator) -> Tensor:
+        levels = torch.randint(LEVELS, (len(features),), generator=chance)
+        conditions = torch.stack([self.draw_condition(level, chance) for level in levels.tolist()])
+        wanted = masks == levels.to(masks)[:, None, None]
+        logits = self._answer(features, conditions)
+        return functional.binary_cross_entropy_with_logits(logits, wanted.float(), (masks != NO_DATA).float())
+
+    def draw_condition(self, level: int, chance: torch.Generator) -> Tensor:
+        """The paper's Eq. 3: the level's text, mixed with one of its visual prompts if it has any."""
+        text, visuals = self.texts[level], self.visual_prompts[level]
+        if not len(visuals):
+            return text
+        visual = visuals[int(torch.randint(len(visuals), (), generator=chance))].to(text)
+        alpha = float(torch.rand((), generator=chance))
+        return alpha * text + (1 - alpha) * visual
+
+    def _answer(self, features: Tensor, conditions: Tensor) -> Tensor:
+        logits: Tensor = self.decoder(features.unbind(1), conditions).logits
+        return logits
+
+
+class ClipSeg(Backbone):
+    model_class = CLIPSegForImageSegmentation
+    uses_visual_prompts = True
+
+    @property
+    def vision_config(self) -> Any:
+        return self.model.config.vision_config
+
+    def defaults(self) -> dict[str, Any]:
+        own_blocks = tuple(self.model.config.extract_layers)
+        return {
+            "steps": 200,
+            "batch_size": 64,
+            "views": 1,
+            "input_size": PATCHES_A_SIDE * self.vision_config.patch_size,
+            "blocks": PAPER_BLOCKS if own_blocks == HUB_BLOCKS else own_blocks,
+        }
+
+    def tokens(self, images: Tensor) -> Tensor:
+        vision = self.model.clip.vision_model
+        tokens: Tensor = vision.pre_layrnorm(vision.embeddings(images, interpolate_pos_encoding=True))
+        return tokens
+
+    def run_block(self, index: int, tokens: Tensor) -> Tensor:
+        output: Tensor = self.model.clip.vision_model.encoder.layers[index](tokens, None)
+        return output
+
+    def embed_prompts(self, images: Tensor) -> Tensor:
+        embeddings: Tensor = self.model.clip.get_image_features(images).pooler_output
+        return embeddings
+
+    def new_decoder(self) -> Decoder:
+        inputs = len(self.model.config.extract_layers)
+        if len(self.blocks) != inputs:
+            raise DebrislabError(
+                f"blocks lists {len(self.blocks)}, but this CLIPSeg's decoder takes {inputs}. "
+                f"List {inputs}, or leave it out."
+            )
+        decoder = copy.deepcopy(self.model.decoder).requires_grad_(True)
+        return PromptedDecoder(decoder, self._embed_texts(), self.input_size)
+
+    def _embed_texts(self) -> Tensor:
+        try:
+            with quiet_libraries():
+                tokenizer = CLIPTokenizer.from_pretrained(self.weights, local_files_only=True)
+        except Exception as error:  # The tokenizers library raises plain Exceptions.
+            raise DebrislabError(f"The tokenizer in {self.weights} can't be read. Copy it again.") from error
+        tokens = tokenizer(list(self.settings.text_prompts), padding=True, return_tensors="pt").to(
+            self.device
+        )
+        limit = self.model.config.text_config.max_position_embeddings
+        if tokens.input_ids.shape[1] > limit:
+            raise DebrislabError(f"One of text_prompts is longer than CLIPSeg's {limit} tokens. Shorten it.")
+        texts: Tensor = self.model.clip.get_text_features(
+            tokens.input_ids, tokens.attention_mask
+        ).pooler_output
+        return texts

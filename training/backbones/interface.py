@@ -1,0 +1,146 @@
+"""What the rest of training knows of a backbone."""
+
+import json
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+
+from consensus.errors import DebrislabError
+from training.quiet import quiet_libraries
+from training.settings import TrainingSettings
+from training.weights import BACKBONES
+
+LEVELS = 3
+
+
+class Decoder(nn.Module, ABC):
+    """The part that learns. Its state is all that a model folder stores."""
+
+    output_size: int
+    cpu_batch_size: int | None = None
+    """Set where the loss is a plain mean and a CPU works through a batch faster in parts of this size."""
+
+    @abstractmethod
+    def forward(self, features: Tensor) -> Tensor:
+        """(tiles, blocks, tokens, width) features to (tiles, 3, output_size, output_size) logits."""
+
+    @abstractmethod
+    def loss(self, features: Tensor, masks: Tensor, chance: torch.Generator) -> Tensor:
+        """`masks` are (tiles, output_size, output_size) classes. Random choices come from `chance`."""
+
+    def set_visual_prompts(self, embeddings: Sequence[Tensor]) -> None:
+        """Takes each level's (prompts, width) embeddings, if the backbone uses visual prompts."""
+        raise NotImplementedError
+
+
+class Backbone(ABC):
+    """A frozen pretrained encoder. `settings` has this backbone's defaults filled in."""
+
+    model_class: ClassVar[type[PreTrainedModel]]
+    uses_visual_prompts: ClassVar[bool] = False
+
+    def __init__(self, weights: Path, settings: TrainingSettings) -> None:
+        self.weights = weights
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.model: Any = _load_frozen(self.model_class, weights).to(self.device)
+        chosen = settings.model_dump(exclude_none=True)
+        self.settings = TrainingSettings(**(_normalisation(weights) | self.defaults() | chosen))
+        assert self.settings.input_size and self.settings.blocks
+        self.input_size, self.blocks = self.settings.input_size, self.settings.blocks
+        self._check_settings()
+
+    @property
+    @abstractmethod
+    def vision_config(self) -> Any:
+        """transformers' config of the image encoder."""
+
+    @abstractmethod
+    def defaults(self) -> dict[str, Any]:
+        """steps, batch_size, views, input_size and blocks."""
+
+    @abstractmethod
+    def tokens(self, images: Tensor) -> Tensor:
+        """Normalised images as the first block takes them."""
+
+    @abstractmethod
+    def run_block(self, index: int, tokens: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def new_decoder(self) -> Decoder:
+        """A decoder as training starts it."""
+
+    def embed_prompts(self, images: Tensor) -> Tensor:
+        """Normalised visual prompts to (prompts, width), if the backbone uses them."""
+        raise NotImplementedError
+
+    def encode(self, images: Tensor) -> Tensor:
+        """Normalised images to (tiles, blocks, tokens, width). Blocks past the last one needed don't run."""
+        tokens, kept = self.tokens(images), []
+        for index in range(self.blocks[-1] + 1):
+            tokens = self.run_block(index, tokens)
+            if index in self.blocks:
+                kept.append(tokens)
+        return torch.stack(kept, dim=1)
+
+    def _check_settings(self) -> None:
+        patch, depth = self.vision_config.patch_size, self.vision_config.num_hidden_layers
+        if self.input_size % patch:
+            raise DebrislabError(
+                f"input_size is {self.input_size}, but this backbone needs a multiple of {patch}. "
+                f"Use {max(1, round(self.input_size / patch)) * patch}, or leave it out."
+            )
+        if self.blocks[-1] >= depth:
+            raise DebrislabError(
+                f"blocks includes {self.blocks[-1]}, but this backbone has blocks 0 to {depth - 1}. "
+                "Choose among those, or leave it out."
+            )
+
+
+def load_backbone(kind: str, weights: Path, settings: TrainingSettings) -> Backbone:
+    implementation: type[Backbone] = pkgutil.resolve_name(BACKBONES[kind].implementation)
+    return implementation(weights, settings)
+
+
+def _load_frozen(model_class: Any, weights: Path) -> Any:
+    remedy = "Download or copy the weights again."
+    try:
+        with quiet_libraries():
+            model, report = model_class.from_pretrained(
+                weights,
+                local_files_only=True,
+                weights_only=True,
+                dtype=torch.float32,
+                output_loading_info=True,
+            )
+    except Exception as error:  # Each file format has errors of its own.
+        raise DebrislabError(
+            f"The weights in {weights} can't be loaded: they are damaged, don't match their config.json, "
+            f"or hold more than tensors ({type(error).__name__}). {remedy}"
+        ) from error
+    # transformers fills in missing tensors with random numbers.
+    if missing := sorted(report["missing_keys"]):
+        raise DebrislabError(f"The weights in {weights} are incomplete: they lack {missing[0]}. {remedy}")
+    return model.eval().requires_grad_(False)
+
+
+def _normalisation(weights: Path) -> dict[str, Any]:
+    """The checkpoint's own. Both kinds were pretrained with ImageNet's, which holds where none is stated."""
+    stated: dict[str, Any] = {}
+    for name in ("preprocessor_config.json", "processor_config.json"):
+        if (weights / name).is_file():
+            try:
+                config = json.loads((weights / name).read_bytes())
+            except ValueError as error:
+                raise DebrislabError(f"{weights / name} is not JSON. Copy it again.") from error
+            stated |= config.get("image_processor", config)
+    return {
+        "pixel_mean": stated.get("image_mean", IMAGENET_DEFAULT_MEAN),
+        "pixel_std": stated.get("image_std", IMAGENET_DEFAULT_STD),
+    }

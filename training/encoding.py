@@ -1,0 +1,95 @@
+"""Pictures to encoder features and prompt embeddings, each computed once and then read from the cache."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+from consensus.classes import Pixels
+from imagery.images import Picture, picture_hash
+from training.backbones.interface import Backbone
+from training.cache import ArrayCache
+
+BATCH_SIZE = 8
+ENCODING_VERSION = 1
+"""Part of every cache key. Raise it when the same picture and settings come to give other features."""
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A picture that need not be read if its features are cached."""
+
+    content_hash: str
+    read: Callable[[], Picture]
+    view: int = 0
+
+    @classmethod
+    def of(cls, picture: Picture) -> "Source":
+        return cls(picture_hash(picture), lambda: picture)
+
+
+def in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, BATCH_SIZE)):
+        yield batch
+
+
+def turned(raster: NDArray[np.uint8], view: int) -> NDArray[np.uint8]:
+    """One of a raster's eight flips and rotations: 0 is itself, 1 a half turn, 2 and 3 its mirrors."""
+    rows, columns = ((1, 1), (-1, -1), (1, -1), (-1, 1))[view % 4]
+    flipped = raster[::rows, ::columns]
+    return np.ascontiguousarray(flipped.swapaxes(0, 1) if view >= 4 else flipped)
+
+
+class CachedEncoder:
+    def __init__(self, backbone: Backbone, fingerprint: str, cache_dir: Path | None) -> None:
+        self.backbone = backbone
+        settings = backbone.settings
+        self.cache = ArrayCache(cache_dir, int(settings.cache_gb * 10**9))
+        self._identity = repr(
+            (ENCODING_VERSION, fingerprint, backbone.input_size, settings.pixel_mean, settings.pixel_std)
+        )
+
+    def features(self, sources: Sequence[Source]) -> Tensor:
+        """(tiles, blocks, tokens, width), on the CPU."""
+        return self._through_cache(f"blocks {self.backbone.blocks}", self.backbone.encode, sources)
+
+    def prompt_embeddings(self, sources: Sequence[Source]) -> Tensor:
+        return self._through_cache("prompt", self.backbone.embed_prompts, sources)
+
+    def normalised(self, images: Iterable[Pixels]) -> Tensor:
+        """The encoder's input. A tile that isn't square is stretched, as its logits are stretched back."""
+        size, settings = self.backbone.input_size, self.backbone.settings
+        resized = [Image.fromarray(image).resize((size, size), Image.Resampling.BICUBIC) for image in images]
+        shares = torch.from_numpy(np.stack([np.asarray(image) for image in resized])) / 255
+        standard = (shares - torch.tensor(settings.pixel_mean)) / torch.tensor(settings.pixel_std)
+        return standard.permute(0, 3, 1, 2).contiguous().to(self.backbone.device)
+
+    def _through_cache(
+        self, what: str, compute: Callable[[Tensor], Tensor], sources: Sequence[Source]
+    ) -> Tensor:
+        keys = [f"{self._identity} {what} {source.content_hash} {source.view}" for source in sources]
+        wanted = dict(zip(keys, sources, strict=True))
+        found = {key: array for key in wanted if (array := self.cache.get(key)) is not None}
+        for missing in in_batches([key for key in wanted if key not in found]):
+            with torch.no_grad():
+                computed = compute(self.normalised(_pixels(wanted[key]) for key in missing))
+            # Fresh results are rounded too, so that no answer depends on what was cached.
+            for key, array in zip(missing, computed.half().cpu().numpy(), strict=True):
+                self.cache.put(key, array)
+                found[key] = array
+        return torch.from_numpy(np.stack([found[key] for key in keys])).float()
+
+
+def _pixels(source: Source) -> Pixels:
+    picture = source.read()
+    return turned(picture.pixels * picture.valid[..., None], source.view)
