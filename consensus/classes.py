@@ -41,7 +41,8 @@ def is_debris(mask: Mask) -> Flags:
     >>> is_debris(np.uint8([0, 1, 2, 255])).tolist()
     [False, True, True, False]
     """
-    return np.logical_or(mask == LOW, mask == HIGH)
+    debris: Flags = (mask == LOW) | (mask == HIGH)
+    return debris
 
 
 def unknown_values(mask: NDArray[np.integer]) -> list[int]:

@@ -1,0 +1,38 @@
+"""Masks as run lengths, the form that the editor sends and receives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from consensus.classes import Mask, unknown_values
+from consensus.errors import DebrislabError
+
+
+def to_runs(mask: Mask) -> list[int]:
+    """[value, length, value, length, ...], row by row.
+
+    >>> to_runs(np.uint8([[0, 0, 2], [2, 2, 255]]))
+    [0, 2, 2, 3, 255, 1]
+    """
+    flat = mask.ravel()
+    starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
+    runs: list[int] = np.column_stack([flat[starts], np.diff(starts, append=flat.size)]).ravel().tolist()
+    return runs
+
+
+def from_runs(runs: Sequence[int], shape: tuple[int, int]) -> Mask:
+    """The lengths are checked before anything is expanded, so a few bytes can't ask for much memory.
+
+    >>> from_runs([0, 2, 2, 3, 255, 1], (2, 3)).tolist()
+    [[0, 0, 2], [2, 2, 255]]
+    """
+    if len(runs) % 2:
+        raise DebrislabError("The mask is cut short: its runs must be pairs of a value and a length.")
+    values, lengths = np.array(runs, np.int64).reshape(-1, 2).T
+    if (lengths < 0).any() or lengths.sum() != shape[0] * shape[1]:
+        raise DebrislabError(
+            f"The mask has {lengths.sum():,} pixels, but its tile is {shape[1]} x {shape[0]}."
+        )
+    if unknown := unknown_values(values):
+        raise DebrislabError(f"The mask holds the value {unknown[0]}. The classes are 0, 1, 2 and 255.")
+    return np.repeat(values.astype(np.uint8), lengths).reshape(shape)

@@ -1,0 +1,59 @@
+"""People."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from consensus.errors import DebrislabError
+from db.errors import NotFound
+from db.names import clean_name, name_key
+from db.tables import Assignment, Token, User
+from db.vocabulary import Role
+
+ACTIVE_SECONDS = 24 * 3600
+
+
+def find_user(session: Session, name: str) -> User | None:
+    return session.scalar(select(User).where(User.name_key == name_key(clean_name(name, "person"))))
+
+
+def user_named(session: Session, name: str) -> User:
+    user = find_user(session, name)
+    if user is None:
+        raise NotFound(f"Nobody here is called '{name}'. `debrislab user list` shows the names.")
+    return user
+
+
+def add_user(session: Session, name: str, role: Role) -> User:
+    if taken := find_user(session, name):
+        raise DebrislabError(
+            f"'{taken.name}' is already in this project. Choose another name, or make them a new link."
+        )
+    user = User(name=clean_name(name, "person"), name_key=name_key(name), role=role)
+    session.add(user)
+    session.flush()
+    return user
+
+
+def list_users(session: Session) -> Sequence[User]:
+    return session.scalars(select(User).order_by(User.name_key)).all()
+
+
+def set_disabled(session: Session, user: User, disabled: bool) -> None:
+    """Disabling ends their sign-ins, links and claims. Their answers still count."""
+    user.disabled = disabled
+    if disabled:
+        session.execute(delete(Token).where(Token.user_id == user.id))
+        session.execute(update(Assignment).where(Assignment.user_id == user.id).values(claimed_until=None))
+
+
+def mark_active(session: Session, user_id: int) -> None:
+    session.execute(update(User).where(User.id == user_id).values(active_at=time.time()))
+
+
+def count_active(session: Session) -> int:
+    """How many people, of those whose answers count, have asked for tiles within a day."""
+    recent = User.active_at > time.time() - ACTIVE_SECONDS
+    return session.scalar(select(func.count()).where(recent, ~User.disabled, ~User.left_out)) or 0

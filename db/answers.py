@@ -1,0 +1,64 @@
+"""Reading what has been said of a tile: the answers that count, and the lead's decision."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from consensus.classes import Mask
+from db.packing import unpack
+from db.tables import Annotation, Assignment, Decision, Tile
+from db.vocabulary import Stage
+
+
+@dataclass(frozen=True)
+class TileAnswers:
+    """Each person's latest vote and mask, in the order of their user ids."""
+
+    tile: Tile
+    votes: list[Annotation]
+    masks: list[Annotation]
+    decision: Decision | None
+
+    @property
+    def stage(self) -> Stage:
+        """One positive answer is enough, as with the ceiling-mean."""
+        return Stage.MASK if any(answer.positive for answer in self.votes + self.masks) else Stage.VOTE
+
+    @property
+    def voter_ids(self) -> set[int]:
+        """A mask also says whether there is debris, so its painter is not asked to vote."""
+        return {answer.user_id for answer in self.votes + self.masks}
+
+    @property
+    def grounds(self) -> list[Annotation]:
+        """The revisions that a decision made now would rest on."""
+        return self.masks if self.stage is Stage.MASK else self.votes + self.masks
+
+    @property
+    def basis(self) -> str:
+        """Changes whenever a lead who has the tile on screen should look again."""
+        seen = [answer.id for answer in self.grounds], self.decision and self.decision.id
+        return hashlib.sha256(repr((seen, self.tile.content_hash)).encode()).hexdigest()[:16]
+
+    def stack(self) -> Mask:
+        return np.stack([unpack(answer.mask, self.tile) for answer in self.masks])
+
+
+def tile_answers(session: Session, tile: Tile) -> TileAnswers:
+    latest = session.scalars(
+        select(Annotation)
+        .join(Assignment, Assignment.annotation_id == Annotation.id)
+        .where(Assignment.tile_id == tile.id)
+        .order_by(Annotation.user_id)
+    )
+    counted = [answer for answer in latest if not answer.user.left_out]
+    in_force = select(Decision).where(Decision.tile_id == tile.id, Decision.undone_at.is_(None))
+    return TileAnswers(
+        tile,
+        votes=[answer for answer in counted if answer.stage is Stage.VOTE],
+        masks=[answer for answer in counted if answer.stage is Stage.MASK],
+        decision=session.scalar(in_force.order_by(Decision.id.desc()).limit(1)),
+    )

@@ -1,0 +1,53 @@
+"""Events, and the source files that each was cut from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from consensus.errors import DebrislabError
+from db.names import clean_name, name_key
+from db.tables import Event, Model, SourceFile, Tile
+from db.vocabulary import Split
+
+
+def list_events(session: Session) -> Sequence[Event]:
+    return session.scalars(select(Event).order_by(Event.name_key)).all()
+
+
+def ensure_event(session: Session, name: str, *, as_test: bool) -> Event:
+    name = clean_name(name, "event")
+    event = session.scalar(select(Event).where(Event.name_key == name_key(name)))
+    if event is None:
+        event = Event(name=name, name_key=name_key(name), is_test=as_test)
+        session.add(event)
+        session.flush()
+    elif as_test and not event.is_test:
+        if session.scalar(select(Model).limit(1)):
+            raise DebrislabError(
+                f"Event '{event.name}' can't become the test set: tiles keep their split once a model has "
+                "been trained. Ingest test imagery under a new event name."
+            )
+        event.is_test = True
+        session.execute(update(Tile).where(Tile.event_id == event.id).values(split=Split.TEST))
+    return event
+
+
+def fix_grid(session: Session, event_id: int, epsg: int, tile_meters: float) -> None:
+    session.execute(update(Event).where(Event.id == event_id).values(epsg=epsg, tile_meters=tile_meters))
+
+
+def drop_if_empty(session: Session, event_id: int) -> None:
+    """Forgets an event that yielded no tile, so that a second try may choose another grid."""
+    if session.scalar(select(Tile.id).where(Tile.event_id == event_id).limit(1)) is None:
+        session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
+        session.execute(delete(Event).where(Event.id == event_id))
+
+
+def list_sources(session: Session) -> Sequence[SourceFile]:
+    return session.scalars(select(SourceFile)).all()
+
+
+def record_source(session: Session, event_id: int, sha256: str, path: str, record: dict[str, Any]) -> None:
+    session.merge(SourceFile(sha256=sha256, event_id=event_id, path=path, record=record))

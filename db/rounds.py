@@ -1,0 +1,77 @@
+"""Rounds, and the pool that they are drawn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, or_, select, update
+from sqlalchemy.orm import Session
+
+from db.project_record import rules_in_force
+from db.tables import Round, Tile
+from db.vocabulary import UNFINISHED, Split, TileState
+
+SHUFFLE_RANGE = 16**7
+
+
+@dataclass(frozen=True)
+class CellArea:
+    """The first and last column and row of an event's grid."""
+
+    columns: tuple[int, int]
+    rows: tuple[int, int]
+
+
+def open_round_id(session: Session) -> int:
+    return session.scalars(select(func.max(Round.id))).one()
+
+
+def round_size(session: Session) -> int:
+    return session.scalars(select(func.count()).where(Tile.round_id == open_round_id(session))).one()
+
+
+def start_next_round(session: Session) -> int:
+    """Ends the open round. Its unfinished tiles carry over."""
+    session.add(Round())
+    round_id = open_round_id(session)
+    session.execute(update(Tile).where(Tile.state.in_(UNFINISHED)).values(round_id=round_id))
+    return round_id
+
+
+def add_to_round(session: Session, tiles: Sequence[Tile]) -> int:
+    """Returns how many of `tiles` were still in the pool."""
+    round_id, annotators = open_round_id(session), rules_in_force(session).annotators_per_tile
+    fresh = [tile for tile in tiles if tile.state is TileState.POOL]
+    for tile in fresh:
+        tile.state, tile.round_id = TileState.VOTING, round_id
+        tile.annotators = tile.votes_wanted = annotators
+    return len(fresh)
+
+
+def sample_pool(session: Session, split: Split, count: int, start: float) -> list[Tile]:
+    """A random sample: the `count` tiles from `start`, in [0, 1), on in the shuffled order."""
+    pool = select(Tile).where(Tile.state == TileState.POOL, Tile.split == split).order_by(Tile.shuffle)
+    pivot = int(start * SHUFFLE_RANGE)
+    sample = list(session.scalars(pool.where(Tile.shuffle >= pivot).limit(count)))
+    return sample + list(session.scalars(pool.where(Tile.shuffle < pivot).limit(count - len(sample))))
+
+
+def most_interesting(session: Session, count: int) -> list[Tile]:
+    scored = select(Tile).where(Tile.state == TileState.POOL, Tile.interest.is_not(None))
+    return list(session.scalars(scored.order_by(Tile.interest.desc()).limit(count)))
+
+
+def pool_tiles(
+    session: Session, event_id: int, area: CellArea | None, offset: int = 0, count: int | None = None
+) -> Sequence[Tile]:
+    """An event's pool, north to south."""
+    pool = select(Tile).where(Tile.state == TileState.POOL, Tile.event_id == event_id)
+    if area:
+        pool = pool.where(Tile.cell_column.between(*area.columns), Tile.cell_row.between(*area.rows))
+    ordered = pool.order_by(Tile.cell_row.desc(), Tile.cell_column, Tile.name_key)
+    return session.scalars(ordered.offset(offset).limit(count)).all()
+
+
+def tiles_to_prelabel(session: Session) -> Sequence[Tile]:
+    """Train tiles that someone may yet be asked to paint."""
+    wanted = or_(Tile.votes_wanted > 0, Tile.masks_wanted > 0)
+    return session.scalars(select(Tile).where(wanted, Tile.split == Split.TRAIN)).all()

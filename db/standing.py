@@ -1,0 +1,130 @@
+"""A tile's state, derived in this one place from its answers and the lead's decision."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from consensus.classes import is_debris
+from consensus.disputes import measure_dispute
+from consensus.rules import rule_named
+from db.answers import TileAnswers, tile_answers
+from db.packing import unpack
+from db.project_record import Rules, rules_in_force
+from db.rounds import open_round_id
+from db.store import Store
+from db.tables import Annotation, Assignment, Decision, Flag, Tile
+from db.vocabulary import SETTLING, UNFINISHED, DecisionKind, Stage, TileState
+
+STALE_BATCH = 10
+
+
+def refresh_tile(session: Session, tile: Tile) -> None:
+    """Call after anything about the tile has changed. It takes the tile out of the pool."""
+    rules, answers = rules_in_force(session), tile_answers(session, tile)
+    tile.annotators = tile.annotators or rules.annotators_per_tile
+    tile.votes_wanted = tile.masks_wanted = 0
+    tile.settled = tile.reopened = tile.stale = False
+    tile.positive = answers.stage is Stage.MASK
+    tile.flagged = bool(open_flags(session, answers))
+    contested = _measure(answers, rules)
+    awaits_revision = _mark_sent_back(session, answers)
+
+    decision = answers.decision
+    if decision and decision.kind is DecisionKind.EXCLUDE:
+        tile.state = TileState.EXCLUDED
+    elif decision and decision.kind in SETTLING:
+        tile.reopened = _was_revised(session, decision, answers)
+        tile.settled = not tile.reopened
+        tile.state = TileState.COMPLETE if tile.settled else TileState.HELD
+        if tile.settled:
+            tile.positive = bool(is_debris(unpack(decision.mask, tile)).any())
+    else:
+        _follow_answers(session, answers, rules, tile.annotators, contested, awaits_revision)
+
+    if tile.round_id is None or tile.state in UNFINISHED:
+        tile.round_id = open_round_id(session)
+
+
+def _follow_answers(
+    session: Session, answers: TileAnswers, rules: Rules, needed: int, contested: bool, awaits_revision: bool
+) -> None:
+    tile, decision = answers.tile, answers.decision
+    wants_opinion = False
+    if decision and decision.stage is answers.stage:
+        # The lead went ahead with the answers there were.
+        had = len({answer.user_id for answer in _decided_on(session, decision)})
+        wants_opinion = decision.kind is DecisionKind.OPINION
+        needed = had + 1 if wants_opinion else min(needed, had)
+
+    if answers.stage is Stage.VOTE:
+        tile.votes_wanted = max(needed - len(answers.voter_ids), 0)
+        tile.state = TileState.VOTING if tile.votes_wanted else TileState.COMPLETE
+    else:
+        tile.masks_wanted = max(needed - len(answers.masks), 0)
+        if not wants_opinion and (tile.masks_wanted or awaits_revision):
+            tile.state = TileState.PAINTING
+            tile.votes_wanted = max(needed - len(answers.voter_ids), 0)
+        elif wants_opinion or contested:
+            tile.state = TileState.HELD
+        else:
+            tile.state = TileState.COMPLETE
+            tile.positive = bool(is_debris(rule_named(rules.rule)(answers.stack())).any())
+    if wants_opinion:
+        tile.state = TileState.HELD
+
+
+def _measure(answers: TileAnswers, rules: Rules) -> bool:
+    """Records how much is in dispute, and says whether that makes the tile contested."""
+    tile = answers.tile
+    if len(answers.masks) < 2:
+        tile.disputed_of_debris = tile.disputed_of_tile = None
+        return False
+    dispute = measure_dispute(answers.stack(), rules.hold.tolerance_px)
+    tile.disputed_of_debris, tile.disputed_of_tile = dispute.share_of_debris, dispute.share_of_tile
+    return dispute.is_contested(rules.hold)
+
+
+def _decided_on(session: Session, decision: Decision) -> list[Annotation]:
+    return list(session.scalars(select(Annotation).where(Annotation.id.in_(decision.annotation_ids))))
+
+
+def _was_revised(session: Session, decision: Decision, answers: TileAnswers) -> bool:
+    """A newcomer's late answer leaves a decision standing; a change to one it rests on does not."""
+    now = {(answer.user_id, answer.stage): answer.digest for answer in answers.votes + answers.masks}
+    return any(now.get((then.user_id, then.stage)) != then.digest for then in _decided_on(session, decision))
+
+
+def _mark_sent_back(session: Session, answers: TileAnswers) -> bool:
+    """Leaves the lead's comment with those who still owe a revision, and says whether anyone does."""
+    decision, comments = answers.decision, {}
+    if decision and decision.kind is DecisionKind.SEND_BACK:
+        comments = {
+            mask.user_id: decision.comment
+            for mask in answers.masks
+            if mask.user_id in decision.about_user_ids and mask.id in decision.annotation_ids
+        }
+    painters = select(Assignment).where(Assignment.tile_id == answers.tile.id, Assignment.stage == Stage.MASK)
+    for assignment in session.scalars(painters):
+        assignment.sent_back_with = comments.get(assignment.user_id)
+    return bool(comments)
+
+
+def open_flags(session: Session, answers: TileAnswers) -> list[Flag]:
+    """The flags that no lead has dismissed, or answered with a decision."""
+    since = answers.decision.created_at if answers.decision else 0
+    return list(
+        session.scalars(
+            select(Flag).where(Flag.tile_id == answers.tile.id, ~Flag.dismissed, Flag.created_at > since)
+        )
+    )
+
+
+def refresh_stale(store: Store) -> None:
+    """In small transactions, so that people can go on submitting, and a kill loses no progress."""
+    stale = select(Tile).where(Tile.stale).limit(STALE_BATCH)
+    while True:
+        with store.read() as session:
+            if session.scalar(stale) is None:
+                return
+        with store.write() as session:
+            for tile in session.scalars(stale).all():
+                refresh_tile(session, tile)

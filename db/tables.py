@@ -1,0 +1,280 @@
+"""The schema. A change here needs a migration in `migrations/versions`. Times are Unix seconds."""
+
+import enum
+import time
+from typing import Annotated, Any, ClassVar
+
+from sqlalchemy import JSON, Double, Enum, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from db.vocabulary import DecisionKind, JobKind, JobState, Role, Split, Stage, TileState
+
+Id = Annotated[int, mapped_column(primary_key=True)]
+Now = Annotated[float, mapped_column(insert_default=time.time)]
+Off = Annotated[bool, mapped_column(insert_default=False)]
+Count = Annotated[int, mapped_column(insert_default=0)]
+TileId = Annotated[int, mapped_column(ForeignKey("tiles.id"))]
+UserId = Annotated[int, mapped_column(ForeignKey("users.id"))]
+
+
+class Base(DeclarativeBase):
+    # SQLite can only alter constraints that have names.
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        enum.Enum: Enum(
+            enum.Enum, native_enum=False, length=20, values_callable=lambda words: [w.value for w in words]
+        ),
+        float: Double,
+        dict[str, Any]: JSON,
+        list[int]: JSON,
+        list[str]: JSON,
+    }
+
+
+class ProjectRecord(Base):
+    """The one row about the project as a whole."""
+
+    __tablename__ = "project"
+    uuid: Mapped[str] = mapped_column(primary_key=True)
+    rules: Mapped[dict[str, Any]]  # The settings that the tiles' states were derived under.
+    guidelines: Mapped[str | None]
+    served_url: Mapped[str | None]
+
+
+class User(Base):
+    __tablename__ = "users"
+    id: Mapped[Id]
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role]
+    disabled: Mapped[Off]
+    left_out: Mapped[Off]  # Their answers are kept, but count for nothing.
+    active_at: Mapped[float | None]
+
+    @property
+    def is_lead(self) -> bool:
+        return self.role is Role.LEAD
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId]
+    is_invite: Mapped[bool]
+    expires_at: Mapped[float]
+
+
+class Event(Base):
+    __tablename__ = "events"
+    id: Mapped[Id]
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(unique=True)
+    is_test: Mapped[Off]
+    epsg: Mapped[int | None]
+    tile_meters: Mapped[float | None]
+
+
+class SourceFile(Base):
+    __tablename__ = "sources"
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    event_id: Mapped[int] = mapped_column(ForeignKey("events.id"))
+    path: Mapped[str]  # Relative if it is inside the project, which can be moved.
+    record: Mapped[dict[str, Any]]
+    event: Mapped[Event] = relationship(lazy="joined")
+
+
+class Round(Base):
+    """The newest round is the open one."""
+
+    __tablename__ = "rounds"
+    id: Mapped[Id]
+    opened_at: Mapped[Now]
+
+
+class Tile(Base):
+    __tablename__ = "tiles"
+    __table_args__ = (
+        UniqueConstraint("event_id", "origin"),
+        Index(None, "votes_wanted", "shuffle"),
+        Index(None, "masks_wanted", "shuffle"),
+        Index(None, "state", "split", "shuffle"),
+    )
+    id: Mapped[Id]
+    event_id: Mapped[int] = mapped_column(ForeignKey("events.id"))
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(unique=True)
+    stem: Mapped[str]  # The name it asked for. It differs where that one was taken.
+    origin: Mapped[str]  # Its cell, or its part of a plain image.
+    cell_column: Mapped[int | None]
+    cell_row: Mapped[int | None]
+    longitude: Mapped[float | None]
+    latitude: Mapped[float | None]
+    block: Mapped[str]  # What its split is hashed from.
+    split: Mapped[Split]
+    shuffle: Mapped[int]  # A fixed random order, so that samples need no table scan.
+    content_hash: Mapped[str]
+    source_hashes: Mapped[list[str]]
+    width: Mapped[int]
+    height: Mapped[int]
+    meters_per_pixel: Mapped[float | None]
+    opened: Mapped[Off]  # From then on its pixels never change.
+    round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"), index=True)
+    annotators: Mapped[int | None]  # Its N. Finished tiles keep theirs when the setting changes.
+    interest: Mapped[float | None]  # How much the current model would like it labelled.
+
+    # The rest is derived by db.standing.
+    state: Mapped[TileState] = mapped_column(insert_default=TileState.POOL)
+    votes_wanted: Mapped[Count]
+    masks_wanted: Mapped[Count]
+    positive: Mapped[Off]
+    settled: Mapped[Off]
+    reopened: Mapped[Off]
+    flagged: Mapped[Off] = mapped_column(index=True)
+    disputed_of_debris: Mapped[float | None]
+    disputed_of_tile: Mapped[float | None]
+    stale: Mapped[Off] = mapped_column(index=True)
+
+    event: Mapped[Event] = relationship(lazy="joined", innerjoin=True)
+
+
+class Model(Base):
+    __tablename__ = "models"
+    id: Mapped[Id]
+    round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id"))
+    folder: Mapped[str]
+    dataset_folder: Mapped[str]
+    dataset_hash: Mapped[str]
+    backbone: Mapped[str]
+    val_dice: Mapped[float | None]
+    verdict: Mapped[str]  # Why it was, or was not, promoted.
+    is_current: Mapped[Off]
+    created_at: Mapped[Now]
+
+
+class Prelabel(Base):
+    __tablename__ = "prelabels"
+    __table_args__ = (UniqueConstraint("tile_id", "model_id"),)
+    id: Mapped[Id]
+    tile_id: Mapped[TileId]
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
+    mask: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class Annotation(Base):
+    """A vote or a mask. Rows are only ever added: a correction is a new revision."""
+
+    __tablename__ = "annotations"
+    __table_args__ = (Index(None, "user_id", "round_id", "stage"),)
+    id: Mapped[Id]
+    tile_id: Mapped[TileId] = mapped_column(index=True)
+    user_id: Mapped[UserId]
+    round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id"))
+    stage: Mapped[Stage]
+    positive: Mapped[bool]
+    digest: Mapped[str]  # Equal for equal answers.
+    prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
+    seconds: Mapped[float | None]  # None if imported.
+    created_at: Mapped[Now]
+    mask: Mapped[bytes | None] = mapped_column(deferred=True)
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+
+class Assignment(Base):
+    """One person's place at one stage of one tile: their claim, then their latest answer."""
+
+    __tablename__ = "assignments"
+    __table_args__ = (Index(None, "user_id", "stage", "claimed_until"),)
+    tile_id: Mapped[TileId] = mapped_column(primary_key=True)
+    stage: Mapped[Stage] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    claimed_until: Mapped[float | None]
+    skipped_round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"))
+    prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
+    annotation_id: Mapped[int | None] = mapped_column(ForeignKey("annotations.id"))
+    sent_back_with: Mapped[str | None] = mapped_column(index=True)
+
+
+class Receipt(Base):
+    """The id of a submission already stored, so that a retry stores nothing twice."""
+
+    __tablename__ = "receipts"
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    submission_id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Draft(Base):
+    """The row outlives its mask, so that a version is never used twice."""
+
+    __tablename__ = "drafts"
+    __table_args__ = (Index(None, "user_id", "saved_at"),)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    tile_id: Mapped[TileId] = mapped_column(primary_key=True)
+    stage: Mapped[Stage] = mapped_column(primary_key=True)
+    version: Mapped[int]
+    seconds: Mapped[float]
+    saved_at: Mapped[float | None]
+    mask: Mapped[bytes | None]
+
+
+class Flag(Base):
+    __tablename__ = "flags"
+    id: Mapped[Id]
+    tile_id: Mapped[TileId] = mapped_column(index=True)
+    user_id: Mapped[UserId]
+    reason: Mapped[str]
+    note: Mapped[str]
+    dismissed: Mapped[Off]
+    created_at: Mapped[Now]
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+
+class Decision(Base):
+    """What a lead did with a tile. The newest that is not undone is in force."""
+
+    __tablename__ = "decisions"
+    id: Mapped[Id]
+    tile_id: Mapped[TileId] = mapped_column(index=True)
+    user_id: Mapped[UserId]
+    kind: Mapped[DecisionKind]
+    stage: Mapped[Stage]
+    annotation_ids: Mapped[list[int]]  # The revisions it was made on.
+    about_user_ids: Mapped[list[int]]  # Whose mask was taken or sent back.
+    comment: Mapped[str]
+    created_at: Mapped[Now]
+    undone_at: Mapped[float | None]
+    undone_by_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    mask: Mapped[bytes | None] = mapped_column(deferred=True)
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True, foreign_keys="Decision.user_id")
+
+
+class Example(Base):
+    """A finished tile shown in the guidelines."""
+
+    __tablename__ = "examples"
+    tile_id: Mapped[TileId] = mapped_column(primary_key=True)
+    caption: Mapped[str]
+    mask: Mapped[bytes]
+    tile: Mapped[Tile] = relationship(lazy="joined", innerjoin=True)
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    id: Mapped[Id]
+    kind: Mapped[JobKind]
+    arguments: Mapped[dict[str, Any]]
+    state: Mapped[JobState] = mapped_column(index=True)
+    step: Mapped[str] = mapped_column(insert_default="")
+    done: Mapped[Count]
+    total: Mapped[Count]
+    log: Mapped[str] = mapped_column(insert_default="")
+    outcome: Mapped[str] = mapped_column(insert_default="")
+    cancel_requested: Mapped[Off]
+    created_at: Mapped[Now]
+    ended_at: Mapped[float | None]

@@ -1,0 +1,77 @@
+"""The fixed words that the tables store."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    ANNOTATOR = "annotator"
+    LEAD = "lead"
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
+class Stage(StrEnum):
+    VOTE = "vote"
+    MASK = "mask"
+    CORRECTION = "correction"  # A lead's final mask. Only drafts are stored under it.
+
+
+class TileState(StrEnum):
+    POOL = "pool"
+    VOTING = "voting"
+    PAINTING = "painting"
+    HELD = "held"
+    COMPLETE = "complete"
+    EXCLUDED = "excluded"
+
+
+UNFINISHED = (TileState.VOTING, TileState.PAINTING)
+
+
+class DecisionKind(StrEnum):
+    CONSENSUS = "consensus"
+    MAJORITY = "majority"
+    ONE_MASK = "one-mask"
+    REGIONS = "regions"
+    PAINTED = "painted"
+    IMPORTED = "imported"
+    EXCLUDE = "exclude"
+    FINISH = "finish"
+    SEND_BACK = "send-back"
+    OPINION = "opinion"
+
+
+SETTLING = frozenset(
+    {
+        DecisionKind.CONSENSUS,
+        DecisionKind.MAJORITY,
+        DecisionKind.ONE_MASK,
+        DecisionKind.REGIONS,
+        DecisionKind.PAINTED,
+        DecisionKind.IMPORTED,
+    }
+)
+"""The decisions that carry a final mask."""
+
+
+class JobKind(StrEnum):
+    INGEST = "ingest"
+    EXPORT = "export"
+    RETRAIN = "retrain"
+    PRELABEL = "prelabel"
+    FETCH_WEIGHTS = "fetch-weights"
+
+
+class JobState(StrEnum):
+    STARTING = "starting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+LIVE_JOB_STATES = (JobState.STARTING, JobState.RUNNING)

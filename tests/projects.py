@@ -1,0 +1,119 @@
+"""Small real projects for tests."""
+
+import uuid
+
+import numpy as np
+from PIL import Image
+
+from consensus.runs import to_runs
+from db import accounts
+from db.answers import tile_answers
+from db.packing import unpack
+from db.tiles import get_tile, list_tiles
+from db.vocabulary import Role, Stage, TileState
+from imagery.scene import generate_scene
+from labeling_app.workflows.ingesting import IngestOptions, ingest
+from labeling_app.workflows.project import create_project
+from labeling_app.workflows.submitting import Painting, Vote, submit
+from labeling_app.workflows.tasks import claim_tasks
+
+
+def write_images(folder, count, size=32, seed=0):
+    """Plain noise images named t00, t01, ..."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(seed)
+    for number in range(count):
+        Image.fromarray(rng.integers(40, 216, (size, size, 3), dtype=np.uint8)).save(
+            folder / f"t{number:02d}.png"
+        )
+    return folder
+
+
+def make_project(folder, tiles=4, size=32, annotators=3, **settings):
+    """A project of plain noise tiles. `settings` are tables of debrislab.toml."""
+    labeling = {"annotators_per_tile": annotators, **settings.pop("labeling", {})}
+    project = create_project(folder, {"labeling": labeling, **settings})
+    if tiles:
+        add_imagery(project, write_images(folder / "imagery", tiles, size))
+    return project
+
+
+def add_imagery(project, path, event="storm", **options):
+    result = ingest(project, [path], IngestOptions(event, **options))
+    assert not result.problems
+    return result
+
+
+def add_scene(project, **scene_options):
+    """Ingests a generated georeferenced scene, and returns it."""
+    path = project.folder / "imagery" / "scene.tif"
+    scene = generate_scene(path, **scene_options)
+    add_imagery(project, path)
+    return scene
+
+
+def add_person(project, name, role=Role.ANNOTATOR):
+    with project.store.write() as session:
+        return accounts.add_user(session, name, role)
+
+
+def add_team(project, count=3):
+    return [add_person(project, f"Annotator {number + 1}") for number in range(count)]
+
+
+def tiles_of(project, *states):
+    with project.store.read() as session:
+        return list_tiles(session, states or tuple(TileState))
+
+
+def tile_now(project, tile_id):
+    with project.store.read() as session:
+        return get_tile(session, tile_id)
+
+
+def basis_of(project, tile_id):
+    with project.store.read() as session:
+        return tile_answers(session, get_tile(session, tile_id)).basis
+
+
+def stored_masks(project, tile_id):
+    """Each painter's latest mask, by name."""
+    with project.store.read() as session:
+        answers = tile_answers(session, get_tile(session, tile_id))
+        return {answer.user.name: unpack(answer.mask, answers.tile) for answer in answers.masks}
+
+
+def claim(project, user, stage, count=1, have=()):
+    return [task.tile.id for task in claim_tasks(project, user, Stage(stage), count, have)]
+
+
+def vote(project, user, tile_id, positive, seconds=2):
+    submit(
+        project,
+        user,
+        [Vote(id=uuid.uuid4().hex, kind="vote", tile=tile_id, positive=positive, seconds=seconds)],
+    )
+
+
+def paint(project, user, tile_id, mask, seconds=30):
+    answer = Painting(id=uuid.uuid4().hex, kind="mask", tile=tile_id, runs=to_runs(mask), seconds=seconds)
+    submit(project, user, [answer])
+
+
+def vote_on_all(project, user, is_positive=lambda tile_id: True):
+    while tile_ids := claim(project, user, "vote", 48):
+        for tile_id in tile_ids:
+            vote(project, user, tile_id, is_positive(tile_id))
+
+
+def paint_all(project, user, mask_for):
+    """`mask_for` takes a tile."""
+    while tasks := claim_tasks(project, user, Stage.MASK, 8):
+        for task in tasks:
+            paint(project, user, task.tile.id, mask_for(task.tile))
+
+
+def box(top=0, left=0, side=10, value=1, size=32):
+    mask = np.zeros((size, size), np.uint8)
+    mask[top : top + side, left : left + side] = value
+    return mask
