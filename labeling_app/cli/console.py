@@ -1,0 +1,63 @@
+"""What commands print. Results go to standard output; progress and errors to standard error."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+
+from imagery.progress import Progress
+
+
+def _console(*, stderr: bool = False) -> Console:
+    # Names and paths are the user's text, not markup.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(text: str) -> None:
+    _console().print(text)
+
+
+def note(text: str) -> None:
+    _console(stderr=True).print(text)
+
+
+def say_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def say_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    _console().print(table)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """A bar on a terminal. In a log: a line for each step, and for each tenth of it."""
+    console = _console(stderr=True)
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+    )
+    with bars.Progress(
+        *columns, bars.TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal
+    ) as display:
+        task, shown = display.add_task("", total=None), ("", 0)
+
+        def show(step: str, done: int, total: int) -> None:
+            nonlocal shown
+            now = step, (10 * done // total if total >= 100 else 0)
+            if step != shown[0]:
+                display.reset(task, description=step)
+            if now != shown and not console.is_terminal:
+                console.print(f"{step}: {done:,} of {total:,}" if done else step)
+            display.update(task, completed=done, total=total or None)
+            shown = now
+
+        yield show

@@ -1,0 +1,78 @@
+"""Running the app. Streamlit is imported inside, so that the other commands start without it."""
+
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from labeling_app.cli.arguments import Port, ProjectFolder
+from labeling_app.cli.console import say, showing_progress
+from labeling_app.server.site import Site, network_hosts
+from labeling_app.workflows import people
+from labeling_app.workflows.demo.project import DEMO_LEAD, open_demo
+from labeling_app.workflows.people import DEFAULT_PORT
+from labeling_app.workflows.project import Project
+
+
+def serve(
+    folder: ProjectFolder,
+    port: Port = DEFAULT_PORT,
+    share: Annotated[bool, typer.Option("--share", help="Open it to the local network.")] = False,
+    public_url: Annotated[
+        str | None, typer.Option(help='The address that teammates use. It is remembered; "" forgets it.')
+    ] = None,
+) -> None:
+    """Run the app, for this computer alone unless shared."""
+    project = Project(folder)
+    if public_url is not None:
+        project.change_settings({"server": {"public_url": public_url}})
+    site = Site(project, port, project.settings.server.public_url, network_hosts() if share else ())
+
+    def announce() -> None:
+        if site.public_url:
+            way = "" if share else ", through your proxy or tunnel. If there is none, add --share"
+            say(f"Teammates open {site.public_url}{way}.")
+        elif not share:
+            say("Only this computer can reach it. Add --share to let teammates on your network in.")
+        if link := people.first_lead_link(project):
+            say(f"Sign in as a lead: {link}")
+
+    _run(site, announce)
+
+
+def demo(
+    folder: Annotated[Path, typer.Option(help="Where it is kept, with what you label.")] = Path(
+        "debrislab-demo"
+    ),
+    port: Port = DEFAULT_PORT,
+    browser: Annotated[bool, typer.Option(help="Open it in your browser.")] = True,
+) -> None:
+    """Try the app on a generated storm scene, part-labelled by simulated annotators."""
+    with showing_progress() as show:
+        project = open_demo(folder, show)
+
+    def announce() -> None:
+        link = f"{people.new_link(project, DEMO_LEAD)}#now"
+        say(f"The scene is generated, and its annotators are simulated. Open it as a lead: {link}")
+        if browser:
+            # On a thread, as a text browser would block the server that it is waiting for.
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+    _run(Site(project, port, project.settings.server.public_url), announce)
+
+
+def _run(site: Site, announce: Callable[[], None]) -> None:
+    from labeling_app.server import app
+
+    def when_ready() -> None:
+        people.remember_served_url(site.project, site.direct_url)
+        say(f"Serving {site.project.folder} at {site.direct_url} (Ctrl+C stops it).")
+        announce()
+
+    app.require_free_port(site)
+    with suppress(KeyboardInterrupt):
+        app.serve(site, when_ready)

@@ -1,0 +1,66 @@
+"""People and their invite links."""
+
+from typing import Annotated
+
+import typer
+
+from db.tokens import INVITE_DAYS
+from db.vocabulary import Role
+from labeling_app.cli.arguments import AsJson, ProjectFolder
+from labeling_app.cli.console import note, say, say_json, say_table
+from labeling_app.workflows import people
+from labeling_app.workflows.project import Project
+
+app = typer.Typer(help="Invite, list and disable people.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The person's name.")]
+
+
+def _say_link(link: str) -> None:
+    note(f"This link signs in once, within {INVITE_DAYS} days:")
+    say(link)
+
+
+@app.command()
+def add(
+    folder: ProjectFolder,
+    name: Name,
+    role: Annotated[Role, typer.Option(help="Leads also review, ingest and retrain.")] = Role.ANNOTATOR,
+) -> None:
+    """Add a person, and print their invite link."""
+    _say_link(people.invite(Project(folder), name, role))
+
+
+@app.command()
+def link(folder: ProjectFolder, name: Name) -> None:
+    """Print a new invite link for someone already added."""
+    _say_link(people.new_link(Project(folder), name))
+
+
+@app.command("list")
+def list_people(folder: ProjectFolder, as_json: AsJson = False) -> None:
+    """List people, with how many tiles each has answered."""
+    header = ("name", "role", "disabled", "votes", "masks")
+    rows = [
+        (person.user.name, person.user.role, person.user.disabled, person.votes, person.masks)
+        for person in people.list_people(Project(folder))
+    ]
+    if as_json:
+        say_json([dict(zip(header, row, strict=True)) for row in rows])
+    else:
+        say_table(header, rows)
+
+
+@app.command()
+def disable(folder: ProjectFolder, name: Name) -> None:
+    """Sign someone out everywhere and void their links. Their answers stay."""
+    people.set_disabled(Project(folder), name, True)
+    say(f"Disabled {name}.")
+
+
+@app.command()
+def enable(folder: ProjectFolder, name: Name) -> None:
+    """Let a disabled person back in, and print their new link."""
+    project = Project(folder)
+    people.set_disabled(project, name, False)
+    _say_link(people.new_link(project, name))

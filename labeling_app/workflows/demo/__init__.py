@@ -1,0 +1,1 @@
+"""The sample project: a generated scene, part-labelled by simulated annotators."""

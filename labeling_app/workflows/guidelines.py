@@ -1,0 +1,79 @@
+"""What annotators are told to look for, with example tiles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from consensus.classes import Mask
+from consensus.errors import DebrislabError
+from db import examples
+from db.answers import tile_answers
+from db.packing import unpack
+from db.project_record import project_record
+from db.tables import Tile
+from db.tiles import get_tile
+from db.vocabulary import TileState
+from labeling_app.workflows.merging import final_mask
+from labeling_app.workflows.project import Project
+
+MAX_TEXT_LENGTH = 20_000
+MAX_CAPTION_LENGTH = 300
+MAX_EXAMPLES = 24
+MAX_CANDIDATES = 1000
+
+
+@dataclass(frozen=True)
+class ExampleTile:
+    tile: Tile
+    caption: str
+    mask: Mask
+
+
+def guideline_text(project: Project) -> str:
+    with project.store.read() as session:
+        text = project_record(session).guidelines
+    return text or files(__package__).joinpath("default_guidelines.md").read_text(encoding="utf-8")
+
+
+def set_guideline_text(project: Project, text: str) -> None:
+    """An empty text brings back the default."""
+    if len(text) > MAX_TEXT_LENGTH:
+        raise DebrislabError(f"Shorten the guidelines to {MAX_TEXT_LENGTH:,} characters.")
+    with project.store.write() as session:
+        project_record(session).guidelines = text.strip() or None
+
+
+def example_tiles(project: Project) -> list[ExampleTile]:
+    """Those that are complete now: one that is open again would show its painters an answer."""
+    with project.store.read() as session:
+        return [
+            ExampleTile(example.tile, example.caption, unpack(example.mask, example.tile))
+            for example in examples.list_examples(session)
+            if example.tile.state is TileState.COMPLETE
+        ]
+
+
+def add_example(project: Project, tile_id: int, caption: str) -> None:
+    with project.store.write() as session:
+        tile = get_tile(session, tile_id)
+        if tile.state is not TileState.COMPLETE:
+            raise DebrislabError("Only a complete tile can be an example. Settle it first.")
+        if len(examples.list_examples(session)) >= MAX_EXAMPLES:
+            raise DebrislabError(f"The guidelines hold at most {MAX_EXAMPLES} examples. Remove one first.")
+        mask = final_mask(project, tile_answers(session, tile))
+        examples.set_example(session, tile.id, caption.strip()[:MAX_CAPTION_LENGTH], mask)
+
+
+def remove_example(project: Project, tile_id: int) -> None:
+    with project.store.write() as session:
+        examples.remove_example(session, tile_id)
+
+
+def example_candidates(project: Project) -> Sequence[Tile]:
+    with project.store.read() as session:
+        return examples.candidates(session, MAX_CANDIDATES)
+
+
+def finished_mask(project: Project, tile_id: int) -> Mask:
+    with project.store.read() as session:
+        return final_mask(project, tile_answers(session, get_tile(session, tile_id)))

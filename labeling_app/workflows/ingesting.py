@@ -1,0 +1,221 @@
+"""Turning imagery into the project's tiles."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from consensus.errors import DebrislabError
+from db import events
+from db.tables import Event
+from db.tiles import NewTile, Stored, cell_origin, store_tile
+from db.vocabulary import Split
+from imagery import ingest as cutting
+from imagery.atomic import write_whole
+from imagery.images import picture_hash
+from imagery.ingest import CutReport, CutTile, Grid, Source
+from imagery.names import safe_file_name
+from imagery.progress import Progress, silent
+from imagery.splits import train_or_val
+from labeling_app.workflows.choosing import fill_round
+from labeling_app.workflows.project import Project
+from labeling_app.workflows.wording import counted
+
+DEFAULT_TILE_METERS = 50.0
+TILES_PER_COMMIT = 100
+
+
+@dataclass(frozen=True)
+class IngestOptions:
+    event: str
+    as_test: bool = False
+    tile_meters: float | None = None
+    gsd: float | None = None
+    crs: str | None = None
+
+
+@dataclass
+class IngestResult:
+    tiles: Counter[Stored] = field(default_factory=Counter)
+    known_files: int = 0
+    under_covered: int = 0
+    joined_round: int = 0
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def summary(self) -> str:
+        details = {
+            "Already in the project: {}.": (self.known_files, "file"),
+            "Completed or sharpened by the new imagery: {}.": (self.tiles["improved"], "tile"),
+            "Left as they were, because people have opened them or a source is missing: {}.": (
+                self.tiles["kept"],
+                "tile",
+            ),
+            "Left out, as under half covered: {}.": (self.under_covered, "cell"),
+            "Joined the open round: {}.": (self.joined_round, "tile"),
+        }
+        lines = [line.format(counted(*amount)) for line, amount in details.items() if amount[0]]
+        return "\n".join([f"Added {counted(self.tiles['added'], 'tile')}.", *lines, *self.notes])
+
+
+def ingest(
+    project: Project, paths: Sequence[Path], options: IngestOptions, progress: Progress = silent
+) -> IngestResult:
+    """A bad file is named among the result's problems, and the rest go in."""
+    for name, meters in (("--tile-meters", options.tile_meters), ("--gsd", options.gsd)):
+        if meters is not None and not 0 < meters <= 100_000:
+            raise DebrislabError(
+                f"{name} must be a number of metres above 0 and up to 100,000, not {meters}."
+            )
+    with project.store.write() as session:
+        event = events.ensure_event(session, options.event, as_test=options.as_test)
+    run = _Ingest(project, event, options, progress)
+    try:
+        run.take(paths)
+    finally:
+        with project.store.write() as session:
+            run.result.joined_round = fill_round(project, session)
+            events.drop_if_empty(session, event.id)
+    return run.result
+
+
+class _Ingest:
+    def __init__(self, project: Project, event: Event, options: IngestOptions, progress: Progress) -> None:
+        self.project, self.event, self.options, self.progress = project, event, options, progress
+        self.result, self.report = IngestResult(), CutReport()
+        self.tile_meters = options.tile_meters or event.tile_meters or DEFAULT_TILE_METERS
+        self.grid = Grid(event.epsg, event.tile_meters) if event.epsg and event.tile_meters else None
+
+    def take(self, paths: Sequence[Path]) -> None:
+        if self.grid and self.grid.tile_meters != self.tile_meters:
+            raise DebrislabError(
+                f"Event '{self.event.name}' is cut into {self.grid.tile_meters:g} m tiles. "
+                "Leave out --tile-meters, or ingest under a new event name."
+            )
+        files, self.result.problems = cutting.find_imagery(paths)
+        sources = list(self._new_sources(files))
+        self._take_georeferenced([source for source in sources if source.georeferenced])
+        self._take_plain([source for source in sources if not source.georeferenced])
+
+        self.result.under_covered = self.report.left_out
+        self.result.problems += self.report.failures.values()
+        self.result.notes += [
+            f"{path} has moved or changed since it was ingested, so it could not help with border cells."
+            for path in self.report.missing
+        ]
+        if sources and not self.result.tiles and not self.result.problems:
+            self.result.problems.append(
+                f"No tile was made: the imagery covers less than half of every {self.tile_meters:g} m cell "
+                "it touches. Add the neighbouring files, or try a smaller --tile-meters."
+            )
+
+    def _new_sources(self, files: Sequence[Path]) -> Iterator[Source]:
+        with self.project.store.read() as session:
+            event_of = {source.sha256: source.event for source in events.list_sources(session)}
+        taken: set[str] = set()
+        for done, path in enumerate(files):
+            self.progress("Reading files", done, len(files))
+            try:
+                source = cutting.open_source(path, crs=self.options.crs, gsd=self.options.gsd)
+                home = event_of.get(source.sha256)
+                if home and home.id != self.event.id:
+                    raise DebrislabError(
+                        f"{path} is already in event '{home.name}'. The same ground in two events would be "
+                        "labelled twice, and could be in both train and test."
+                    )
+                if home or source.sha256 in taken:
+                    self.result.known_files += 1
+                    if home:
+                        self._record([source])  # It may have moved.
+                    continue
+                if source.georeferenced:
+                    grid = self.grid or cutting.grid_for(source, self.tile_meters)
+                    cutting.check_fits(source, grid)
+                    self.grid = grid
+            except DebrislabError as error:
+                self.result.problems.append(str(error))
+            else:
+                taken.add(source.sha256)
+                yield source
+
+    def _take_georeferenced(self, sources: Sequence[Source]) -> None:
+        if not sources or self.grid is None:
+            return
+        with self.project.store.write() as session:
+            events.fix_grid(session, self.event.id, self.grid.epsg, self.grid.tile_meters)
+            recorded = [
+                Source.from_record(self.project.folder / source.path, source.record)
+                for source in events.list_sources(session)
+                if source.event_id == self.event.id
+            ]
+        earlier = [source for source in recorded if source.georeferenced]
+        cut = cutting.cut_cells(self.grid, sources, earlier, self.report, self.progress)
+        self._store((self._saved(tile) for tile in cut), earlier)
+        self._record(sources)
+
+    def _take_plain(self, sources: Sequence[Source]) -> None:
+        def parts() -> Iterator[NewTile]:
+            for done, source in enumerate(sources):
+                self.progress("Cutting plain images", done, len(sources))
+                try:
+                    for tile in cutting.cut_plain(
+                        source, self.tile_meters, self.report, self._heartbeat(done, sources)
+                    ):
+                        yield self._saved(tile)
+                except DebrislabError as error:
+                    self.report.failures[source.path] = str(error)
+
+        self._store(parts(), [])
+        self._record(sources)
+
+    def _heartbeat(self, done: int, sources: Sequence[Source]) -> Progress:
+        """Keeps one bar for all the files, and lets a large image be cancelled."""
+        return lambda *_: self.progress("Cutting plain images", done, len(sources))
+
+    def _saved(self, tile: CutTile) -> NewTile:
+        """Writes the tile's file, which must be on disk before any row names it."""
+        content_hash = picture_hash(tile.picture)
+        path = self.project.tile_path(content_hash)
+        if not path.exists():
+            write_whole(path, tile.png)
+        column = row = longitude = latitude = None
+        if tile.cell and self.grid:
+            column, row = tile.cell
+            longitude, latitude = self.grid.lonlat(column, row)
+            stem, origin = safe_file_name(f"{self.event.name}_{tile.name}"), cell_origin(column, row)
+        else:
+            stem, origin = tile.name, f"{tile.source_hashes[0]}/{content_hash}"
+        height, width = tile.picture.valid.shape
+        return NewTile(
+            event_id=self.event.id,
+            stem=stem,
+            origin=origin,
+            cell_column=column,
+            cell_row=row,
+            longitude=longitude,
+            latitude=latitude,
+            block=tile.split_key,
+            split=Split.TEST if self.event.is_test else Split(train_or_val(tile.split_key)),
+            content_hash=content_hash,
+            source_hashes=list(tile.source_hashes),
+            width=width,
+            height=height,
+            meters_per_pixel=tile.meters_per_pixel,
+        )
+
+    def _store(self, tiles: Iterable[NewTile], earlier: Sequence[Source]) -> None:
+        remaining = iter(tiles)
+        while batch := list(islice(remaining, TILES_PER_COMMIT)):
+            unreadable = {*self.report.missing, *self.report.failures}
+            lost = {source.sha256 for source in earlier if source.path in unreadable}
+            with self.project.store.write() as session:
+                self.result.tiles.update(store_tile(session, tile, lost) for tile in batch)
+
+    def _record(self, sources: Sequence[Source]) -> None:
+        """Only after all their tiles are stored: an interrupted ingest then carries on when run again."""
+        with self.project.store.write() as session:
+            for source in sources:
+                if source.path not in self.report.failures:
+                    path = self.project.stored_path(source.path)
+                    events.record_source(session, self.event.id, source.sha256, path, source.to_record())

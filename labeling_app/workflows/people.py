@@ -1,0 +1,101 @@
+"""Inviting people, and who they are once signed in."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from consensus.errors import DebrislabError
+from db import accounts, tokens
+from db.counts import count_answers
+from db.project_record import project_record
+from db.store import Session
+from db.tables import User
+from db.vocabulary import Role, Stage
+from labeling_app.workflows.project import Project
+
+DEFAULT_PORT = 8501
+
+
+@dataclass(frozen=True)
+class Person:
+    user: User
+    votes: int
+    masks: int
+
+
+def _invite_link(project: Project, session: Session, user: User) -> str:
+    base = project.settings.server.public_url or project_record(session).served_url
+    token = tokens.issue_token(session, user, is_invite=True)
+    return f"{base or f'http://localhost:{DEFAULT_PORT}/'}invite/{token}"
+
+
+def remember_served_url(project: Project, url: str) -> None:
+    """Invite links then name the address that the project was last served at."""
+    with project.store.write() as session:
+        project_record(session).served_url = url
+
+
+def invite(project: Project, name: str, role: Role) -> str:
+    with project.store.write() as session:
+        return _invite_link(project, session, accounts.add_user(session, name, role))
+
+
+def new_link(project: Project, name: str) -> str:
+    with project.store.write() as session:
+        return _invite_link(project, session, accounts.user_named(session, name))
+
+
+def first_lead_link(project: Project) -> str | None:
+    """A link for a lead, made if there is none, until one of them is signed in."""
+    with project.store.write() as session:
+        if tokens.a_lead_is_signed_in(session):
+            return None
+        lead = next(
+            (user for user in accounts.list_users(session) if user.is_lead and not user.disabled), None
+        )
+        if lead is None:
+            names = ("Lead" if number == 1 else f"Lead {number}" for number in count(1))
+            name = next(name for name in names if accounts.find_user(session, name) is None)
+            lead = accounts.add_user(session, name, Role.LEAD)
+        return _invite_link(project, session, lead)
+
+
+def set_disabled(project: Project, name: str, disabled: bool, by: User | None = None) -> None:
+    with project.store.write() as session:
+        user = accounts.user_named(session, name)
+        if by and by.id == user.id:
+            raise DebrislabError("You can't disable yourself. Ask another lead to.")
+        accounts.set_disabled(session, user, disabled)
+
+
+def list_people(project: Project) -> list[Person]:
+    with project.store.read() as session:
+        answers = count_answers(session)
+        return [
+            Person(user, answers.get((user.id, Stage.VOTE), 0), answers.get((user.id, Stage.MASK), 0))
+            for user in accounts.list_users(session)
+        ]
+
+
+def signed_in_user(project: Project, token: str | None) -> User | None:
+    if not token:
+        return None
+    with project.store.read() as session:
+        return tokens.token_holder(session, token, is_invite=False)
+
+
+def invited_user(project: Project, invite: str) -> User | None:
+    with project.store.read() as session:
+        return tokens.token_holder(session, invite, is_invite=True)
+
+
+def sign_in(project: Project, invite: str) -> str | None:
+    # Looked up first, so that a stranger's guesses never take the write lock.
+    if invited_user(project, invite) is None:
+        return None
+    with project.store.write() as session:
+        return tokens.redeem_invite(session, invite)
+
+
+def sign_out(project: Project, token: str) -> None:
+    with project.store.write() as session:
+        tokens.revoke_token(session, token)

@@ -1,0 +1,87 @@
+"""Where the project stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from db.accounts import count_active
+from db.counts import MapSquare, TileCount, count_tiles, map_squares
+from db.events import list_events
+from db.models import current_model, list_models
+from db.rounds import open_round_id
+from db.tables import Event, Model
+from db.vocabulary import UNFINISHED, Split, TileState
+from labeling_app.workflows.project import Project
+
+MAP_SQUARES = 2500
+
+
+@dataclass(frozen=True)
+class Status:
+    groups: list[TileCount]
+    round: int
+    active_people: int
+    annotators_per_tile: int
+    model: Model | None
+
+    def count(self, **wanted: object) -> int:
+        """Tiles whose `TileCount` fields have the wanted values."""
+        return sum(
+            group.tiles
+            for group in self.groups
+            if all(getattr(group, field) == value for field, value in wanted.items())
+        )
+
+    @property
+    def unfinished(self) -> int:
+        return sum(self.count(state=state) for state in UNFINISHED)
+
+    @property
+    def staffing_warning(self) -> str | None:
+        if not self.unfinished or self.active_people >= self.annotators_per_tile:
+            return None
+        return (
+            f"Each tile needs {self.annotators_per_tile} people, but {self.active_people} labelled in the "
+            "last day. Invite more, lower the number in Settings, or finish tiles with the answers they have."
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "tiles": self.count(),
+            **{state.value: self.count(state=state) for state in TileState},
+            "positive": self.count(state=TileState.COMPLETE, positive=True),
+            "flagged": self.count(flagged=True),
+            "splits": {split.value: self.count(split=split) for split in Split},
+            "events": {event: self.count(event=event) for event in sorted({g.event for g in self.groups})},
+            "round": self.round,
+            "round_tiles": self.count(round=self.round),
+            "annotators_per_tile": self.annotators_per_tile,
+            "active_people": self.active_people,
+            "model": self.model and self.model.folder,
+        }
+
+
+def project_status(project: Project) -> Status:
+    with project.store.read() as session:
+        return Status(
+            count_tiles(session),
+            open_round_id(session),
+            count_active(session),
+            project.settings.labeling.annotators_per_tile,
+            current_model(session),
+        )
+
+
+def project_events(project: Project) -> Sequence[Event]:
+    with project.store.read() as session:
+        return list_events(session)
+
+
+def project_models(project: Project) -> Sequence[Model]:
+    with project.store.read() as session:
+        return list_models(session)
+
+
+def event_map(project: Project, event: Event) -> list[MapSquare]:
+    with project.store.read() as session:
+        return map_squares(session, event.id, MAP_SQUARES)

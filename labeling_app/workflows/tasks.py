@@ -1,0 +1,134 @@
+"""What an annotator is given to do. Nothing here holds another person's answer."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from consensus.classes import Mask
+from db import annotations, queue
+from db.accounts import mark_active
+from db.answers import tile_answers
+from db.drafts import find_draft
+from db.errors import Forbidden
+from db.models import prelabel_mask
+from db.packing import unpack
+from db.rounds import open_round_id
+from db.store import Session
+from db.tables import Annotation, Draft, Tile, User
+from db.tiles import get_tile, neighbours
+from db.vocabulary import Stage
+from labeling_app.workflows.choosing import add_from_pool
+from labeling_app.workflows.merging import final_mask
+from labeling_app.workflows.project import Project
+
+TOP_UP_SHARE = 0.25
+HISTORY_LENGTH = 2000
+
+
+@dataclass
+class Task:
+    tile: Tile
+    stage: Stage
+    neighbours: dict[tuple[int, int], Tile]
+    draft: Draft | None
+    positive: bool | None = None
+    answer: Mask | None = None
+    prelabel: tuple[int, Mask] | None = None
+    comment: str | None = None
+
+
+@dataclass(frozen=True)
+class OwnProgress:
+    round: int
+    votes: int
+    masks: int
+    to_vote: int
+    to_paint: int
+
+
+def claim_tasks(
+    project: Project, user: User, stage: Stage, count: int, have: Collection[int] = ()
+) -> list[Task]:
+    with project.store.write() as session:
+        mark_active(session, user.id)
+        tiles = queue.claim_tiles(session, user.id, stage, count, have)
+        if count and not tiles and _has_emptied_round(session, user):
+            add_from_pool(session, max(round(project.settings.rounds.tiles * TOP_UP_SHARE), 1))
+            tiles = queue.claim_tiles(session, user.id, stage, count, have)
+        return [_task(session, user, tile, stage) for tile in tiles]
+
+
+def _has_emptied_round(session: Session, user: User) -> bool:
+    """For this person: nobody should sit idle while slower teammates catch up."""
+    return not user.left_out and not any(
+        queue.count_open(session, user.id, stage) for stage in (Stage.VOTE, Stage.MASK)
+    )
+
+
+def reopen_task(project: Project, user: User, tile_id: int, stage: Stage) -> Task:
+    if stage is Stage.CORRECTION:
+        return _correction_task(project, user, tile_id)
+    with project.store.read() as session:
+        task = _task(session, user, require_given(session, user, tile_id, stage), stage)
+        answer = annotations.own_answer(session, task.tile.id, stage, user.id)
+        unfinished = task.comment or (task.draft and task.draft.mask)
+        if answer and answer.round_id != open_round_id(session) and not unfinished:
+            raise Forbidden(
+                "That round has ended, so this answer can't be reopened. Tell a lead if it is wrong."
+            )
+        return task
+
+
+def _correction_task(project: Project, user: User, tile_id: int) -> Task:
+    with project.store.write() as session:
+        tile = require_given(session, user, tile_id, Stage.CORRECTION)
+        tile.opened = True
+        task = _task(session, user, tile, Stage.CORRECTION)
+        task.answer = final_mask(project, tile_answers(session, tile))
+        return task
+
+
+def require_given(session: Session, user: User, tile_id: int, stage: Stage) -> Tile:
+    """The tile, if this person may work on it: it was handed to them once, however long ago."""
+    tile = get_tile(session, tile_id)
+    if stage is Stage.CORRECTION:
+        if not user.is_lead:
+            raise Forbidden("Only a lead can correct a tile.")
+    elif queue.find_assignment(session, tile.id, stage, user.id) is None:
+        raise Forbidden(f"Tile {tile.name} was not handed to you. Take your tiles from the queue.")
+    return tile
+
+
+def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
+    task = Task(tile, stage, neighbours(session, tile), find_draft(session, user.id, tile.id, stage))
+    if assignment := queue.find_assignment(session, tile.id, stage, user.id):
+        task.comment = assignment.sent_back_with
+        if assignment.prelabel_id:
+            task.prelabel = assignment.prelabel_id, prelabel_mask(session, tile, assignment.prelabel_id)
+    if answer := annotations.own_answer(session, tile.id, stage, user.id):
+        task.positive = answer.positive
+        task.answer = unpack(answer.mask, tile) if stage is Stage.MASK else None
+    return task
+
+
+def own_progress(project: Project, user: User) -> OwnProgress:
+    with project.store.read() as session:
+        return OwnProgress(
+            round=open_round_id(session),
+            votes=annotations.count_this_round(session, user.id, Stage.VOTE),
+            masks=annotations.count_this_round(session, user.id, Stage.MASK),
+            to_vote=queue.count_open(session, user.id, Stage.VOTE),
+            to_paint=queue.count_open(session, user.id, Stage.MASK),
+        )
+
+
+def own_history(project: Project, user: User) -> list[tuple[Annotation, Tile]]:
+    with project.store.read() as session:
+        return [
+            (answer, tile)
+            for answer, tile in annotations.answers_this_round(session, user.id, HISTORY_LENGTH)
+        ]
+
+
+def tile_by_id(project: Project, tile_id: int) -> Tile:
+    with project.store.read() as session:
+        return get_tile(session, tile_id)

@@ -1,0 +1,85 @@
+import time
+import zipfile
+
+import psutil
+import pytest
+
+from consensus.errors import DebrislabError
+from db.jobs import get_job
+from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
+from labeling_app.jobs.running import run_job
+from labeling_app.workflows.exporting import export_archive_path
+from labeling_app.workflows.job_control import add_job, cancel_job, recent_jobs, start_job
+from tests.projects import add_team, claim, make_project, tiles_of, vote, vote_on_all, write_images
+
+
+def wait_for(project, condition, meanwhile=lambda: time.sleep(0.05)):
+    deadline = time.monotonic() + 120
+    while not condition(job := recent_jobs(project, JobKind)[0]):
+        assert time.monotonic() < deadline, job.step
+        meanwhile()
+    return job
+
+
+def has_ended(job):
+    return job.state not in LIVE_JOB_STATES
+
+
+def ingest_arguments(folder, count):
+    return {"paths": [str(write_images(folder, count, seed=1))], "options": {"event": "later"}}
+
+
+@pytest.fixture
+def project(tmp_path):
+    return make_project(tmp_path / "project", annotators=1)
+
+
+def test_people_go_on_submitting_during_an_ingest_and_an_export(project, tmp_path):
+    (user,) = add_team(project, 1)
+    vote_on_all(project, user, lambda tile_id: False)
+    votes = []
+
+    def revise_a_vote():
+        votes.append(vote(project, user, 1, False))
+        time.sleep(0.02)
+
+    start_job(project, JobKind.INGEST, ingest_arguments(tmp_path / "more", 300))
+    assert wait_for(project, has_ended, revise_a_vote).outcome.startswith("Added 300 tiles")
+    job_id = start_job(project, JobKind.EXPORT, {"include_held": False})
+    assert wait_for(project, has_ended, revise_a_vote).outcome.startswith("Exported 4 tiles")
+    assert f"dataset-{job_id}/tiles.csv" in zipfile.ZipFile(export_archive_path(project, job_id)).namelist()
+    assert len(votes) > 2
+
+
+def test_a_job_can_be_cancelled_and_has_no_rival_meanwhile(project, tmp_path):
+    arguments = ingest_arguments(tmp_path / "more", 5)
+    job_id = add_job(project, JobKind.INGEST, arguments)
+    with pytest.raises(DebrislabError, match="running already"):
+        add_job(project, JobKind.INGEST, arguments)
+
+    def cancel_midway(step, done, total):
+        if step == "Cutting plain images":
+            cancel_job(project, job_id)
+
+    with pytest.raises(DebrislabError, match="Cancelled"):
+        run_job(project, job_id, cancel_midway)
+    assert recent_jobs(project, JobKind)[0].state is JobState.CANCELLED
+    assert run_job(project, add_job(project, JobKind.INGEST, arguments)).startswith("Added 5 tiles")
+
+
+def test_a_killed_ingest_shows_as_failed_and_the_next_carries_on(project, tmp_path):
+    arguments = ingest_arguments(tmp_path / "more", 600)
+    start_job(project, JobKind.INGEST, arguments)
+    wait_for(project, lambda job: len(tiles_of(project)) > 4)
+    (process,) = [child for child in psutil.Process().children() if str(project.folder) in child.cmdline()]
+    process.kill()
+    assert wait_for(project, has_ended).state is JobState.FAILED
+    run_job(project, add_job(project, JobKind.INGEST, arguments))
+    assert len(tiles_of(project)) == 604 and claim(project, add_team(project, 1)[0], "vote")
+
+
+def test_a_job_whose_process_went_with_the_computer_shows_as_failed(project):
+    job_id = add_job(project, JobKind.RETRAIN, {})
+    with project.store.write() as session:
+        get_job(session, job_id).state = JobState.RUNNING
+    assert recent_jobs(project, JobKind)[0].state is JobState.FAILED

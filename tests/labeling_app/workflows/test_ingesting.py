@@ -1,0 +1,116 @@
+import shutil
+
+import numpy as np
+import pytest
+import rasterio
+from rasterio.transform import from_origin
+
+from consensus.errors import DebrislabError
+from db.vocabulary import Split, TileState
+from labeling_app.workflows.ingesting import IngestOptions, ingest
+from labeling_app.workflows.project import Project
+from labeling_app.workflows.status import project_events
+from tests.db.test_queue import prelabelled_project
+from tests.projects import add_imagery, add_team, claim, make_project, tiles_of, write_images
+
+
+@pytest.fixture
+def project(tmp_path):
+    return make_project(tmp_path / "project", tiles=0)
+
+
+def strip(path, west, east, shade):
+    """One row of 50 m cells, from `west` to `east` metres along it, at 1 m a pixel."""
+    transform = from_origin(500_000 + west, 3_000_050, 1, 1)
+    shape = {"width": east - west, "height": 50, "count": 3, "dtype": "uint8"}
+    with rasterio.open(path, "w", "GTiff", crs="EPSG:32617", transform=transform, **shape) as raster:
+        raster.write(np.full((3, 50, east - west), shade, np.uint8))
+    return path
+
+
+def coverage(project):
+    return [float(project.picture(tile).valid.mean()) for tile in tiles_of(project)]
+
+
+def test_there_is_work_right_after_the_first_ingest(tmp_path):
+    project = make_project(tmp_path, tiles=60, rounds={"tiles": 20})
+    in_round = tiles_of(project, TileState.VOTING)
+    assert len(in_round) == 20 and len(tiles_of(project, TileState.POOL)) == 40
+    assert sum(tile.split is Split.VAL for tile in in_round) == 4
+
+
+def test_ingesting_again_adds_nothing(project, tmp_path):
+    images = write_images(tmp_path / "in", 3)
+    strip(images / "strip.tif", 0, 100, 90)
+    add_imagery(project, images)
+    again = add_imagery(project, images, event="STORM")
+    assert again.known_files == 4 and len(tiles_of(project)) == 5
+
+
+def test_a_later_neighbour_completes_a_border_cell_also_after_the_project_moved(project, tmp_path):
+    add_imagery(project, strip(project.folder / "imagery" / "west.tif", 0, 80, 90))
+    assert coverage(project) == [1, 0.6]
+    project.store.close()
+    project = Project(shutil.move(project.folder, tmp_path / "moved"))
+    add_imagery(project, strip(tmp_path / "east.tif", 80, 150, 160))
+    assert coverage(project) == [1, 1, 1]
+
+
+def test_an_opened_tile_never_changes(project, tmp_path):
+    add_imagery(project, strip(tmp_path / "west.tif", 0, 80, 90))
+    claim(project, add_team(project, 1)[0], "vote", 2)
+    assert add_imagery(project, strip(tmp_path / "east.tif", 80, 150, 160)).tiles["kept"] == 1
+    assert coverage(project) == [1, 0.6, 1]
+
+
+def test_a_tile_keeps_its_pixels_when_their_source_is_gone(project, tmp_path):
+    add_imagery(project, strip(tmp_path / "west.tif", 0, 90, 90))
+    (tmp_path / "west.tif").unlink()
+    result = add_imagery(project, strip(tmp_path / "east.tif", 70, 150, 160))
+    assert coverage(project) == [1, 0.8, 1] and "west.tif has moved" in result.summary()
+
+
+def test_a_bad_file_is_named_and_the_rest_go_in(project, tmp_path):
+    images = write_images(tmp_path / "in", 2)
+    (images / "broken.tif").write_bytes(b"II*\0 no image")
+    result = ingest(project, [images, tmp_path / "absent"], IngestOptions("storm"))
+    assert len(tiles_of(project)) == 2
+    assert sorted("broken.tif" in problem for problem in result.problems) == [False, True]
+
+
+def test_an_ingest_without_tiles_says_why_and_can_be_tried_again(project, tmp_path):
+    small = strip(tmp_path / "small.tif", 0, 20, 90)
+    assert "less than half" in ingest(project, [small], IngestOptions("storm")).problems[0]
+    assert not project_events(project)
+    assert add_imagery(project, small, tile_meters=20).tiles["added"] > 0
+
+
+def test_an_event_has_one_grid(project, tmp_path):
+    add_imagery(project, strip(tmp_path / "west.tif", 0, 100, 90))
+    with pytest.raises(DebrislabError, match="50 m tiles"):
+        add_imagery(project, strip(tmp_path / "east.tif", 100, 200, 90), tile_meters=25)
+
+
+def test_different_images_of_one_name_both_go_in(project, tmp_path):
+    write_images(tmp_path / "in" / "monday", 1, seed=1)
+    write_images(tmp_path / "in" / "tuesday", 1, seed=2)
+    add_imagery(project, tmp_path / "in")
+    first, second = tiles_of(project)
+    assert first.name == "t00" and second.name.startswith("t00-")
+
+
+def test_a_file_cannot_be_in_train_and_test(project, tmp_path):
+    images = write_images(tmp_path / "in", 1)
+    add_imagery(project, images)
+    assert (
+        "already in event 'storm'"
+        in ingest(project, [images], IngestOptions("other", as_test=True)).problems[0]
+    )
+
+
+def test_an_event_can_become_the_test_set_only_before_the_first_model(project, tmp_path):
+    add_imagery(project, write_images(tmp_path / "in", 3))
+    add_imagery(project, tmp_path / "in", as_test=True)
+    assert {tile.split for tile in tiles_of(project)} == {Split.TEST}
+    with pytest.raises(DebrislabError, match="keep their split"):
+        add_imagery(prelabelled_project(tmp_path / "trained", 1), tmp_path / "in", as_test=True)
