@@ -1,0 +1,44 @@
+"""The newest job of some kinds: its progress while it runs, then its outcome."""
+
+from collections.abc import Collection
+
+import streamlit as st
+
+from db.tables import Job
+from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
+from labeling_app.pages.messages import show_outcome
+from labeling_app.pages.visit import Visit, require_visit
+from labeling_app.workflows.job_control import cancel_job, recent_jobs
+
+
+def is_live(job: Job | None) -> bool:
+    return job is not None and job.state in LIVE_JOB_STATES
+
+
+def show_job(visit: Visit, kinds: Collection[JobKind]) -> Job | None:
+    job = next(iter(recent_jobs(visit.project, kinds)), None)
+    with st.container():
+        if is_live(job):
+            _follow(visit, kinds)
+        elif job:
+            heading = f"Last {job.kind.replace('-', ' ')}: {job.state}"
+            show_outcome(job.outcome, failed=job.state is not JobState.DONE, heading=heading)
+            if job.log:
+                st.expander("Log").text(job.log)
+    return job
+
+
+@st.fragment(run_every=1)
+def _follow(visit: Visit, kinds: Collection[JobKind]) -> None:
+    require_visit(visit.site)  # A fragment runs without the rest of the page.
+    job = recent_jobs(visit.project, kinds)[0]
+    if not is_live(job):
+        st.rerun()
+    with st.container(border=True):
+        step = job.step or "Starting"
+        st.text(f"{step}: {job.done:,} of {job.total:,}" if job.total else f"{step} …")
+        st.progress(min(job.done / job.total, 1.0) if job.total else 0.0)
+        if job.log:
+            st.text(job.log.strip())
+        if st.button("Cancelling …" if job.cancel_requested else "Cancel", disabled=job.cancel_requested):
+            cancel_job(visit.project, job.id)

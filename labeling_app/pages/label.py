@@ -1,0 +1,8 @@
+"""The annotator's workplace."""
+
+from labeling_app.pages.editor import show_editor
+from labeling_app.pages.visit import Visit
+
+
+def show_label(visit: Visit) -> None:
+    show_editor(visit.component_data(mode="label"), key="label")

@@ -1,0 +1,40 @@
+"""Messages that may hold users' text. Streamlit's alerts render Markdown, so these use `st.text`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import streamlit as st
+
+from consensus.errors import DebrislabError
+
+_PENDING = "pending_message"
+
+
+def show_outcome(text: str, *, failed: bool = False, heading: str | None = None) -> None:
+    colour, icon = ("red", "error") if failed else ("green", "check_circle")
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f":{colour}[:material/{icon}: **{heading or ('Not done' if failed else 'Done')}**]")
+        st.text(text)
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    """A refusal is shown in place, and the page goes on."""
+    try:
+        yield
+    except DebrislabError as error:
+        show_outcome(str(error), failed=True)
+
+
+def done(text: str) -> NoReturn:
+    """Draws the page again, with what has changed, and says `text` on it."""
+    st.session_state[_PENDING] = text
+    st.rerun()
+
+
+def show_pending() -> None:
+    # The container is always there: an element that comes and goes would remount the components below it.
+    with st.container():
+        if text := st.session_state.pop(_PENDING, None):
+            show_outcome(text)

@@ -1,0 +1,76 @@
+"""Adding tiles of a lead's choice to the open round: by area, or from a contact sheet."""
+
+import math
+
+import altair as alt
+import streamlit as st
+
+from db.rounds import CellArea
+from db.tables import Event
+from db.vocabulary import TileState
+from labeling_app.pages.charts import tile_map
+from labeling_app.pages.layout import start_page
+from labeling_app.pages.messages import done
+from labeling_app.pages.visit import Visit
+from labeling_app.workflows.choosing import add_chosen, browse_pool
+from labeling_app.workflows.previews import preview
+from labeling_app.workflows.status import event_map, project_events, project_status
+from labeling_app.workflows.wording import counted
+
+SHEET_COLUMNS, SHEET_TILES = 6, 24
+
+
+def show_pool(visit: Visit) -> None:
+    project = visit.project
+    start_page("Choose tiles for this round")
+    status = project_status(project)
+    events = {
+        event.name: event
+        for event in project_events(project)
+        if status.count(event=event.name, state=TileState.POOL)
+    }
+    if not events:
+        st.info("The pool is empty: every tile has been in a round. Add imagery for more.")
+        return
+    event = events[st.selectbox("Event", events, width=400)]
+    area = _ask_area(visit, event)
+    total = status.count(event=event.name, state=TileState.POOL)
+    if area:
+        inside = [tile.id for tile in browse_pool(project, event.id, area)]
+        total = len(inside)
+        if st.button(f"Add the {counted(total, 'tile')} in this area", type="primary", disabled=not inside):
+            _add(visit, inside)
+    if total:
+        _show_sheet(visit, event, area, total)
+
+
+def _ask_area(visit: Visit, event: Event) -> CellArea | None:
+    squares = event_map(visit.project, event)
+    if not squares:
+        return None
+    st.caption("Drag over the map to pick an area. North is up; grey tiles are in the pool.")
+    chart = tile_map(squares).add_params(alt.selection_interval(name="area"))
+    dragged = st.altair_chart(chart, on_select="rerun", width="content").selection.get("area")
+    if not dragged:
+        return None
+    (west, east), (south, north) = (sorted(map(math.floor, dragged[axis])) for axis in ("west", "south"))
+    return CellArea((west, east), (south, north))
+
+
+def _show_sheet(visit: Visit, event: Event, area: CellArea | None, total: int) -> None:
+    pages = math.ceil(total / SHEET_TILES)
+    page = st.number_input(f"Page, of {pages:,}", 1, pages, width=200) if pages > 1 else 1
+    tiles = browse_pool(visit.project, event.id, area, (page - 1) * SHEET_TILES, SHEET_TILES)
+    with st.form("sheet"):
+        columns, ticked = st.columns(SHEET_COLUMNS), []
+        for place, tile in enumerate(tiles):
+            with columns[place % SHEET_COLUMNS]:
+                st.image(preview(visit.project, tile), width="stretch")
+                if st.checkbox("Add", key=f"add-{tile.id}"):
+                    ticked.append(tile.id)
+        if st.form_submit_button("Add the ticked tiles"):
+            _add(visit, ticked)
+
+
+def _add(visit: Visit, tile_ids: list[int]) -> None:
+    done(f"Added {counted(add_chosen(visit.project, tile_ids), 'tile')} to the round.")

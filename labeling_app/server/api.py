@@ -1,0 +1,100 @@
+"""What all routes under api/ share: who is asking, a body limit, and errors as JSON."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from consensus.errors import DebrislabError
+from db.errors import Forbidden, NotFound
+from db.store import StoreUnavailable
+from db.tables import User
+from labeling_app.server.site import Site
+from labeling_app.workflows.project import Project
+
+MAX_BODY_BYTES = 8 * 2**20  # The noisiest 1024 px mask takes half of it.
+USER_HEADER = "X-Debrislab-User"
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Call:
+    project: Project
+    user: User
+    path: Mapping[str, Any]
+    query: Mapping[str, str]
+    body: bytes
+
+    def body_as(self, shape: type[Shape]) -> Shape:
+        return shape.model_validate_json(self.body)
+
+    def query_as(self, shape: type[Shape]) -> Shape:
+        return shape.model_validate(dict(self.query))
+
+
+Handler = Callable[[Call], Response | dict[str, Any]]
+
+
+def api_route(site: Site, method: str, path: str, handler: Handler, *, is_file: bool = False) -> Route:
+    """`handler` runs on a thread. What `is_file` is fetched by the browser itself, without our header."""
+
+    def answer(call: Call) -> Response:
+        try:
+            result = handler(call)
+        except (DebrislabError, ValidationError) as error:
+            return refusal_for(error)
+        return (
+            result
+            if isinstance(result, Response)
+            else JSONResponse(result, headers={"Cache-Control": "no-store"})
+        )
+
+    async def endpoint(request: Request) -> Response:
+        if not is_file and (refusal := wrong_user(request)):
+            return refusal
+        try:
+            body = await request.body()
+        except ClientDisconnect:
+            return Response(status_code=400)
+        call = Call(site.project, request.state.user, request.path_params, request.query_params, body)
+        return await run_in_threadpool(answer, call)
+
+    return Route(f"{site.base}api/{path}", endpoint, methods=[method], max_body_size=MAX_BODY_BYTES)
+
+
+def wrong_user(request: Request) -> Response | None:
+    """A tab says whose work it holds, since someone else may have signed in on this browser meanwhile.
+
+    No form on another site can set a header, so this also stops forged requests.
+    """
+    if request.headers.get(USER_HEADER) == str(request.state.user.id):
+        return None
+    return error_response(
+        409, "wrong_user", "Someone else is signed in on this browser. Sign in again to go on."
+    )
+
+
+def refusal_for(error: DebrislabError | ValidationError) -> Response:
+    match error:
+        case ValidationError():
+            fault = error.errors(include_input=False)[0]
+            where = ".".join(map(str, fault["loc"])) or "body"
+            return error_response(400, "refused", f"The request is malformed: {where}: {fault['msg']}.")
+        case StoreUnavailable():
+            return error_response(503, "unavailable", str(error))
+        case Forbidden():
+            return error_response(403, "refused", str(error))
+        case NotFound():
+            return error_response(404, "refused", str(error))
+        case _:
+            return error_response(422, "refused", str(error))
+
+
+def error_response(status: int, code: str, message: str, **details: Any) -> Response:
+    return JSONResponse({"error": code, "message": message, **details}, status)

@@ -1,0 +1,77 @@
+"""Putting the server together and running it."""
+
+import os
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.routing import BaseRoute
+
+from consensus.errors import DebrislabError
+from labeling_app.pages.navigation import show_app
+from labeling_app.server.editor_files import editor_files
+from labeling_app.server.guard import Guard
+from labeling_app.server.labeling_routes import labeling_routes
+from labeling_app.server.sign_in_routes import sign_in_routes
+from labeling_app.server.site import Site
+from labeling_app.server.transfer_routes import transfer_routes
+
+
+def all_routes(site: Site) -> list[BaseRoute]:
+    return [
+        *sign_in_routes(site),
+        *labeling_routes(site),
+        *transfer_routes(site),
+        editor_files(site),
+    ]
+
+
+def streamlit_config(site: Site) -> dict[str, Any]:
+    return {
+        "server.address": site.bind_address,
+        "server.port": site.port,
+        "server.baseUrlPath": site.base.strip("/"),
+        "server.allowedHosts": list(site.allowed_hosts),
+        "server.corsAllowedOrigins": [site.public_origin] if site.public_origin else [],
+        "server.headless": True,
+        "server.fileWatcherType": "none",
+        "server.enableAgentApi": False,
+        "browser.gatherUsageStats": False,
+        # On a shared address, Streamlit's welcome looks this computer up on the internet.
+        "logger.hideWelcomeMessage": True,
+        "logger.level": "warning",
+        "client.toolbarMode": "minimal",
+        "client.showErrorDetails": "none",
+        "client.showErrorLinks": False,
+        "client.disableDataExport": True,  # Our own downloads are safe to open in a spreadsheet.
+        "theme.light.primaryColor": "#0f766e",
+        "theme.dark.primaryColor": "#14a394",
+    }
+
+
+def require_free_port(site: Site) -> None:
+    try:
+        socket.create_server((site.bind_address, site.port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0).lower()
+        raise DebrislabError(
+            f"Port {site.port} can't be used: {reason}. Choose another with --port."
+        ) from None
+
+
+def serve(site: Site, when_ready: Callable[[], None]) -> None:
+    """Blocks until the server is stopped."""
+
+    def pages() -> None:
+        show_app(site)
+
+    @asynccontextmanager
+    async def lifespan(_app: st.App) -> AsyncIterator[None]:
+        when_ready()
+        yield
+
+    app = st.App(pages, lifespan=lifespan, routes=all_routes(site), middleware=[Middleware(Guard, site=site)])
+    app.run(config=streamlit_config(site))

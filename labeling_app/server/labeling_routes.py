@@ -1,0 +1,97 @@
+"""The routes that the editor calls. Streamlit's triggers drop data when the link does, so none is used."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from consensus.runs import to_runs
+from db.vocabulary import Stage
+from labeling_app.server.api import Call, api_route, error_response
+from labeling_app.server.site import Site
+from labeling_app.server.task_json import draft_json, image_url, task_json, tile_json
+from labeling_app.workflows import guidelines, submitting, tasks
+
+
+class ClaimRequest(BaseModel):
+    stage: Literal[Stage.VOTE, Stage.MASK]
+    count: int = Field(ge=0, le=48)
+    have: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(default=[], max_length=5000)
+
+
+class Submission(BaseModel):
+    answers: list[submitting.Answer] = Field(max_length=100)
+
+
+class TaskQuery(BaseModel):
+    stage: Stage
+
+
+def claim(call: Call) -> dict[str, Any]:
+    request = call.body_as(ClaimRequest)
+    claimed = tasks.claim_tasks(call.project, call.user, request.stage, request.count, request.have)
+    return {"tasks": [task_json(call.project, task) for task in claimed], **_progress(call)}
+
+
+def submit(call: Call) -> dict[str, Any]:
+    submitting.submit(call.project, call.user, call.body_as(Submission).answers)
+    return _progress(call)
+
+
+def _progress(call: Call) -> dict[str, Any]:
+    return {"progress": asdict(tasks.own_progress(call.project, call.user))}
+
+
+def save_draft(call: Call) -> Response | dict[str, Any]:
+    draft = call.body_as(submitting.NewDraft)
+    try:
+        return {"version": submitting.save_draft(call.project, call.user, call.path["tile"], draft)}
+    except submitting.DraftConflict as conflict:
+        theirs = conflict.draft
+        details = {"draft": draft_json(theirs, conflict.tile), "version": theirs.version if theirs else 0}
+        return error_response(409, "draft_conflict", str(conflict), **details)
+
+
+def reopen(call: Call) -> dict[str, Any]:
+    stage = call.query_as(TaskQuery).stage
+    return task_json(call.project, tasks.reopen_task(call.project, call.user, call.path["tile"], stage))
+
+
+def history(call: Call) -> dict[str, Any]:
+    return {
+        "items": [
+            {**tile_json(tile), "stage": answer.stage, "positive": answer.positive, "at": answer.created_at}
+            for answer, tile in tasks.own_history(call.project, call.user)
+        ]
+    }
+
+
+def show_guidelines(call: Call) -> dict[str, Any]:
+    return {
+        "text": guidelines.guideline_text(call.project),
+        "examples": [
+            {**tile_json(example.tile), "caption": example.caption, "runs": to_runs(example.mask)}
+            for example in guidelines.example_tiles(call.project)
+        ],
+    }
+
+
+def tile_image(call: Call) -> Response:
+    tile = tasks.tile_by_id(call.project, call.path["tile"])
+    is_versioned = image_url(tile).endswith(f"?v={call.query.get('v')}")
+    caching = "private, max-age=86400, immutable" if is_versioned else "no-store"
+    return FileResponse(call.project.tile_path(tile.content_hash), headers={"Cache-Control": caching})
+
+
+def labeling_routes(site: Site) -> list[Route]:
+    return [
+        api_route(site, "POST", "claims", claim),
+        api_route(site, "POST", "answers", submit),
+        api_route(site, "PUT", "drafts/{tile:int}", save_draft),
+        api_route(site, "GET", "tasks/{tile:int}", reopen),
+        api_route(site, "GET", "history", history),
+        api_route(site, "GET", "guidelines", show_guidelines),
+        api_route(site, "GET", "tiles/{tile:int}/image", tile_image, is_file=True),
+    ]

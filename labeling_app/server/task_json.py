@@ -1,0 +1,64 @@
+"""Tasks in the form that the editor reads."""
+
+from typing import Any
+
+import numpy as np
+
+from consensus.classes import NO_DATA, NO_DEBRIS, blank_mask, with_no_data
+from consensus.runs import to_runs
+from db.packing import unpack
+from db.tables import Draft, Tile
+from db.vocabulary import Stage
+from labeling_app.workflows.project import Project
+from labeling_app.workflows.tasks import Task
+
+
+def image_url(tile: Tile) -> str:
+    return f"api/tiles/{tile.id}/image?v={tile.content_hash[:16]}"
+
+
+def tile_json(tile: Tile) -> dict[str, Any]:
+    return {
+        "tile": tile.id,
+        "name": tile.name,
+        "width": tile.width,
+        "height": tile.height,
+        "meters_per_pixel": tile.meters_per_pixel,
+        "image": image_url(tile),
+    }
+
+
+def draft_json(draft: Draft | None, tile: Tile, prelabel_id: int | None = None) -> dict[str, Any] | None:
+    if draft is None or draft.mask is None:
+        return None
+    runs = to_runs(unpack(draft.mask, tile))
+    return {"runs": runs, "version": draft.version, "prelabel": prelabel_id, "seconds": draft.seconds}
+
+
+def task_json(project: Project, task: Task) -> dict[str, Any]:
+    common = {
+        **tile_json(task.tile),
+        "stage": task.stage,
+        "positive": task.positive,
+        "neighbours": [
+            {"dx": right, "dy": down, "image": image_url(tile)}
+            for (right, down), tile in task.neighbours.items()
+        ],
+    }
+    if task.stage is Stage.VOTE:
+        return common
+
+    valid = project.picture(task.tile).valid
+    answer = task.answer
+    if answer is not None:
+        # An imported mask may say no-data where the tile has pixels, which the editor can't paint over.
+        answer = with_no_data(np.where(answer == NO_DATA, NO_DEBRIS, answer).astype(np.uint8), valid)
+    return {
+        **common,
+        "blank": to_runs(blank_mask(valid)),
+        "answer": None if answer is None else to_runs(answer),
+        "prelabel": task.prelabel and {"id": task.prelabel[0], "runs": to_runs(task.prelabel[1])},
+        "draft": draft_json(task.draft, task.tile, task.prelabel[0] if task.prelabel else None),
+        "draft_version": task.draft.version if task.draft else 0,
+        "comment": task.comment,
+    }
