@@ -6,19 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field, replace
 from itertools import product, repeat
 
 import numpy as np
 import shapely
 
-from imagery.images import Picture, encode_picture
+from imagery.ingest.cell_canvas import CellCanvas
 from imagery.ingest.grid import Grid
 from imagery.ingest.rasters import UnreadableRaster
-from imagery.ingest.reader import OpenReaders, SourceReader
+from imagery.ingest.reader import OpenReaders
+from imagery.ingest.selection import find_neighbours, whole_sources, without_copies
 from imagery.ingest.source import Source
-from imagery.ingest.tiles import CutReport, CutTile, half_covered, tile_pixels
-from imagery.ingest.warping import Cell, CellView, view_cells
+from imagery.ingest.tiles import CutReport, CutTile, tile_pixels
+from imagery.ingest.warping import Cell, view_cells
 from imagery.progress import Progress, silent
 
 BLOCK_PIXELS = 2048
@@ -37,60 +37,21 @@ def cut_cells(
     progress: Progress = silent,
 ) -> Iterator[CutTile]:
     """Every cell that a `new` source touches, once. `earlier` sources fill these cells too, by priority."""
-    new = _whole_sources(_distinct(new, earlier), report, progress)
+    new = whole_sources(without_copies(new, earlier), report, progress)
     footprints = {source: grid.footprint(source) for source in new}
-    footprints |= _neighbours(grid, footprints, earlier, report)
+    footprints |= find_neighbours(grid, footprints, earlier, report)
     threads = min(MAX_THREADS, os.cpu_count() or 1)
     with closing(OpenReaders()) as readers, ThreadPoolExecutor(threads) as pool:
         mosaic = _Mosaic(grid, footprints, set(new), report, readers, pool)
         total = sum(math.prod(map(len, _cell_ranges(footprints[source]))) for source in new)
         done = 0
         # File by file and north to south, because JPEG, PNG and striped TIFF files only read fast that way.
-        for source in sorted(new, key=mosaic.sources.index):
+        for source in sorted(new, key=mosaic.ranks.__getitem__):
             for cells in _blocks(footprints[source], _block_side(grid, source)):
                 progress("Cutting tiles", done, total)
                 yield from mosaic.cut(source, cells)
                 done += len(cells)
         progress("Cutting tiles", total, total)
-
-
-@dataclass
-class _Canvas:
-    """One cell while it is filled. The first source to give a pixel sets its size."""
-
-    picture: Picture | None = None
-    hashes: list[str] = field(default_factory=list)
-
-    @property
-    def is_full(self) -> bool:
-        return self.picture is not None and bool(self.picture.valid.all())
-
-    def fill_gaps(self, view: CellView, size: int, sha256: str) -> None:
-        layer = view.warp(len(self.picture.valid) if self.picture else size)
-        gained = layer.valid & ~self.picture.valid if self.picture else layer.valid
-        if not gained.any():
-            return
-        self.hashes.append(sha256)
-        if self.picture is None:
-            self.picture = layer
-        else:
-            np.copyto(self.picture.pixels, layer.pixels, where=gained[..., None])
-            self.picture.valid[gained] = True
-
-    def to_tile(self, cell: Cell, grid: Grid) -> CutTile | None:
-        if self.picture is None or not half_covered(self.picture.valid):
-            return None
-        if not self.is_full:
-            self.picture.pixels[~self.picture.valid] = 0
-        return CutTile(
-            name="e{}_n{}".format(*cell),
-            cell=cell,
-            picture=self.picture,
-            png=encode_picture(self.picture),
-            meters_per_pixel=grid.tile_meters / len(self.picture.valid),
-            split_key=grid.split_key(*cell),
-            source_hashes=tuple(self.hashes),
-        )
 
 
 class _Mosaic:
@@ -103,8 +64,9 @@ class _Mosaic:
         readers: OpenReaders,
         pool: Executor,
     ) -> None:
-        self.sources = sorted(footprints, key=lambda source: (source.priority, footprints[source].bounds))
-        self._index = shapely.STRtree([footprints[source] for source in self.sources])
+        self._sources = sorted(footprints, key=lambda source: (source.priority, footprints[source].bounds))
+        self.ranks = {source: rank for rank, source in enumerate(self._sources)}
+        self._index = shapely.STRtree([footprints[source] for source in self._sources])
         self._grid = grid
         self._new = new
         self._report = report
@@ -133,13 +95,13 @@ class _Mosaic:
         boxes = shapely.box(west + TOUCH, south + TOUCH, west + 1 - TOUCH, south + 1 - TOUCH)
         touching = defaultdict(list)
         for cell, rank in sorted(self._index.query(boxes, predicate="intersects").T.tolist()):
-            touching[cells[cell]].append(self.sources[rank])
+            touching[cells[cell]].append(self._sources[rank])
         return touching
 
     def _cut_block(self, block: dict[Cell, list[Source]]) -> Iterator[CutTile]:
-        canvases = {cell: _Canvas() for cell in block}
+        canvases = {cell: CellCanvas() for cell in block}
         touching = {source for sources in block.values() for source in sources}
-        for source in sorted(touching, key=self.sources.index):
+        for source in sorted(touching, key=self.ranks.__getitem__):
             unfilled = [cell for cell in block if source in block[cell] and not canvases[cell].is_full]
             if unfilled and source.path not in self._report.failures:
                 self._fill(source, {cell: canvases[cell] for cell in unfilled})
@@ -151,13 +113,13 @@ class _Mosaic:
             if whole.intersection(canvases[cell].hashes)
             or not any(source.path in self._report.failures for source in sources if source in self._new)
         ]
-        for tile in self._pool.map(_Canvas.to_tile, map(canvases.pop, cells), cells, repeat(self._grid)):
+        for tile in self._pool.map(CellCanvas.to_tile, map(canvases.pop, cells), cells, repeat(self._grid)):
             if tile:
                 yield tile
             else:
                 self._report.left_out += 1
 
-    def _fill(self, source: Source, canvases: dict[Cell, _Canvas]) -> None:
+    def _fill(self, source: Source, canvases: dict[Cell, CellCanvas]) -> None:
         try:
             views = view_cells(self._readers[source], self._grid, list(canvases))
         except UnreadableRaster as error:
@@ -165,47 +127,6 @@ class _Mosaic:
             return
         size = _tile_size(self._grid, source)
         list(self._pool.map(lambda cell: canvases[cell].fill_gaps(views[cell], size, source.sha256), views))
-
-
-def _identity(source: Source) -> tuple[str, tuple[float, ...]]:
-    """Equal files lie in different places if their world files differ."""
-    return source.sha256, source.on_ground()[0].transform
-
-
-def _distinct(new: Sequence[Source], earlier: Sequence[Source]) -> list[Source]:
-    """One of each set of copies, with the oldest date known: a copy is no newer flight."""
-    oldest = {_identity(source): source for source in sorted([*new, *earlier], key=lambda one: -one.taken)}
-    copies = {_identity(source): source for source in new}
-    return [replace(source, taken=oldest[identity].taken) for identity, source in copies.items()]
-
-
-def _whole_sources(sources: list[Source], report: CutReport, progress: Progress) -> list[Source]:
-    for done, source in enumerate(sources):
-        progress("Checking files", done, len(sources))
-        try:
-            with closing(SourceReader(source)) as reader:
-                reader.check_whole()
-        except UnreadableRaster as error:
-            report.failures[source.path] = str(error)
-    return [source for source in sources if source.path not in report.failures]
-
-
-def _neighbours(
-    grid: Grid, new: dict[Source, shapely.Polygon], earlier: Sequence[Source], report: CutReport
-) -> dict[Source, shapely.Polygon]:
-    """The earlier sources that may share a cell with a new one, and are still there."""
-    index = shapely.STRtree(list(new.values()))
-    known = set(map(_identity, new))
-    neighbours = {}
-    for source in earlier:
-        footprint = grid.footprint(source)
-        if _identity(source) in known or not index.query(footprint, "dwithin", math.sqrt(2)).size:
-            continue
-        if source.is_unchanged():
-            neighbours[source] = footprint
-        else:
-            report.missing.append(source.path)
-    return neighbours
 
 
 def _tile_size(grid: Grid, source: Source) -> int:

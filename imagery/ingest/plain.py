@@ -118,4 +118,4 @@ def _orientation(path: Path) -> int:
             # The PNG class's own method decodes the whole image, looking for EXIF data after the pixels.
             return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
     except (OSError, SyntaxError, ValueError, TypeError, Image.DecompressionBombError):
-        return 1  # Pillow opens every camera's files; the rest are stored upright.
+        return 1  # Too large or too unusual for Pillow: keep it as it is stored.
