@@ -7,7 +7,7 @@ from transformers import CLIPSegConfig, CLIPSegForImageSegmentation, CLIPTokeniz
 from training.quiet import quiet_libraries
 
 WIDTH = 32
-TINY_STEPS = 40
+TINY_STEPS = 20
 """Enough for either model to learn classes that differ in colour."""
 
 
@@ -35,10 +35,7 @@ def save_tiny_clipseg(folder, seed=0, depth=1, patch_size=4, extract_layers=(0,)
     with torch.random.fork_rng(), quiet_libraries():
         torch.manual_seed(seed)
         model = CLIPSegForImageSegmentation(config)
-        # As transformers starts it, a decoder's logits are in the hundreds and it learns nothing.
-        for layer in model.decoder.modules():
-            if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d | torch.nn.ConvTranspose2d):
-                layer.reset_parameters()
+        _scale_to_learn_fast(model)
         model.save_pretrained(folder)
         CLIPTokenizer(vocab={token: index for index, token in enumerate(tokens)}, merges=[]).save_pretrained(
             folder
@@ -54,3 +51,24 @@ def save_tiny_dinov2(folder, seed=0):
         torch.manual_seed(seed)
         Dinov2Model(config).save_pretrained(folder)
     return folder
+
+
+@torch.no_grad()
+def _scale_to_learn_fast(model):
+    """The weights stay random, at sizes that let a few steps at the paper's learning rate go a long way."""
+    decoder = model.decoder
+    # As transformers starts it, a decoder's logits are in the hundreds and it learns nothing.
+    for layer in decoder.modules():
+        if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d | torch.nn.ConvTranspose2d):
+            layer.reset_parameters()
+    # Texts of different lengths get large, unrelated embeddings, whose effect is all still to be learned.
+    model.clip.text_model.embeddings.position_embedding.weight *= 100
+    model.clip.text_projection.weight *= 30
+    decoder.film_mul.weight *= 0.01
+    decoder.film_add.weight *= 0.01
+    # A patch's colour outweighs its place and the prompt's offset.
+    model.clip.vision_model.embeddings.patch_embedding.weight *= 5
+    decoder.reduces[0].weight *= 10
+    if not model.config.use_complex_transposed_convolution:
+        # The pixels of a patch start with one answer.
+        decoder.transposed_convolution.weight[:] = 0.2 * torch.randn(WIDTH, 1, 1, 1)

@@ -43,6 +43,7 @@ def train_model(
     _check_out(out)
     dataset = read_dataset(dataset_folder)
     weights = fetch_weights(settings.backbone)
+    content_hash = dataset.content_hash  # Now, as the files may change while a long run lasts.
     base = describe_weights(settings.backbone, weights, out)
     backbone = load_backbone(base.kind, weights, settings)
     encoder = CachedEncoder(backbone, base.fingerprint, cache_dir)
@@ -62,7 +63,7 @@ def train_model(
         base_weights=base,
         tile_meters=_usual_tile_meters(train),
         dataset=DatasetSummary(
-            content_hash=dataset.content_hash,
+            content_hash=content_hash,
             train_tiles=len(train),
             train_positives=_positives(train),
             val_tiles=len(val),
