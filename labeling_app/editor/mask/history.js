@@ -1,0 +1,51 @@
+/** Undo and redo over packed masks. */
+
+// In characters, so about 40 MB: thousands of ordinary steps, or twenty of a checkerboard.
+const BUDGET = 20_000_000;
+
+export class History {
+  #states;
+  #index = 0;
+  #forgotten = 0;
+
+  /** @param {string} first */
+  constructor(first) {
+    this.#states = [first];
+  }
+
+  get current() {
+    return this.#states[this.#index];
+  }
+
+  /** Steps taken since the start, less those undone. */
+  get depth() {
+    return this.#forgotten + this.#index;
+  }
+
+  get canUndo() {
+    return this.#index > 0;
+  }
+
+  get canRedo() {
+    return this.#index < this.#states.length - 1;
+  }
+
+  /** @param {string} state */
+  push(state) {
+    this.#states.splice(++this.#index, Infinity, state);
+    let size = this.#states.reduce((sum, kept) => sum + kept.length, 0);
+    while (size > BUDGET && this.#index > 1) {
+      size -= this.#states.shift().length;
+      this.#index--;
+      this.#forgotten++;
+    }
+  }
+
+  undo() {
+    if (this.canUndo) this.#index--;
+  }
+
+  redo() {
+    if (this.canRedo) this.#index++;
+  }
+}

@@ -1,0 +1,100 @@
+/** One tile at a time, one key a tile. */
+/** @import {TaskQueue} from "../sync/queue.js" */
+/** @import {Task} from "../types.js" */
+/** @import {Workplace} from "./workplace.js" */
+import { Stopwatch } from "../sync/clock.js";
+import { button, definition } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { viewControls } from "../ui/view_controls.js";
+import { Gestures } from "../view/gestures.js";
+import { TileView } from "../view/tile_view.js";
+import { QueueScreen } from "./queue_screen.js";
+
+const TRAIL_LENGTH = 4;
+
+export class ClassifyScreen extends QueueScreen {
+  #name = h("span.chip");
+  #earlier = h("span.chip.strong", { hidden: true });
+  #trail = h("div.trail");
+  /** @type {Stopwatch | null} */
+  #stopwatch = null;
+
+  /** @param {Workplace} workplace @param {TaskQueue} queue */
+  constructor(workplace, queue) {
+    super(workplace, "classify", queue, { shown: 1, ahead: 5 });
+    const { session, classes, settings, signal } = this.shell;
+    this.view = new TileView(session.images, classes, signal);
+    new Gestures(this.view);
+    const controls = viewControls(this.view, settings);
+    const yes = { label: "Debris", keys: ["y", "1"], run: () => this.#vote(true) };
+    const no = { label: "No debris", keys: ["n", "0"], run: () => this.#vote(false) };
+    this.commands = { Classify: [yes, no, this.back, this.skip, this.flag], View: controls.commands };
+
+    this.element.append(
+      h(
+        "div.stage",
+        {},
+        this.view.element,
+        h("div.corner.top-left", {}, this.#name, this.#earlier),
+        h("div.corner.bottom-right", {}, h("div.bar", {}, ...controls.imageButtons), controls.zoomBar),
+      ),
+      h(
+        "aside.panel",
+        {},
+        h(
+          "div.scrolling",
+          {},
+          h("h2", {}, "Is there debris on this tile?"),
+          h("p.muted", {}, "Judge only what is inside the frame. Either of these counts:"),
+          ...classes.map((each) => h("div.class", {}, ...definition(each))),
+        ),
+        this.#trail,
+        h("footer", {}, button(yes, ".vote.yes"), button(no, ".vote"), this.secondaryButtons),
+      ),
+    );
+  }
+
+  get focused() {
+    return this.tasks[0];
+  }
+
+  enter() {
+    this.#stopwatch?.start();
+    super.enter();
+  }
+
+  leave() {
+    this.#stopwatch?.stop();
+    super.leave();
+  }
+
+  /** @param {Task[]} tasks */
+  present([task]) {
+    if (!task) return;
+    this.view.show(task, task.bitmap);
+    this.#name.textContent = task.name;
+    this.#earlier.hidden = typeof task.positive !== "boolean";
+    this.#earlier.textContent = `You said: ${task.positive ? "debris" : "no debris"}`;
+    this.#stopwatch = new Stopwatch(this.shell.clock);
+  }
+
+  /** @param {boolean} positive */
+  #vote(positive) {
+    const task = this.focused;
+    if (!task) return;
+    this.outbox.add(task, { kind: "vote", positive, seconds: this.#stopwatch.seconds });
+    this.#addToTrail(task, positive);
+    this.advance([{ ...task, positive }]);
+  }
+
+  /** The last few answers stay in sight, so that a slip is noticed. @param {Task} task @param {boolean} positive */
+  #addToTrail({ bitmap, ...task }, positive) {
+    const picture = h("canvas", { width: 96, height: 96 });
+    picture.getContext("2d").drawImage(bitmap, 0, 0, picture.width, picture.height);
+    const onclick = () => this.queue.putFirst([{ ...task, positive }]);
+    const properties = { type: "button", onclick, title: `Reopen ${task.name}`, "data-tile": task.tile, "data-positive": positive };
+    this.#trail.querySelector(`[data-tile="${task.tile}"]`)?.remove();
+    this.#trail.prepend(h("button.card", properties, picture, h("span.verdict", {}, positive ? "Debris" : "None")));
+    this.#trail.children[TRAIL_LENGTH]?.remove();
+  }
+}

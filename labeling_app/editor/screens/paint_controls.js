@@ -1,0 +1,155 @@
+/** The tool bar, panel and keys around a painter. */
+/** @import {Command} from "../ui/keys.js" */
+/** @import {Painter} from "./painter.js" */
+import { EMPTY } from "../mask/runs.js";
+import { TOOLS } from "../tools/catalogue.js";
+import { button, definition, iconButton, keycap, pressedWhen, slider } from "../ui/controls.js";
+import { h, setText } from "../ui/dom.js";
+import { viewControls } from "../ui/view_controls.js";
+
+const NO_DEBRIS = { value: EMPTY, key: "none", name: "No debris", definition: "Empties what it touches.", colour: [128, 128, 128] };
+const TOOL_OPTIONS = ["size", "reach", "tolerance", "coarseness"];
+
+/** @param {Painter} painter @param {string} submitLabel */
+function paintCommands(painter, submitLabel) {
+  const { settings } = painter.shell;
+  const toggle = (label, key, name) => ({ label, keys: [key], run: () => settings.toggle(name) });
+  const step = (label, key, names, by) => ({
+    label,
+    keys: [key],
+    repeats: true,
+    run: () => {
+      const name = names.find((each) => each === "opacity" || TOOLS[settings.values.tool].options.includes(each));
+      if (name) settings.step(name, by);
+    },
+  });
+  const sizes = ["size", "reach", "coarseness"];
+  return {
+    submit: { label: submitLabel, keys: ["enter"], run: () => painter.confirm() },
+    accept: { label: "Accept the pre-label", keys: ["a"], run: () => painter.showsPrelabel && painter.submit() },
+    clear: { label: "Clear the mask", keys: ["delete", "d"], run: () => painter.replace(painter.painting?.blank) },
+    undo: { label: "Undo", keys: ["mod+z"], repeats: true, run: () => painter.undo() },
+    redo: { label: "Redo", keys: ["mod+shift+z", "mod+y"], repeats: true, run: () => painter.redo() },
+    cancel: { label: "Drop a half-drawn shape", keys: ["escape"], run: () => painter.cancel() },
+    protect: toggle("Protect what is painted", "q", "protect"),
+    adjustments: [
+      step("Smaller", "[", sizes, -1),
+      step("Larger", "]", sizes, 1),
+      step("Less tolerant", ",", ["tolerance"], -1),
+      step("More tolerant", ".", ["tolerance"], 1),
+    ],
+    overlay: toggle("Show the mask", "o", "overlay"),
+    outline: toggle("Outlines only", "t", "outline"),
+    looking: [
+      {
+        label: "Bare image, while held",
+        keys: ["v"],
+        run: () => painter.view.element.classList.add("bare"),
+        release: () => painter.view.element.classList.remove("bare"),
+      },
+      step("Fainter mask", ";", ["opacity"], -1),
+      step("Stronger mask", "'", ["opacity"], 1),
+      { label: "Drag to pan, while held", keys: [" "], run: () => (painter.panning = true), release: () => (painter.panning = false) },
+    ],
+  };
+}
+
+/** @param {Painter} painter */
+function toolBar({ shell: { settings } }) {
+  const commands = Object.entries(TOOLS).map(([tool, { name, key }]) => ({ label: name, keys: [key], run: () => settings.set({ tool }) }));
+  const buttons = Object.keys(TOOLS).map((tool, i) => {
+    const element = iconButton(commands[i], tool);
+    element.dataset.tool = tool;
+    return pressedWhen(settings, element, () => settings.values.tool === tool);
+  });
+  return { commands, element: h("div.tools", { role: "toolbar", "aria-label": "Tools" }, ...buttons) };
+}
+
+/** @param {Painter} painter */
+function classPicker({ shell: { settings, classes } }) {
+  const choices = [...classes, NO_DEBRIS];
+  const commands = choices.map(({ name, value }) => ({
+    label: name,
+    keys: value === EMPTY ? ["0", "3"] : [String(value)],
+    // Whoever picks a class wants to paint it.
+    run: () => settings.set({ value, ...(settings.values.tool === "eraser" && value !== EMPTY && { tool: "brush" }) }),
+  }));
+  const buttons = choices.map((choice, i) => {
+    const element = h("button.class", { type: "button", onclick: commands[i].run }, ...definition(choice), keycap(commands[i].keys[0]));
+    return pressedWhen(settings, element, () => settings.values.value === choice.value);
+  });
+  return { commands, element: h("div.classes", { role: "group", "aria-label": "Classes" }, ...buttons) };
+}
+
+/** The chosen tool's name, hint and sliders. @param {Painter} painter */
+function toolOptions({ shell: { settings } }) {
+  const [title, hint] = [h("h3"), h("p.muted.hint")];
+  const sliders = TOOL_OPTIONS.map((name) => slider(settings, name));
+  settings.watch(({ tool }) => {
+    setText(title, TOOLS[tool].name);
+    setText(hint, TOOLS[tool].hint);
+    sliders.forEach((element, i) => (element.hidden = !TOOLS[tool].options.includes(TOOL_OPTIONS[i])));
+  });
+  return h("div.options", {}, title, hint, ...sliders);
+}
+
+/**
+ * @param {Painter} painter @param {string} submitLabel
+ * @param {{commands: Command[], buttons: HTMLElement | null}} leaving The ways to leave a tile without submitting.
+ * @returns {{parts: HTMLElement[], commands: Record<string, Command[]>}}
+ */
+export function paintControls(painter, submitLabel, leaving) {
+  const { settings } = painter.shell;
+  const act = paintCommands(painter, submitLabel);
+  const [tools, classes, view] = [toolBar(painter), classPicker(painter), viewControls(painter.view, settings)];
+  const on = (element, name) => pressedWhen(settings, element, () => settings.values[name]);
+
+  const [name, saying, comment] = [h("span.chip"), h("span.chip.saying", { role: "status" }), h("p.comment")];
+  const origin = h("span.chip");
+  const hiddenMask = h("span.chip.strong", {}, "Mask hidden", keycap(act.overlay.keys[0]));
+  const prelabelButtons = [button(act.accept, ".quiet", "Accept"), button(act.clear, ".quiet", "Clear")];
+  const prelabel = h("div.bar.prelabel", {}, h("b", {}, "Pre-label from the model"), ...prelabelButtons);
+  const [undo, redo] = [iconButton(act.undo, "undo"), iconButton(act.redo, "redo")];
+  const submit = button({ ...act.submit, run: () => painter.submit() }, ".primary.submit");
+  const maskButtons = [on(iconButton(act.overlay, "eye"), "overlay"), on(iconButton(act.outline, "outline"), "outline")];
+
+  painter.onChange = () => {
+    const { task, painting } = painter;
+    submit.disabled = !task || !painter.submittable;
+    if (!task) return;
+    setText(name, task.name);
+    setText(saying, painter.saying);
+    setText(comment, task.comment ? `A lead sent this back: ${task.comment}` : "");
+    const revising = task.stage === "mask" && task.answer ? "Revising your submitted mask" : "";
+    setText(origin, revising || (task.prelabel && !painter.showsPrelabel ? "Started from a pre-label" : ""));
+    prelabel.hidden = !painter.showsPrelabel;
+    hiddenMask.hidden = settings.values.overlay;
+    undo.disabled = !painting.history.canUndo;
+    redo.disabled = !painting.history.canRedo;
+  };
+
+  const stage = h(
+    "div.stage",
+    {},
+    painter.view.element,
+    h("div.corner.top-left", {}, prelabel, name, origin, hiddenMask, saying),
+    h("div.corner.top-right", {}, h("div.bar", {}, undo, redo, iconButton(act.clear, "clear"))),
+    h("div.corner.bottom-right", {}, h("div.bar", {}, ...maskButtons, ...view.imageButtons), view.zoomBar),
+  );
+  const general = h("div.general", {}, on(button(act.protect, ".switch"), "protect"), slider(settings, "opacity"));
+  const panel = h(
+    "aside.panel",
+    {},
+    h("div.scrolling", {}, comment, classes.element, toolOptions(painter), general),
+    h("footer", {}, submit, leaving.buttons),
+  );
+  return {
+    parts: [tools.element, stage, panel],
+    commands: {
+      Tools: [...tools.commands, ...act.adjustments],
+      Classes: [...classes.commands, act.protect],
+      Mask: [act.submit, act.accept, act.clear, act.undo, act.redo, act.cancel, ...leaving.commands],
+      View: [act.overlay, act.outline, ...act.looking, ...view.commands],
+    },
+  };
+}

@@ -1,0 +1,252 @@
+/** Painting one tile: joins the view, the chosen tool and the draft. Annotators and correcting leads both use it. */
+/** @import {OpenDraft} from "../sync/open_draft.js" */
+/** @import {Tool} from "../tools/tool.js" */
+/** @import {Point, Task} from "../types.js" */
+/** @import {Notice} from "../ui/notices.js" */
+/** @import {Shell} from "./shell.js" */
+import { Painting } from "../mask/painting.js";
+import { EMPTY, decode, unpack } from "../mask/runs.js";
+import { Stopwatch } from "../sync/clock.js";
+import { TOOLS } from "../tools/catalogue.js";
+import { Gestures } from "../view/gestures.js";
+import { readColours } from "../view/images.js";
+import { TileView } from "../view/tile_view.js";
+
+const DOUBLE_PRESS_MS = 600;
+
+export class Painter {
+  /** @type {Task | null} */
+  task = null;
+  /** @type {Painting | null} */
+  painting = null;
+  /** @type {OpenDraft | null} */
+  draft = null;
+  /** @type {Tool | null} */
+  tool = null;
+  /** What the tool is doing. */
+  saying = "";
+  /** False for a moment after a tile opens, so that a second press of Enter does not submit it unseen. */
+  submittable = false;
+  /** Called when anything that the controls show has changed. */
+  onChange = () => {};
+  #toolName = "";
+  #panning = false;
+  #timer = 0;
+  /** @type {Point | null} */
+  #pointer = null;
+  /** @type {Stopwatch | null} */
+  #stopwatch = null;
+  /** @type {Uint8ClampedArray | null} */
+  #colours = null;
+  /** @type {string | null} */
+  #packedPrelabel = null;
+
+  /** @param {Shell} shell @param {(task: Task, packed: string, seconds: number) => void} onSubmit */
+  constructor(shell, onSubmit) {
+    this.shell = shell;
+    this.onSubmit = onSubmit;
+    const { session, classes, settings, signal } = shell;
+    this.view = new TileView(session.images, classes, signal);
+    this.view.decorate = (context) => this.tool?.draw(context, this.#panning ? null : this.#pointer);
+    this.gestures = new Gestures(this.view, {
+      draws: () => Boolean(this.tool) && !this.#panning && this.#toolName !== "pan",
+      press: (point, modifiers) => {
+        if (!settings.values.overlay) settings.set({ overlay: true }); // Nobody means to paint unseen.
+        this.tool.press(point, modifiers);
+      },
+      drag: (point) => this.tool.drag(point),
+      release: () => this.#act(() => this.tool.release()),
+      abandon: () => this.#act(() => this.tool.abandon()),
+      hover: (point) => {
+        this.#pointer = point;
+        this.view.redecorate();
+      },
+    });
+    settings.watch(() => this.#followSettings());
+    addEventListener("focus", () => this.#lookForRival(), { signal });
+  }
+
+  /** Whether the mask is the model's, unchanged. */
+  get showsPrelabel() {
+    return Boolean(this.task) && this.painting.packed === this.#packedPrelabel;
+  }
+
+  /** @param {boolean} panning */
+  set panning(panning) {
+    this.#panning = panning;
+    this.view.element.classList.toggle("drawing", !panning && this.#toolName !== "pan");
+    this.view.redecorate();
+  }
+
+  /** @param {Task} task With its bitmap. */
+  open(task) {
+    this.close();
+    const { session, settings, clock } = this.shell;
+    const draft = session.drafts.open(task);
+    const painting = new Painting(task, task.blank, unpack(draft.record.packed));
+    const stopwatch = new Stopwatch(clock, draft.record.seconds);
+    painting.onPixels = (box) => this.view.pixelsChanged(box);
+    painting.onStep = () => {
+      draft.save(painting.packed, stopwatch.seconds);
+      this.submittable = true;
+      this.onChange();
+    };
+    Object.assign(this, { task, draft, painting, submittable: false });
+    this.#stopwatch = stopwatch;
+    this.#packedPrelabel = task.prelabel ? new Painting(task, task.blank, task.prelabel.runs).packed : null;
+    this.#timer = setTimeout(() => this.#act(() => (this.submittable = true)), DOUBLE_PRESS_MS);
+    this.view.show(task, task.bitmap, painting.values);
+    settings.sizeBrushesFor(task.width);
+    settings.set({ overlay: true });
+  }
+
+  close() {
+    if (!this.task) return;
+    this.#putToolDown();
+    clearTimeout(this.#timer);
+    this.draft.close();
+    this.task = this.#colours = null;
+  }
+
+  /** For when the screen is left, or the page closed: a stroke under way is kept. */
+  suspend() {
+    this.gestures.endStroke();
+    this.tool?.finish();
+    this.#stopwatch?.stop();
+  }
+
+  resume() {
+    this.#stopwatch?.start();
+  }
+
+  submit() {
+    if (!this.task) return;
+    this.gestures.endStroke();
+    this.tool.finish();
+    if (this.draft.obstacle?.rival) return this.shell.notices.toast("First choose which version to keep.");
+    if (!this.submittable) return;
+    const { task, draft } = this;
+    this.close();
+    draft.discard(); // The answer takes its room in storage, within this same turn.
+    this.shell.session.drafts.answered(task);
+    this.onSubmit({ ...task, draft: null, draft_version: draft.record.version }, this.painting.packed, this.#stopwatch.seconds);
+  }
+
+  /** Enter completes a half-drawn shape if there is one, and submits otherwise. */
+  confirm() {
+    this.#edit(() => this.tool.finish() || this.submit());
+  }
+
+  cancel() {
+    if (this.task) this.#act(() => this.gestures.abandonStroke() || this.tool.cancel());
+  }
+
+  undo() {
+    this.#edit(() => this.tool.undo() || this.painting.undo());
+  }
+
+  redo() {
+    this.#edit(() => {
+      if (this.painting.history.canRedo) this.tool.cancel();
+      this.painting.redo();
+    });
+  }
+
+  /** Takes another mask, in one step that can be undone. @param {Uint8Array} values */
+  replace(values) {
+    this.#edit(() => {
+      this.tool.cancel();
+      this.painting.replace(values);
+    });
+  }
+
+  /** @returns {Notice[]} */
+  notices() {
+    if (!this.task) return [];
+    const { obstacle, refusal } = this.draft;
+    if (obstacle?.rival) return [this.#rivalNotice(obstacle.rival.packed !== null)];
+    if (obstacle) return [{ text: `This draft is kept only in this browser. ${obstacle.message}` }];
+    return refusal ? [{ text: `This mask was not stored, and is a draft again. ${refusal}` }] : [];
+  }
+
+  /** @param {boolean} drafted Whether the rival is a draft, and not a submitted mask. @returns {Notice} */
+  #rivalNotice(drafted) {
+    const settle = (/** @type {(mine: number, theirs: number) => number} */ choose) => () => {
+      const { values } = this.painting;
+      const theirs = decode(unpack(this.draft.obstacle.rival.packed), new Uint8Array(values.length));
+      this.replace(values.map((mine, index) => choose(mine, theirs[index])));
+      this.draft.overrule();
+    };
+    if (!drafted) {
+      const text = "This tile was submitted from another tab or computer. Submitting here would replace that mask.";
+      return { text, actions: { "Go on here": () => this.draft.overrule(), "Leave it": () => this.#giveWay() } };
+    }
+    const actions = {
+      "Combine both": settle((mine, theirs) => (mine === EMPTY ? theirs : mine)),
+      "Keep this one": () => this.draft.overrule(),
+      "Take the other": settle((mine, theirs) => theirs),
+    };
+    return { text: "This tile was also painted in another tab or on another computer.", actions };
+  }
+
+  /** Called when the person leaves a tile that was submitted elsewhere. @type {(task: Task) => void} */
+  onGiveWay = () => {};
+
+  #giveWay() {
+    const { task, draft } = this;
+    this.close();
+    draft.discard();
+    this.onGiveWay(task);
+  }
+
+  /** Coming back from another tab: saving brings out any conflict before more is painted. */
+  async #lookForRival() {
+    const { task, draft } = this;
+    if (!task || task.answeredHere) return;
+    const now = await this.shell.session.api.task(task.stage, task.tile).catch(() => null);
+    if (draft.closed || !(now?.draft_version > draft.record.version)) return;
+    draft.save(this.painting.packed, this.#stopwatch.seconds);
+  }
+
+  /** @param {() => void} change */
+  #edit(change) {
+    if (!this.task) return;
+    this.gestures.endStroke();
+    this.#act(change);
+  }
+
+  /** @param {() => void} change */
+  #act(change) {
+    change();
+    this.view.redecorate();
+    this.onChange();
+  }
+
+  #putToolDown() {
+    this.gestures.endStroke();
+    this.tool?.leave();
+    this.tool = null;
+    this.saying = "";
+  }
+
+  #followSettings() {
+    const { settings, session, classes } = this.shell;
+    const { task } = this;
+    if (!task) return;
+    if (this.tool && this.#toolName === settings.values.tool) return this.#act(() => this.tool.settingsChanged());
+    this.#putToolDown();
+    this.#toolName = settings.values.tool;
+    this.tool = new TOOLS[this.#toolName].make({
+      painting: this.painting,
+      viewport: this.view.viewport,
+      settings: settings.values,
+      colours: () => (this.#colours ??= readColours(task.bitmap)),
+      ask: (method, route, content) => session.api.request(method, `tiles/${task.tile}/${route}`, content),
+      showSegments: (segments) => this.view.setSegments(segments),
+      say: (text) => this.#act(() => (this.saying = text)),
+      colourOf: (value) => `rgb(${classes.find((each) => each.value === value)?.colour ?? [255, 255, 255]})`,
+    });
+    this.panning = this.#panning;
+    this.onChange();
+  }
+}

@@ -1,0 +1,44 @@
+/**
+ * The shapes that the editor shares with the server.
+ *
+ * @typedef {number[]} Runs `[value, length, value, length, ...]`, row by row.
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{left: number, top: number, right: number, bottom: number}} Box Right and bottom are excluded.
+ * @typedef {{width: number, height: number}} Size
+ * @typedef {"vote" | "mask" | "correction"} Stage
+ * @typedef {{value: number, key: string, name: string, definition: string, colour: number[]}} DebrisClass
+ * @typedef {{round: number, votes: number, masks: number, to_vote: number, to_paint: number}} Progress
+ *
+ * @typedef {object} Tile What is needed to show a tile.
+ * @property {number} width
+ * @property {number} height
+ * @property {string} image
+ * @property {number | null} [meters_per_pixel]
+ * @property {{dx: number, dy: number, image: string}[]} [neighbours]
+ *
+ * @typedef {object} Assignment What one person is asked to do with a tile.
+ * @property {number} tile
+ * @property {string} name
+ * @property {Stage} stage
+ * @property {boolean | null} [positive]
+ * @property {Runs} [blank]
+ * @property {{id: number, runs: Runs} | null} [prelabel]
+ * @property {Runs | null} [answer]
+ * @property {{runs: Runs, seconds: number} | null} [draft]
+ * @property {number} [draft_version]
+ * @property {string | null} [comment]
+ * @property {boolean} [answeredHere] Added here: this is the task as it was left, not fresh from the server.
+ * @property {ImageBitmap} [bitmap] Added here once the image has loaded.
+ *
+ * @typedef {Tile & Assignment} Task
+ *
+ * @typedef {object} MountData
+ * @property {string} base
+ * @property {string} project
+ * @property {{id: number, name: string, lead: boolean}} user
+ * @property {"label" | "correct"} mode
+ * @property {number} [tile]
+ * @property {string} [basis]
+ * @property {DebrisClass[]} classes
+ */
+export {};

@@ -1,0 +1,114 @@
+/** The key sheet, the guidelines, and the questions that the editor asks. */
+/** @import {Command} from "./keys.js" */
+/** @import {Shell} from "../screens/shell.js" */
+import { decode } from "../mask/runs.js";
+import { TileView } from "../view/tile_view.js";
+import { button, definition, iconButton, keycap } from "./controls.js";
+import { h } from "./dom.js";
+import { keyName } from "./keys.js";
+
+const LONGEST_NOTE = 1000;
+const FLAG_REASONS = { cloud: "Cloud", blur: "Blur", other: "Something else" };
+
+/**
+ * @param {HTMLElement} root @param {string} title @param {string} style
+ * @param {(Node | false)[]} content
+ * @param {(name: string, event: KeyboardEvent) => void} [onKey]
+ * @returns {HTMLDialogElement}
+ */
+function openDialog(root, title, style, content, onKey) {
+  const close = iconButton({ label: "Close", keys: ["escape"], run: () => dialog.close() }, "close");
+  const body = h("div.content", { tabIndex: -1, autofocus: true }, ...content);
+  const dialog = h(`dialog${style}`, { "aria-label": title }, h("header", {}, h("h2", {}, title), close), body);
+  dialog.addEventListener("shortcut", ({ detail }) => detail.repeat || onKey?.(keyName(detail), detail));
+  dialog.addEventListener("pointerdown", (event) => event.target === dialog && dialog.close());
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    root.focus({ preventScroll: true });
+  });
+  root.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** @param {HTMLElement} root @param {Record<string, Command[]>} groups */
+export function showKeys(root, groups) {
+  const row = ({ label, keys }) => h("li", {}, h("span", {}, label), ...keys.slice(0, 2).map(keycap));
+  const sections = Object.entries(groups)
+    .filter(([, commands]) => commands.length)
+    .map(([title, commands]) => h("section", {}, h("h3", {}, title), h("ul", {}, ...commands.map(row))));
+  const pointer = "Wheel or pinch zooms. The middle button or two fingers pan. The right button or a pen's back end erases.";
+  const content = [h("div.columns", {}, ...sections), h("p.muted", {}, pointer)];
+  const dialog = openDialog(root, "Keys", ".keys", content, (name) => name === "?" && dialog.close());
+}
+
+/** @param {Shell} shell */
+export async function showGuidelines(shell) {
+  const { root, classes, session } = shell;
+  const text = h("div.prose", {}, h("p.muted", {}, "Loading…"));
+  const examples = h("div.examples");
+  const legend = h("div.legend", {}, ...classes.map((each) => h("div.class", {}, ...definition(each))));
+  const dialog = openDialog(root, "Guidelines", ".guidelines", [legend, text, examples], (name) => {
+    if (name === "g") dialog.close();
+  });
+  const closed = new AbortController();
+  dialog.addEventListener("close", () => closed.abort());
+  try {
+    shell.guidelines = await session.api.request("GET", "guidelines");
+  } catch (error) {
+    if (!shell.guidelines) return text.replaceChildren(h("p", {}, error.message));
+  }
+  text.replaceChildren(...shell.guidelines.text.split(/\n\s*\n/).map((paragraph) => h("p", {}, paragraph)));
+  examples.append(...shell.guidelines.examples.map((example) => exampleFigure(shell, example, closed.signal)));
+}
+
+/** An example twice: bare, and as it should be painted. @param {Shell} shell @param {AbortSignal} signal */
+function exampleFigure({ session, classes }, example, signal) {
+  const painted = decode(example.runs, new Uint8Array(example.width * example.height));
+  const views = [null, painted].map((values) => {
+    const view = new TileView(session.images, classes, signal);
+    session.images.load(example.image).then(
+      (bitmap) => view.show(example, bitmap, values),
+      (error) => view.element.append(error.message),
+    );
+    return view.element;
+  });
+  return h("figure", {}, ...views, h("figcaption", {}, example.caption));
+}
+
+/**
+ * Asks why a tile is unusable.
+ * @param {HTMLElement} root @param {string} tileName @param {(flag: {reason: string, note: string}) => void} onFlag
+ */
+export function askForFlag(root, tileName, onFlag) {
+  const radios = Object.keys(FLAG_REASONS).map((value, i) => h("input", { type: "radio", name: "reason", value, checked: !i }));
+  const note = h("textarea", { maxLength: LONGEST_NOTE, rows: 3 });
+  const send = () => {
+    dialog.close();
+    onFlag({ reason: radios.find((radio) => radio.checked).value, note: note.value.trim() });
+  };
+  const content = [
+    h("p.muted", {}, `You won't be given ${tileName} again, and a lead decides whether to leave it out.`),
+    h("div.reasons", {}, ...radios.map((radio, i) => h("label", {}, radio, FLAG_REASONS[radio.value], keycap(`${i + 1}`)))),
+    h("label.field", {}, "Note to the lead (optional)", note),
+    h("footer", {}, button({ label: "Flag tile", keys: ["enter"], run: send }, ".primary")),
+  ];
+  const dialog = openDialog(root, "Flag as unusable", ".flag", content, (name, event) => {
+    const target = event.composedPath()[0];
+    if (name === "enter" && !event.isComposing && !target.matches("button")) {
+      event.preventDefault();
+      send();
+    } else if (target !== note && radios[name - 1]) radios[name - 1].checked = true;
+  });
+}
+
+/** @param {HTMLElement} root @param {string} question @param {string} action @param {() => void} onConfirm */
+export function confirmFirst(root, question, action, onConfirm) {
+  const run = () => {
+    dialog.close();
+    onConfirm();
+  };
+  const cancel = button({ label: "Cancel", keys: ["escape"], run: () => dialog.close() });
+  const footer = h("footer", {}, cancel, button({ label: action, keys: [], run }, ".primary"));
+  const dialog = openDialog(root, action, ".confirm", [h("p", {}, question), footer]);
+}

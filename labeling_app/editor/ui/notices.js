@@ -1,0 +1,98 @@
+/** The save state, and whatever about it needs a person's attention. */
+/** @import {Shell} from "../screens/shell.js" */
+import { button } from "./controls.js";
+import { confirmFirst } from "./dialogs.js";
+import { counted, h, setText } from "./dom.js";
+
+const STATES = {
+  saved: "Saved",
+  saving: "Saving…",
+  blocked: "Not saved",
+  offline: "Offline",
+  signed_out: "Signed out",
+  wrong_user: "Signed out",
+};
+const SIGN_IN = {
+  signed_out: "Your sign-in has ended. Open your sign-in link in a new tab, or ask a lead for a new one.",
+  wrong_user: "Someone else has signed in in this browser. Open your own sign-in link in a new tab.",
+};
+const STORAGE_FULL =
+  "This browser's storage is full, so new work is safe only once it shows as saved. Keep this tab open until then.";
+const TOAST_MS = 4000;
+
+/** @typedef {{text: string, actions?: Record<string, () => void>}} Notice */
+
+export class Notices {
+  status = h("span.status", { role: "status" });
+  #list = h("div.list");
+  #toast = h("div.toast", { role: "status", hidden: true });
+  element = h("div.notices", {}, this.#list, this.#toast);
+  #shown = "";
+  #toastTimer = 0;
+
+  /** @param {Shell} shell */
+  constructor(shell) {
+    this.shell = shell;
+    shell.session.saver.addEventListener("change", () => this.update(), { signal: shell.signal });
+  }
+
+  /** @param {string} text */
+  toast(text) {
+    this.#toast.textContent = text;
+    this.#toast.hidden = false;
+    clearTimeout(this.#toastTimer);
+    this.#toastTimer = setTimeout(() => (this.#toast.hidden = true), TOAST_MS + 40 * text.length);
+  }
+
+  update() {
+    const { saver, api, outbox, drafts, store } = this.shell.session;
+    const { state } = saver;
+    const unsent = api.trouble && !store.full ? outbox.waiting.length + drafts.waiting.length : 0;
+    this.status.dataset.state = state;
+    setText(this.status, STATES[state] + (unsent ? `, ${counted(unsent, "change")} kept here` : ""));
+
+    const notices = [...this.#general(), ...this.#leftOver(), ...(this.shell.screen?.notices?.() ?? [])];
+    const shown = JSON.stringify(notices.map(({ text }) => text));
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    this.#list.replaceChildren(
+      ...notices.map(({ text, actions = {} }) => {
+        const buttons = Object.entries(actions).map(([label, run]) => button({ label, keys: [], run }));
+        return h("div.notice", { role: "alert" }, h("span", {}, text), ...buttons);
+      }),
+    );
+  }
+
+  /** @returns {Generator<Notice>} */
+  *#general() {
+    const { api, store } = this.shell.session;
+    if (api.trouble in SIGN_IN) yield { text: `${SIGN_IN[api.trouble]} Your work is kept, and is sent then.` };
+    if (store.full) yield { text: STORAGE_FULL };
+  }
+
+  /** Work on other tiles that the server has not taken, one at a time. @returns {Generator<Notice>} */
+  *#leftOver() {
+    const { outbox, drafts } = this.shell.session;
+    const letters = outbox.refused.map((letter) => ({
+      work: letter,
+      text: `Your ${letter.answer.kind} for ${letter.name} was not stored. ${letter.refusal}`,
+      discard: () => outbox.forgetRefused(letter),
+    }));
+    const strokes = drafts.blocked
+      .filter(({ open }) => !open)
+      .map((draft) => ({
+        work: draft,
+        text: `Strokes on ${draft.name} are kept only in this browser. ${draft.obstacle.message}`,
+        discard: () => drafts.discard(draft.key),
+      }));
+    const [first, ...others] = [...letters, ...strokes];
+    if (!first) return;
+    const { work, text, discard } = first;
+    const { root, reopen } = this.shell;
+    const actions = {
+      ...(reopen && work.stage !== "correction" && { Reopen: () => reopen(work.stage, work.tile) }),
+      Discard: () => confirmFirst(root, `This unsaved work on ${work.name} will be gone.`, "Discard it", discard),
+    };
+    yield { text: others.length ? `${text} (${others.length} more)` : text, actions };
+  }
+}

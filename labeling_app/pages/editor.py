@@ -1,0 +1,23 @@
+"""Mounts the browser editor, whose code is in `labeling_app/editor`."""
+
+from typing import Any
+
+import streamlit as st
+
+# The shim runs from a blob: address, against which a path alone does not resolve.
+_SHIM = """
+export default async function (component) {
+  const { default: mount } = await import(new URL(`${component.data.base}editor/main.js`, location.href));
+  return mount(component);
+}
+"""
+
+_editor = st.components.v2.component("debrislab_editor", js=_SHIM)
+
+
+def show_editor(data: dict[str, Any], key: str) -> bool:
+    """True on the run after a lead's correction has been stored.
+
+    That is only a hint to move on: Streamlit can lose it, so no work travels this way.
+    """
+    return _editor(data=data, key=key, on_done_change=lambda: None).done is not None
