@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
+from numpy.typing import NDArray
 
 from consensus.classes import Mask, unknown_values
 from consensus.errors import DebrislabError
 
 
-def to_runs(mask: Mask) -> list[int]:
+def to_runs(mask: NDArray[np.integer]) -> list[int]:
     """[value, length, value, length, ...], row by row.
 
     >>> to_runs(np.uint8([[0, 0, 2], [2, 2, 255]]))
