@@ -1,1 +1,7 @@
 """Backbones, the feature cache, fine-tuning, evaluation and prediction."""
+
+import os
+
+# torch's threads otherwise spin while they wait, which is several times slower when the cores are shared, as
+# they are with the web server. It is read once, when torch is first imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

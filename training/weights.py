@@ -169,6 +169,6 @@ def _download(name: str, revision: str | None) -> Path:
 def _unavailable(name: str, reason: str) -> DebrislabError:
     return DebrislabError(
         f"The {name} weights are not on this machine, and {BACKBONES[name].hub_repo} could not be fetched "
-        f"from the Hugging Face hub ({reason.rstrip('.')}). Try again when the hub can be reached, or choose "
-        f"another backbone. The choices are {CHOICES}."
+        f"from the Hugging Face hub ({reason.rstrip('.')}). Try again when the hub can be reached, or train "
+        f"with another backbone. The choices are {CHOICES}."
     )

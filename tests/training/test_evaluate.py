@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pytest
+
+from consensus.errors import DebrislabError
+from consensus.scores import confusion
+from tests.training.scenes import easy_tiles, write_tiles
+from training.evaluate import evaluate_model
+from training.scoring import score_all_background, score_tiles, selection_score
+
+TENTH_HIGH = [2] + [0] * 9
+
+
+def counts(truth, answer):
+    return confusion(np.uint8(truth), np.uint8(answer))
+
+
+def test_scores_are_pooled_and_the_papers_is_per_image():
+    tiles = [
+        counts([1, 1, 2, 0], [1, 2, 2, 0]),
+        counts([1, 0], [0, 0]),
+        counts([0, 0, 0, 0, 255], [0, 0, 0, 1, 1]),
+    ]
+    assert score_tiles(tiles).model_dump() == pytest.approx(
+        {
+            "dice_debris": 6 / 8,
+            "dice_low": 2 / 5,
+            "dice_high": 2 / 3,
+            "false_alarm_rate": 1 / 4,
+            "paper_per_image_dice": ((1 + 2 / 3 + 2 / 3) / 3 + (2 / 3 + 0 + 1) / 3) / 2,
+        }
+    )
+
+
+def test_the_papers_dice_flatters_an_empty_answer():
+    nothing = score_all_background([counts(TENTH_HIGH, [2] * 10)])
+    assert (nothing.dice_debris, nothing.paper_per_image_dice) == (0, pytest.approx(0.65, abs=0.005))
+
+
+def test_undefined_scores_are_none():
+    assert [name for name, score in score_tiles([counts([0], [1])]) if score is not None] == [
+        "false_alarm_rate"
+    ]
+    assert [name for name, score in score_tiles([counts([2], [1])]) if score is None] == [
+        "dice_low",
+        "false_alarm_rate",
+    ]
+
+
+def test_false_alarms_of_either_class_cost_the_selection_score():
+    assert selection_score(counts(TENTH_HIGH, TENTH_HIGH)) == 1
+    assert selection_score(counts(TENTH_HIGH, [2] * 10)) == pytest.approx(2 / 11)
+    assert selection_score(counts(TENTH_HIGH, [2] + [1] * 9)) == pytest.approx((1 + 2 / 11) / 2)
+    assert selection_score(counts([0], [1])) is None
+
+
+def test_val_is_scored_where_there_is_no_test_split(trained_models, tmp_path):
+    dataset = write_tiles(tmp_path / "dataset", easy_tiles(train=1, val=3))
+    seen = []
+    scores = evaluate_model(trained_models["clipseg"], dataset, progress=lambda *report: seen.append(report))
+    assert (scores["split"], scores["tiles"], seen[-1]) == ("val", 3, ("Scoring", 3, 3))
+    assert json.loads(json.dumps(scores, allow_nan=False)) == scores
+
+
+@pytest.mark.parametrize(("split", "message"), [(None, "no test or val tiles"), ("tset", "no tset tiles")])
+def test_an_empty_split_is_explained(split, message, trained_models, tmp_path):
+    with pytest.raises(DebrislabError, match=f"{message}.*: train"):
+        evaluate_model(
+            trained_models["clipseg"], write_tiles(tmp_path / "dataset", easy_tiles(train=1)), split
+        )
