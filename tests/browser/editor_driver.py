@@ -73,11 +73,14 @@ class Editor:
         """Page coordinates of points in tile pixels."""
         return self.root.evaluate(
             """async ({shell: {screen}}, points) => {
-                const view = screen.view ?? screen.painter.view;
-                while (view.viewport.screen.width !== view.element.clientWidth) await new Promise(requestAnimationFrame);
-                view.element.scrollIntoView({block: "nearest"});
-                const {left, top} = view.element.getBoundingClientRect();
-                return points.map(([x, y]) => view.viewport.toScreen({x, y})).map(({x, y}) => [left + x, top + y]);
+                const {viewport, element} = screen.view ?? screen.painter.view;
+                const laidOut = ({width, height}) =>
+                    width === element.clientWidth && height === element.clientHeight;
+                while (!laidOut(viewport.screen)) await new Promise(requestAnimationFrame);
+                element.scrollIntoView({block: "nearest"});
+                const {left, top} = element.getBoundingClientRect();
+                const onScreen = points.map(([x, y]) => viewport.toScreen({x, y}));
+                return onScreen.map(({x, y}) => [left + x, top + y]);
             }""",
             [[float(x), float(y)] for x, y in points],
         )

@@ -82,6 +82,34 @@ export function only(shape, test) {
 }
 
 /**
+ * `shape`, widened by `margin` pixels all round.
+ * @param {Size} size @param {Shape} shape @param {number} margin
+ * @param {Uint8Array} [done] Pixels widened before. A stroke keeps it, so that each move costs only what is new.
+ * @returns {Shape}
+ */
+export function widened({ width, height }, shape, margin, done = new Uint8Array(width * height)) {
+  if (!margin) return shape;
+  return (visit) => {
+    const fresh = [];
+    shape((index) => {
+      if (!done[index]) fresh.push(index);
+      done[index] = 1;
+    });
+    for (const index of fresh) {
+      const x = index % width;
+      const y = (index - x) / width;
+      const inner = x > 0 && x < width - 1 && done[index - 1] && done[index + 1] && done[index - width] && done[index + width];
+      const reach = inner ? 0 : margin;
+      for (let row = Math.max(0, y - reach); row <= Math.min(height - 1, y + reach); row++) {
+        const half = Math.floor(Math.sqrt(reach * reach - (row - y) ** 2));
+        const last = Math.min(width - 1, x + half);
+        for (let column = Math.max(0, x - half); column <= last; column++) visit(row * width + column);
+      }
+    }
+  };
+}
+
+/**
  * The pixels that pass `test` and hang together with `seed`.
  * @param {Size} size @param {number} seed @param {(index: number) => boolean} test
  * @param {boolean} diagonal Whether touching at a corner counts.

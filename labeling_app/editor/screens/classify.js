@@ -36,7 +36,7 @@ export class ClassifyScreen extends QueueScreen {
         {},
         this.view.element,
         h("div.corner.top-left", {}, this.#name, this.#earlier),
-        h("div.corner.bottom-right", {}, h("div.bar", {}, ...controls.imageButtons), controls.zoomBar),
+        h("div.corner.bottom-right", {}, h("div.bar", {}, controls.neighboursButton, ...controls.adjustButton), controls.zoomBar),
       ),
       h(
         "aside.panel",

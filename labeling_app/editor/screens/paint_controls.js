@@ -8,7 +8,7 @@ import { h, setText } from "../ui/dom.js";
 import { viewControls } from "../ui/view_controls.js";
 
 const NO_DEBRIS = { value: EMPTY, key: "none", name: "No debris", definition: "Empties what it touches.", colour: [128, 128, 128] };
-const TOOL_OPTIONS = ["size", "reach", "tolerance", "coarseness"];
+const TOOL_SLIDERS = ["size", "reach", "tolerance", "coarseness", "margin"];
 
 /** @param {Painter} painter @param {string} submitLabel */
 function paintCommands(painter, submitLabel) {
@@ -32,11 +32,14 @@ function paintCommands(painter, submitLabel) {
     redo: { label: "Redo", keys: ["mod+shift+z", "mod+y"], repeats: true, run: () => painter.redo() },
     cancel: { label: "Drop a half-drawn shape", keys: ["escape"], run: () => painter.cancel() },
     protect: toggle("Protect what is painted", "q", "protect"),
+    unlike: toggle("Take all but that colour", "n", "unlike"),
     adjustments: [
       step("Smaller", "[", sizes, -1),
       step("Larger", "]", sizes, 1),
       step("Less tolerant", ",", ["tolerance"], -1),
       step("More tolerant", ".", ["tolerance"], 1),
+      step("Narrower margin", "<", ["margin"], -1),
+      step("Wider margin", ">", ["margin"], 1),
     ],
     overlay: toggle("Show the mask", "o", "overlay"),
     outline: toggle("Outlines only", "t", "outline"),
@@ -81,16 +84,16 @@ function classPicker({ shell: { settings, classes } }) {
   return { commands, element: h("div.classes", { role: "group", "aria-label": "Classes" }, ...buttons) };
 }
 
-/** The chosen tool's name, hint and sliders. @param {Painter} painter */
-function toolOptions({ shell: { settings } }) {
+/** The chosen tool's name, hint and options. @param {Painter} painter @param {HTMLElement} unlike */
+function toolOptions({ shell: { settings } }, unlike) {
   const [title, hint] = [h("h3"), h("p.muted.hint")];
-  const sliders = TOOL_OPTIONS.map((name) => slider(settings, name));
+  const options = { unlike, ...Object.fromEntries(TOOL_SLIDERS.map((name) => [name, slider(settings, name)])) };
   settings.watch(({ tool }) => {
     setText(title, TOOLS[tool].name);
     setText(hint, TOOLS[tool].hint);
-    sliders.forEach((element, i) => (element.hidden = !TOOLS[tool].options.includes(TOOL_OPTIONS[i])));
+    for (const [name, element] of Object.entries(options)) element.hidden = !TOOLS[tool].options.includes(name);
   });
-  return h("div.options", {}, title, hint, ...sliders);
+  return h("div.options", {}, title, hint, ...Object.values(options));
 }
 
 /**
@@ -134,19 +137,20 @@ export function paintControls(painter, submitLabel, leaving) {
     painter.view.element,
     h("div.corner.top-left", {}, prelabel, name, origin, hiddenMask, saying),
     h("div.corner.top-right", {}, h("div.bar", {}, undo, redo, iconButton(act.clear, "clear"))),
-    h("div.corner.bottom-right", {}, h("div.bar", {}, ...maskButtons, ...view.imageButtons), view.zoomBar),
+    h("div.corner.bottom-right", {}, h("div.bar", {}, ...maskButtons, view.neighboursButton, ...view.adjustButton), view.zoomBar),
   );
   const general = h("div.general", {}, on(button(act.protect, ".switch"), "protect"), slider(settings, "opacity"));
+  const options = toolOptions(painter, on(button(act.unlike, ".switch"), "unlike"));
   const panel = h(
     "aside.panel",
     {},
-    h("div.scrolling", {}, comment, classes.element, toolOptions(painter), general),
+    h("div.scrolling", {}, comment, classes.element, general, options),
     h("footer", {}, submit, leaving.buttons),
   );
   return {
     parts: [tools.element, stage, panel],
     commands: {
-      Tools: [...tools.commands, ...act.adjustments],
+      Tools: [...tools.commands, ...act.adjustments, act.unlike],
       Classes: [...classes.commands, act.protect],
       Mask: [act.submit, act.accept, act.clear, act.undo, act.redo, act.cancel, ...leaving.commands],
       View: [act.overlay, act.outline, ...act.looking, ...view.commands],

@@ -46,13 +46,13 @@ export class SheetScreen extends QueueScreen {
       repeats: true,
       run: () => this.#focusOn(this.#focus + by),
     }));
-    const looking = controls.commands.filter(({ keys }) => !keys[0].startsWith("arrow"));
+    const looking = controls.commands.filter(({ keys }) => !keys[0].startsWith("arrow") && keys[0] !== "m");
     this.commands = { "Contact sheet": [mark, ...moves, send, this.back, this.skip, this.flag], View: looking };
     this.sendButton = button(send, ".primary");
 
     const corners = [
       h("div.corner.top-left", {}, this.#name),
-      h("div.corner.bottom-right", {}, h("div.bar", {}, ...controls.imageButtons), controls.zoomBar),
+      h("div.corner.bottom-right", {}, h("div.bar", {}, ...controls.adjustButton), controls.zoomBar),
     ];
     const footer = h("footer", {}, this.#summary, h("div.row", {}, this.secondaryButtons, this.sendButton));
     this.element.append(this.#grid, h("aside.panel", {}, h("div.stage", {}, this.view.element, ...corners), footer));
@@ -121,7 +121,7 @@ export class SheetScreen extends QueueScreen {
     this.#focus = place;
     [...this.#grid.children].forEach((card, i) => card.classList.toggle("focused", i === place));
     this.#name.textContent = task.name;
-    this.view.show(task, task.bitmap);
+    this.view.show({ ...task, neighbours: [] }, task.bitmap); // Eight more images for each tile passed is too many.
   }
 
   /** @param {number} place */
@@ -144,8 +144,12 @@ export class SheetScreen extends QueueScreen {
   #send() {
     if (!this.tasks.length || this.sendButton.disabled) return;
     const seconds = this.#stopwatch.seconds / this.tasks.length;
-    const votes = this.tasks.map((task) => ({ ...task, positive: this.#marked.delete(task.tile) }));
-    for (const vote of votes) this.outbox.add(vote, { kind: "vote", positive: vote.positive, seconds });
+    const votes = this.tasks.map((task) => {
+      const positive = this.#marked.delete(task.tile);
+      const unchanged = task.answeredHere && task.positive === positive;
+      if (!unchanged) this.outbox.add(task, { kind: "vote", positive, seconds });
+      return { ...task, positive };
+    });
     this.advance(votes);
   }
 }

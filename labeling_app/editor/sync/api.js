@@ -27,6 +27,11 @@ function toError(response, reply) {
   return new ApiError({ error: "offline", message: "The server cannot be reached just now." }, false);
 }
 
+/** Replies can overtake each other. @param {Progress} one @param {Progress | null} other */
+function isOlder(one, other) {
+  return one.round === other?.round && one.votes + one.masks < other.votes + other.masks;
+}
+
 export class Api extends EventTarget {
   /** Why the last request failed for now. @type {"offline" | "signed_out" | "wrong_user" | null} */
   trouble = null;
@@ -54,7 +59,7 @@ export class Api extends EventTarget {
     const trouble = error && !error.final ? error.reply.error : null;
     if (trouble !== this.trouble || reply?.progress) {
       this.trouble = trouble;
-      this.progress = reply?.progress ?? this.progress;
+      if (reply?.progress && !isOlder(reply.progress, this.progress)) this.progress = reply.progress;
       this.dispatchEvent(new Event("change"));
     }
     if (error) throw error;

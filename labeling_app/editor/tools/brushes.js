@@ -2,7 +2,7 @@
 /** @import {Point} from "../types.js" */
 import { like } from "../mask/likeness.js";
 import { EMPTY } from "../mask/runs.js";
-import { indexAt, only, sweep } from "../mask/shapes.js";
+import { indexAt, only, sweep, widened } from "../mask/shapes.js";
 import { drawBrush } from "./marks.js";
 import { Tool } from "./tool.js";
 
@@ -37,11 +37,15 @@ export class Eraser extends Brush {
   }
 }
 
-/** Takes only pixels like the one under its centre at the press; with Shift, like the one under it now. */
+/**
+ * Takes only pixels like the one under its centre at the press; with Shift, like the one under it now.
+ * Set to `unlike`, it is pressed on the ground and takes all else: pieces of every colour in one sweep.
+ */
 export class SmartBrush extends Brush {
   /** @type {((index: number) => boolean) | null} */
   #alike = null;
   #following = false;
+  #taken = new Uint8Array(0);
 
   get diameter() {
     return this.bench.settings.reach;
@@ -50,6 +54,7 @@ export class SmartBrush extends Brush {
   press(point, modifiers) {
     this.#alike = null;
     this.#following = modifiers.shift;
+    this.#taken = new Uint8Array(this.bench.painting.values.length);
     super.press(point, { ...modifiers, shift: false });
   }
 
@@ -61,6 +66,10 @@ export class SmartBrush extends Brush {
   }
 
   paint(shape) {
-    if (this.#alike) super.paint(only(shape, this.#alike));
+    const { painting, settings } = this.bench;
+    const alike = this.#alike;
+    if (!alike) return;
+    const wanted = (index) => painting.blank[index] === EMPTY && alike(index) !== settings.unlike;
+    super.paint(widened(painting, only(shape, wanted), settings.margin, this.#taken));
   }
 }

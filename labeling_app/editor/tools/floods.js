@@ -2,7 +2,7 @@
 /** @import {Point} from "../types.js" */
 import { like } from "../mask/likeness.js";
 import { EMPTY, NO_DATA } from "../mask/runs.js";
-import { connected, everything, indexAt, only } from "../mask/shapes.js";
+import { connected, everything, indexAt, only, widened } from "../mask/shapes.js";
 import { Tool } from "./tool.js";
 
 const SCREEN_PIXELS_PER_LEVEL = 4;
@@ -52,7 +52,8 @@ export class Wand extends Tool {
     this.#tolerance = tolerance;
     const alike = like(colours(), seed, tolerance);
     painting.revert();
-    this.paint(this.#everywhere ? only(everything(painting), alike) : connected(painting, seed, alike, true));
+    const found = this.#everywhere ? only(everything(painting), alike) : connected(painting, seed, alike, true);
+    this.paint(widened(painting, found, settings.margin));
     if (pulled) this.bench.say(`Tolerance ${tolerance}`);
   }
 

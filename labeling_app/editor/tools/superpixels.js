@@ -1,18 +1,20 @@
 /** Click or drag over patches of like colour, which the server cuts the tile into. */
 /** @import {Point} from "../types.js" */
-import { decode } from "../mask/runs.js";
-import { connected, indexAt, sweep } from "../mask/shapes.js";
+import { EMPTY } from "../mask/runs.js";
+import { Patches } from "../mask/patches.js";
+import { indexAt, sweep, widened } from "../mask/shapes.js";
 import { Tool } from "./tool.js";
 
 export class Superpixels extends Tool {
-  /** @type {Int32Array | null} */
-  #labels = null;
+  /** @type {Patches | null} */
+  #patches = null;
   /** The coarseness last asked for; 0 for none. */
   #asked = 0;
   /** @type {Point} */
   #last = { x: 0, y: 0 };
   /** @type {Set<number>} Those taken by this stroke. */
   #taken = new Set();
+  #widened = new Uint8Array(0);
   /** @type {{label: number, path: Path2D} | null} */
   #highlight = null;
 
@@ -33,9 +35,9 @@ export class Superpixels extends Tool {
       this.#asked = 0;
       return say(`No superpixels. ${reply.message} Click the tile to try again.`);
     }
-    this.#labels = decode(reply.runs, new Int32Array(painting.values.length));
+    this.#patches = new Patches(reply.runs, painting.values.length);
     this.#highlight = null;
-    showSegments(this.#labels);
+    showSegments(this.#patches.labels);
     say("");
   }
 
@@ -43,18 +45,21 @@ export class Superpixels extends Tool {
     super.press(point, modifiers);
     this.settingsChanged();
     this.#taken.clear();
+    this.#widened = new Uint8Array(this.bench.painting.values.length);
     this.#last = point;
     this.drag(point);
   }
 
   drag(point) {
-    const line = sweep(this.bench.painting, this.#last, point, 1);
+    const { painting, settings } = this.bench;
+    const line = sweep(painting, this.#last, point, 1);
     this.#last = point;
-    if (!this.#labels) return;
+    if (!this.#patches) return;
     line((index) => {
-      if (this.#taken.has(this.#labels[index])) return;
-      this.#taken.add(this.#labels[index]);
-      this.paint(this.#patch(index));
+      const label = this.#patches.labels[index];
+      if (this.#taken.has(label) || painting.blank[index] !== EMPTY) return;
+      this.#taken.add(label);
+      this.paint(widened(painting, this.#patches.shape(label), settings.margin, this.#widened));
     });
   }
 
@@ -65,35 +70,24 @@ export class Superpixels extends Tool {
 
   draw(context, pointer) {
     const { painting, viewport } = this.bench;
-    const index = pointer && this.#labels ? indexAt(painting, pointer) : -1;
-    if (index < 0) return;
-    if (this.#highlight?.label !== this.#labels[index]) {
-      this.#highlight = { label: this.#labels[index], path: this.#outline(index) };
-    }
+    const label = pointer && this.#patches?.labels[indexAt(painting, pointer)];
+    if (!label) return;
+    if (this.#highlight?.label !== label) this.#highlight = { label, path: this.#outline(label) };
     context.translate(viewport.offset.x, viewport.offset.y);
     context.scale(viewport.scale, viewport.scale);
     context.fillStyle = "#fff6";
     context.fill(this.#highlight.path);
   }
 
-  /** @param {number} seed */
-  #patch(seed) {
-    const labels = this.#labels;
-    return connected(this.bench.painting, seed, (index) => labels[index] === labels[seed], true);
-  }
-
-  /** The patch as one rectangle for each of its runs. @param {number} seed */
-  #outline(seed) {
-    const labels = this.#labels;
+  /** @param {number} label */
+  #outline(label) {
     const { width } = this.bench.painting;
     const path = new Path2D();
-    this.#patch(seed)((index) => {
-      const x = index % width;
-      if (x > 0 && labels[index - 1] === labels[seed]) return;
-      let length = 1;
-      while (x + length < width && labels[index + length] === labels[seed]) length++;
-      path.rect(x, (index - x) / width, length, 1);
-    });
+    for (let [start, end] of this.#patches.spans(label)) {
+      for (let y = Math.floor(start / width); start < end; start = ++y * width) {
+        path.rect(start - y * width, y, Math.min(end, (y + 1) * width) - start, 1);
+      }
+    }
     return path;
   }
 }

@@ -11,6 +11,7 @@ export const RANGES = {
   size: { label: "Size", steps: DIAMETERS, show: pixels },
   reach: { label: "Size", steps: DIAMETERS, show: pixels },
   tolerance: { label: "Tolerance", steps: [2, 4, 6, 8, 10, 13, 16, 20, 24, 28, 34, 40, 50, 60, 80], show: String },
+  margin: { label: "Margin", steps: [0, 1, 2, 3, 4, 5, 6, 8], show: pixels },
   coarseness: { label: "Patches", steps: [1, 2, 3], show: (level) => ["fine", "medium", "coarse"][level - 1] },
   opacity: { label: "Opacity", steps: [0.05, 0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1], show: percent },
   brightness: { label: "Brightness", steps: FACTORS, show: percent },
@@ -26,6 +27,8 @@ const DEFAULTS = {
   size: 16,
   reach: 64,
   tolerance: 24,
+  margin: 0,
+  unlike: false,
   coarseness: 2,
   /** The tile width that the brush sizes were chosen for. */
   sizedFor: 1024,

@@ -11,7 +11,7 @@ const ARROWS = { left: [1, 0], right: [-1, 0], up: [0, 1], down: [0, -1] };
 
 /**
  * @param {TileView} view @param {Settings} settings
- * @returns {{commands: Command[], zoomBar: HTMLElement, imageButtons: HTMLElement[]}}
+ * @returns {{commands: Command[], zoomBar: HTMLElement, neighboursButton: Element, adjustButton: Element[]}}
  */
 export function viewControls(view, settings) {
   settings.watch((values) => view.setLook(values));
@@ -39,8 +39,8 @@ export function viewControls(view, settings) {
   return {
     commands: [zoomIn, zoomOut, fit, ...pans, neighbours, ...adjustments, reset],
     zoomBar: h("div.bar", {}, iconButton(zoomOut, "minus"), iconButton(zoomIn, "plus"), iconButton(fit, "fit")),
-    imageButtons: [
-      pressedWhen(settings, iconButton(neighbours, "neighbours"), () => settings.values.neighbours),
+    neighboursButton: pressedWhen(settings, iconButton(neighbours, "neighbours"), () => settings.values.neighbours),
+    adjustButton: [
       pressedWhen(settings, adjust, () => settings.values.brightness !== 1 || settings.values.contrast !== 1),
       popover,
     ],

@@ -28,7 +28,8 @@ export function maskStyle(classes, { opacity, outline }, pixelRatio) {
     edge[value] = rgba(colour, outline ? 1 : opacity + 0.5);
     if (outline) continue;
     fill[value] = rgba(colour, opacity);
-    hatch[value] = value === HATCHED_CLASS ? rgba(colour, opacity + 0.35) : fill[value];
+    const pale = colour.map((level) => (level + 255) >> 1);
+    hatch[value] = value === HATCHED_CLASS ? rgba(pale, opacity * 2) : fill[value];
   }
   return { fill, hatch, edge, line: Math.max(1, Math.round(pixelRatio)) };
 }
