@@ -40,7 +40,7 @@ def test_both_thresholds_must_be_exceeded():
 
 def test_no_data_neither_supports_nor_counts():
     masks = np.uint8([[[255, 0, 0]], [[255, 0, 0]], [[255, 1, 0]]])
-    assert measure_dispute(masks, 2) == Dispute(share_of_debris=1.0, share_of_tile=0.5)
+    assert measure_dispute(masks, 2) == Dispute(share_of_debris=1.0, share_of_tile=0.5, lone_share=1.0)
 
 
 def test_empty_masks_agree():

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from consensus.errors import DebrislabError
+from consensus.overlap import overlap_of
+from consensus.reliability import learn_reliability
 from consensus.rules import RULES, rule_named
 from consensus.rules.ceiling_mean import ceiling_mean
 from consensus.rules.majority import lower_median
@@ -44,11 +46,27 @@ def test_lower_median_is_the_lower_middle_answer(masks):
 @pytest.mark.parametrize("name", RULES)
 @given(masks=stacks)
 def test_a_rule_stays_within_the_answers_whatever_their_order(name, masks):
-    merged = RULES[name](masks)
+    people = range(len(masks))
+    reliability = learn_reliability([overlap_of(masks, tuple(people))])
+    merged = RULES[name].merge(masks, people, reliability)
     assert (masks.min(axis=0) <= merged).all() and (merged <= masks.max(axis=0)).all()
-    assert np.array_equal(merged, RULES[name](masks[::-1]))
+    assert np.array_equal(merged, RULES[name].merge(masks[::-1], people[::-1], reliability))
 
 
 def test_an_unknown_rule_names_the_choices():
     with pytest.raises(DebrislabError, match="ceiling-mean"):
         rule_named("mean")
+
+
+@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("value", [0, 1, 2, 255])
+@pytest.mark.parametrize("people", [1, 3])
+def test_a_rule_keeps_what_all_agree_on_empty_masks_included(name, value, people):
+    masks, annotators = np.full((people, 2, 2), value, np.uint8), tuple(range(people))
+    reliability = learn_reliability([overlap_of(masks, annotators)])
+    assert np.array_equal(RULES[name].merge(masks, annotators, reliability), masks[0])
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_a_rule_leaves_out_one_annotators_no_data(name):
+    assert RULES[name].merge(one_pixel([255, 1, 2, 2]), range(4), learn_reliability([])).item() == 2
