@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from consensus.errors import DebrislabError
 from db.errors import NotFound
 from db.names import clean_name, name_key
-from db.tables import Assignment, Token, User
+from db.tables import Assignment, Tile, Token, User
 from db.vocabulary import Role
 
 ACTIVE_SECONDS = 24 * 3600
@@ -47,6 +47,15 @@ def set_disabled(session: Session, user: User, disabled: bool) -> None:
     if disabled:
         session.execute(delete(Token).where(Token.user_id == user.id))
         session.execute(update(Assignment).where(Assignment.user_id == user.id).values(claimed_until=None))
+
+
+def set_left_out(session: Session, user: User, left_out: bool) -> None:
+    """Marks their tiles as stale; `db.standing.refresh_stale` then derives them again."""
+    user.left_out = left_out
+    theirs = Assignment.user_id == user.id
+    answered = select(Assignment.tile_id).where(theirs, Assignment.annotation_id.is_not(None))
+    session.execute(update(Tile).where(Tile.id.in_(answered)).values(stale=True))
+    session.execute(update(Assignment).where(theirs).values(claimed_until=None))
 
 
 def mark_active(session: Session, user_id: int) -> None:

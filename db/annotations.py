@@ -7,7 +7,9 @@ from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask, is_debris
-from db.packing import pack
+from consensus.scores import confusion, dice
+from db.answers import tile_answers
+from db.packing import pack, unpack
 from db.queue import ensure_assignment, find_assignment
 from db.rounds import open_round_id
 from db.standing import refresh_tile
@@ -44,12 +46,27 @@ def add_mask(session: Session, tile: Tile, user_id: int, mask: Mask, seconds: fl
 def _add(session: Session, tile: Tile, user_id: int, answer: Annotation) -> None:
     assignment = ensure_assignment(session, tile, answer.stage, user_id)
     answer.tile_id, answer.user_id, answer.round_id = tile.id, user_id, open_round_id(session)
-    answer.prelabel_id = None if answer.seconds is None else assignment.prelabel_id
+    if answer.seconds is None:
+        assignment.gold = None
+    else:
+        answer.prelabel_id = assignment.prelabel_id
+    if assignment.gold:
+        answer.gold_score = _gold_score(session, tile, answer)
     session.add(answer)
     session.flush()
     assignment.annotation_id = answer.id
     assignment.claimed_until = assignment.skipped_round_id = None
-    refresh_tile(session, tile)
+    if not assignment.gold:
+        refresh_tile(session, tile)
+
+
+def _gold_score(session: Session, tile: Tile, answer: Annotation) -> float | None:
+    truth = tile_answers(session, tile).settled_mask
+    if truth is None:
+        return None
+    if answer.stage is Stage.VOTE:
+        return float(answer.positive == tile.positive)
+    return dice(confusion(truth, unpack(answer.mask, tile)))
 
 
 def skip(session: Session, tile: Tile, stage: Stage, user_id: int) -> None:

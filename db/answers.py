@@ -20,6 +20,7 @@ class TileAnswers:
     tile: Tile
     votes: list[Annotation]
     masks: list[Annotation]
+    left_out: list[Annotation]
     decision: Decision | None
 
     @property
@@ -28,9 +29,13 @@ class TileAnswers:
         return Stage.MASK if any(answer.positive for answer in self.votes + self.masks) else Stage.VOTE
 
     @property
-    def voter_ids(self) -> set[int]:
-        """A mask also says whether there is debris, so its painter is not asked to vote."""
-        return {answer.user_id for answer in self.votes + self.masks}
+    def verdicts(self) -> dict[int, bool]:
+        """Whether each person saw debris: by their vote, else by their mask, so a painter needn't vote."""
+        return {answer.user_id: answer.positive for answer in self.masks + self.votes}
+
+    @property
+    def painter_ids(self) -> tuple[int, ...]:
+        return tuple(answer.user_id for answer in self.masks)
 
     @property
     def grounds(self) -> list[Annotation]:
@@ -43,6 +48,10 @@ class TileAnswers:
         seen = [answer.id for answer in self.grounds], self.decision and self.decision.id
         return hashlib.sha256(repr((seen, self.tile.content_hash)).encode()).hexdigest()[:16]
 
+    @property
+    def settled_mask(self) -> Mask | None:
+        return unpack(self.decision.mask, self.tile) if self.decision and self.tile.settled else None
+
     def stack(self) -> Mask:
         return np.stack([unpack(answer.mask, self.tile) for answer in self.masks])
 
@@ -51,14 +60,15 @@ def tile_answers(session: Session, tile: Tile) -> TileAnswers:
     latest = session.scalars(
         select(Annotation)
         .join(Assignment, Assignment.annotation_id == Annotation.id)
-        .where(Assignment.tile_id == tile.id)
+        .where(Assignment.tile_id == tile.id, Assignment.gold.is_(None))
         .order_by(Annotation.user_id)
-    )
+    ).all()
     counted = [answer for answer in latest if not answer.user.left_out]
     in_force = select(Decision).where(Decision.tile_id == tile.id, Decision.undone_at.is_(None))
     return TileAnswers(
         tile,
         votes=[answer for answer in counted if answer.stage is Stage.VOTE],
         masks=[answer for answer in counted if answer.stage is Stage.MASK],
+        left_out=[answer for answer in latest if answer.user.left_out],
         decision=session.scalar(in_force.order_by(Decision.id.desc()).limit(1)),
     )

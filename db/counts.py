@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from sqlalchemy import func, literal, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from db.tables import Assignment, Event, Tile
@@ -19,13 +19,15 @@ class TileCount:
     positive: bool
     flagged: bool
     tiles: int
+    votes_wanted: int
+    masks_wanted: int
 
 
 def count_tiles(session: Session) -> list[TileCount]:
     groups = (Event.name, Tile.round_id, Tile.split, Tile.state, Tile.positive, Tile.flagged)
+    totals = (func.count(), func.sum(Tile.votes_wanted), func.sum(Tile.masks_wanted))
     return [
-        TileCount(*row)
-        for row in session.execute(select(*groups, func.count()).join(Event).group_by(*groups))
+        TileCount(*row) for row in session.execute(select(*groups, *totals).join(Event).group_by(*groups))
     ]
 
 
@@ -52,5 +54,5 @@ def map_squares(session: Session, event_id: int, about: int) -> list[MapSquare]:
     on_grid = (Tile.event_id == event_id, Tile.cell_column.is_not(None))
     side = math.ceil(math.sqrt(session.scalars(select(func.count()).where(*on_grid)).one() / about)) or 1
     groups = (Tile.cell_column // side * side, Tile.cell_row // side * side, Tile.state)
-    squares = select(groups[0], groups[1], literal(side), Tile.state, func.count()).where(*on_grid)
-    return [MapSquare(*row) for row in session.execute(squares.group_by(*groups))]
+    rows = session.execute(select(*groups, func.count()).where(*on_grid).group_by(*groups))
+    return [MapSquare(column or 0, row or 0, side, state, count) for column, row, state, count in rows]

@@ -79,6 +79,12 @@ def decisions_on(session: Session, tile: Tile) -> Sequence[Decision]:
     return session.scalars(select(Decision).where(Decision.tile_id == tile.id).order_by(Decision.id)).all()
 
 
+def all_decisions(session: Session) -> list[tuple[Decision, str]]:
+    """With their tiles' names."""
+    rows = session.execute(select(Decision, Tile.name).join(Tile).order_by(Decision.id))
+    return [(decision, name) for decision, name in rows]
+
+
 def _clear_skips(session: Session, tile: Tile, user_ids: Sequence[int]) -> None:
     theirs = update(Assignment).where(Assignment.tile_id == tile.id, Assignment.user_id.in_(user_ids))
     session.execute(theirs.values(skipped_round_id=None))

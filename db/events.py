@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from consensus.errors import DebrislabError
 from db.names import clean_name, name_key
-from db.tables import Event, Model, SourceFile, Tile
+from db.tables import Event, Model, Prelabel, SourceFile, Tile
 from db.vocabulary import Split
 
 
@@ -43,6 +43,18 @@ def drop_if_empty(session: Session, event_id: int) -> None:
     if session.scalar(select(Tile.id).where(Tile.event_id == event_id).limit(1)) is None:
         session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
         session.execute(delete(Event).where(Event.id == event_id))
+
+
+def clear_if_unopened(session: Session, event_id: int) -> bool:
+    """Removes an event's tiles, sources and grid, unless anyone has opened one of its tiles."""
+    tile_ids = select(Tile.id).where(Tile.event_id == event_id)
+    if session.scalar(tile_ids.where(Tile.opened).limit(1)) is not None:
+        return False
+    session.execute(delete(Prelabel).where(Prelabel.tile_id.in_(tile_ids)))
+    session.execute(delete(Tile).where(Tile.event_id == event_id))
+    session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
+    session.execute(update(Event).where(Event.id == event_id).values(epsg=None, tile_meters=None))
+    return True
 
 
 def list_sources(session: Session) -> Sequence[SourceFile]:

@@ -39,5 +39,6 @@ def change_rules(session: Session, rules: Rules) -> None:
         unfinished = update(Tile).where(Tile.state.in_(UNFINISHED))
         session.execute(unfinished.values(annotators=rules.annotators_per_tile, stale=True))
     if (rules.rule, rules.hold) != (old.rule, old.hold):
-        session.execute(update(Tile).where(Tile.disputed_of_tile.is_not(None)).values(stale=True))
+        measured = Tile.disputed_of_tile.is_not(None) | (Tile.findings > 0)
+        session.execute(update(Tile).where(measured).values(stale=True))
     project_record(session).rules = asdict(rules)

@@ -72,7 +72,11 @@ def _open_to(session: Session, user_id: int, stage: Stage) -> Select[Tile]:
         Assignment.user_id != user_id,
         Assignment.claimed_until > time.time(),
     )
-    done = or_(Assignment.annotation_id.is_not(None), Assignment.skipped_round_id == open_round_id(session))
+    done = or_(
+        Assignment.annotation_id.is_not(None),
+        Assignment.gold.is_not(None),
+        Assignment.skipped_round_id == open_round_id(session),
+    )
     tiles = select(Tile).where(
         wanted > 0,
         wanted > claims_of_others.scalar_subquery(),
@@ -86,14 +90,19 @@ def _open_to(session: Session, user_id: int, stage: Stage) -> Select[Tile]:
 
 
 def _begun(session: Session, user_id: int, stage: Stage) -> Select[Tile]:
-    """Tiles sent back to this person, and their drafts, even where the claim has lapsed."""
-    drafted = select(Draft.tile_id).where(Draft.user_id == user_id, Draft.stage == stage, Draft.saved_at > 0)
-    sent_back = select(Assignment.tile_id).where(
-        Assignment.sent_back_with > "", Assignment.user_id == user_id, Assignment.stage == stage
+    """Tiles sent back to this person, gold tiles handed to them, and their drafts, even without a claim."""
+    theirs = select(Assignment.tile_id).where(Assignment.user_id == user_id, Assignment.stage == stage)
+    owed = or_(
+        Assignment.sent_back_with.is_not(None),
+        Assignment.gold.is_not(None) & Assignment.annotation_id.is_(None),
     )
+    drafted = select(Draft.tile_id).where(Draft.user_id == user_id, Draft.stage == stage, Draft.saved_at > 0)
+    still_matters = Tile.id.in_(drafted) & ~Tile.settled & (Tile.state != TileState.EXCLUDED)
     skipped = _with_assignment(user_id, stage, Assignment.skipped_round_id == open_round_id(session))
     return select(Tile).where(
-        Tile.id.in_(drafted.union(sent_back)), ~skipped, ~Tile.settled, Tile.state != TileState.EXCLUDED
+        Tile.id.in_(drafted.union(theirs.where(owed))),
+        still_matters | _with_assignment(user_id, stage, owed),
+        ~skipped,
     )
 
 
@@ -117,10 +126,19 @@ def _draw_prelabel(session: Session, tile: Tile) -> int | None:
     painters = session.scalars(
         select(Assignment)
         .join(User)
-        .where(Assignment.tile_id == tile.id, Assignment.stage == Stage.MASK, ~User.left_out)
+        .where(Assignment.tile_id == tile.id, Assignment.stage == Stage.MASK)
+        .where(~User.left_out, Assignment.gold.is_(None))
         .where(or_(Assignment.annotation_id.is_not(None), Assignment.claimed_until > time.time()))
     ).all()
     if any(painter.prelabel_id is None for painter in painters):
         return prelabel_id
     slots_left = tile.masks_wanted - sum(painter.annotation_id is None for painter in painters)
     return None if random.random() * slots_left < 1 else prelabel_id
+
+
+def someone_else_can_answer(session: Session, tile: Tile, stage: Stage, user_id: int) -> bool:
+    answered = select(Assignment.user_id).where(
+        Assignment.tile_id == tile.id, Assignment.stage == stage, Assignment.annotation_id.is_not(None)
+    )
+    free = select(User.id).where(User.id != user_id, User.id.not_in(answered), ~User.disabled, ~User.left_out)
+    return session.scalar(free.limit(1)) is not None

@@ -75,3 +75,8 @@ def tiles_to_prelabel(session: Session) -> Sequence[Tile]:
     """Train tiles that someone may yet be asked to paint."""
     wanted = or_(Tile.votes_wanted > 0, Tile.masks_wanted > 0)
     return session.scalars(select(Tile).where(wanted, Tile.split == Split.TRAIN)).all()
+
+
+def labelled_train_tiles(session: Session) -> Sequence[Tile]:
+    labelled = Tile.state.in_([TileState.HELD, TileState.COMPLETE])
+    return session.scalars(select(Tile).where(labelled, Tile.split == Split.TRAIN)).all()

@@ -4,15 +4,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from consensus.classes import is_debris
-from consensus.disputes import measure_dispute
+from consensus.reliability import Reliability
 from consensus.rules import rule_named
 from db.answers import TileAnswers, tile_answers
+from db.findings import measure_tile
 from db.packing import unpack
 from db.project_record import Rules, rules_in_force
 from db.rounds import open_round_id
 from db.store import Store
 from db.tables import Annotation, Assignment, Decision, Flag, Tile
-from db.vocabulary import SETTLING, UNFINISHED, DecisionKind, Stage, TileState
+from db.vocabulary import SETTLING, UNFINISHED, DecisionKind, Finding, Stage, TileState
 
 STALE_BATCH = 10
 
@@ -25,7 +26,7 @@ def refresh_tile(session: Session, tile: Tile) -> None:
     tile.settled = tile.reopened = tile.stale = False
     tile.positive = answers.stage is Stage.MASK
     tile.flagged = bool(open_flags(session, answers))
-    contested = _measure(answers, rules)
+    contested = measure_tile(session, answers, rules.hold)
     awaits_revision = _mark_sent_back(session, answers)
 
     decision = answers.decision
@@ -40,6 +41,9 @@ def refresh_tile(session: Session, tile: Tile) -> None:
     else:
         _follow_answers(session, answers, rules, tile.annotators, contested, awaits_revision)
 
+    tile.findings |= int(
+        (Finding.FLAGGED if tile.flagged else 0) | (Finding.REOPENED if tile.reopened else 0)
+    )
     if tile.round_id is None or tile.state in UNFINISHED:
         tile.round_id = open_round_id(session)
 
@@ -56,31 +60,22 @@ def _follow_answers(
         needed = had + 1 if wants_opinion else min(needed, had)
 
     if answers.stage is Stage.VOTE:
-        tile.votes_wanted = max(needed - len(answers.voter_ids), 0)
+        tile.votes_wanted = max(needed - len(answers.verdicts), 0)
         tile.state = TileState.VOTING if tile.votes_wanted else TileState.COMPLETE
     else:
         tile.masks_wanted = max(needed - len(answers.masks), 0)
         if not wants_opinion and (tile.masks_wanted or awaits_revision):
             tile.state = TileState.PAINTING
-            tile.votes_wanted = max(needed - len(answers.voter_ids), 0)
+            tile.votes_wanted = max(needed - len(answers.verdicts), 0)
         elif wants_opinion or contested:
             tile.state = TileState.HELD
         else:
             tile.state = TileState.COMPLETE
-            tile.positive = bool(is_debris(rule_named(rules.rule)(answers.stack())).any())
+            # Only for counts, so a rule that learns is not made to here. An export labels by its own masks.
+            merged = rule_named(rules.rule).merge(answers.stack(), answers.painter_ids, Reliability())
+            tile.positive = bool(is_debris(merged).any())
     if wants_opinion:
         tile.state = TileState.HELD
-
-
-def _measure(answers: TileAnswers, rules: Rules) -> bool:
-    """Records how much is in dispute, and says whether that makes the tile contested."""
-    tile = answers.tile
-    if len(answers.masks) < 2:
-        tile.disputed_of_debris = tile.disputed_of_tile = None
-        return False
-    dispute = measure_dispute(answers.stack(), rules.hold.tolerance_px)
-    tile.disputed_of_debris, tile.disputed_of_tile = dispute.share_of_debris, dispute.share_of_tile
-    return dispute.is_contested(rules.hold)
 
 
 def _decided_on(session: Session, decision: Decision) -> list[Annotation]:
@@ -88,8 +83,9 @@ def _decided_on(session: Session, decision: Decision) -> list[Annotation]:
 
 
 def _was_revised(session: Session, decision: Decision, answers: TileAnswers) -> bool:
-    """A newcomer's late answer leaves a decision standing; a change to one it rests on does not."""
-    now = {(answer.user_id, answer.stage): answer.digest for answer in answers.votes + answers.masks}
+    """A late answer, or leaving someone out, leaves a decision standing; a change to its grounds does not."""
+    latest = answers.votes + answers.masks + answers.left_out
+    now = {(answer.user_id, answer.stage): answer.digest for answer in latest}
     return any(now.get((then.user_id, then.stage)) != then.digest for then in _decided_on(session, decision))
 
 

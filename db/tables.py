@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from sqlalchemy import JSON, Double, Enum, ForeignKey, Index, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from db.vocabulary import DecisionKind, JobKind, JobState, Role, Split, Stage, TileState
+from db.vocabulary import DecisionKind, GoldUse, JobKind, JobState, Role, Split, Stage, TileState
 
 Id = Annotated[int, mapped_column(primary_key=True)]
 Now = Annotated[float, mapped_column(insert_default=time.time)]
@@ -128,6 +128,7 @@ class Tile(Base):
     round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"), index=True)
     annotators: Mapped[int | None]  # Its N. Finished tiles keep theirs when the setting changes.
     interest: Mapped[float | None]  # How much the current model would like it labelled.
+    gold: Mapped[Off] = mapped_column(index=True)  # It is used as gold only while it is settled.
 
     # The rest is derived by db.standing.
     state: Mapped[TileState] = mapped_column(insert_default=TileState.POOL)
@@ -137,6 +138,7 @@ class Tile(Base):
     settled: Mapped[Off]
     reopened: Mapped[Off]
     flagged: Mapped[Off] = mapped_column(index=True)
+    findings: Mapped[Count]  # Bits of `Finding`.
     disputed_of_debris: Mapped[float | None]
     disputed_of_tile: Mapped[float | None]
     stale: Mapped[Off] = mapped_column(index=True)
@@ -154,6 +156,7 @@ class Model(Base):
     backbone: Mapped[str]
     val_dice: Mapped[float | None]
     verdict: Mapped[str]  # Why it was, or was not, promoted.
+    imported: Mapped[Off]  # Later rounds start from it, not from the base weights.
     is_current: Mapped[Off]
     created_at: Mapped[Now]
 
@@ -165,6 +168,15 @@ class Prelabel(Base):
     tile_id: Mapped[TileId]
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
     mask: Mapped[bytes] = mapped_column(deferred=True)
+    sure_mask: Mapped[bytes] = mapped_column(deferred=True)  # No-data wherever the model is unsure.
+
+
+class OverlapRecord(Base):
+    """Derived by db.standing, for tiles with two masks or more."""
+
+    __tablename__ = "overlaps"
+    tile_id: Mapped[TileId] = mapped_column(primary_key=True)
+    summary: Mapped[dict[str, Any]]
 
 
 class Annotation(Base):
@@ -181,6 +193,7 @@ class Annotation(Base):
     digest: Mapped[str]  # Equal for equal answers.
     prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
     seconds: Mapped[float | None]  # None if imported.
+    gold_score: Mapped[float | None]  # On a gold tile: 1 for the right vote, or the mask's Dice.
     created_at: Mapped[Now]
     mask: Mapped[bytes | None] = mapped_column(deferred=True)
     user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
@@ -198,7 +211,8 @@ class Assignment(Base):
     skipped_round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"))
     prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
     annotation_id: Mapped[int | None] = mapped_column(ForeignKey("annotations.id"))
-    sent_back_with: Mapped[str | None] = mapped_column(index=True)
+    sent_back_with: Mapped[str | None]
+    gold: Mapped[GoldUse | None]  # If set, the answer never counts.
 
 
 class Receipt(Base):
@@ -252,6 +266,7 @@ class Decision(Base):
     undone_by_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     mask: Mapped[bytes | None] = mapped_column(deferred=True)
     user: Mapped[User] = relationship(lazy="joined", innerjoin=True, foreign_keys="Decision.user_id")
+    undone_by: Mapped[User | None] = relationship(lazy="joined", foreign_keys="Decision.undone_by_id")
 
 
 class Example(Base):

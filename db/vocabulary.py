@@ -1,6 +1,6 @@
 """The fixed words that the tables store."""
 
-from enum import StrEnum
+from enum import IntFlag, StrEnum, auto
 
 
 class Role(StrEnum):
@@ -58,11 +58,29 @@ SETTLING = frozenset(
 """The decisions that carry a final mask."""
 
 
+class Finding(IntFlag):
+    """Why a tile may deserve a lead's look."""
+
+    SPLIT_VOTE = auto()
+    LONE_REGION = auto()
+    LOW_OR_HIGH = auto()
+    BLANK_DIFFERS = auto()
+    MODEL_DIFFERS = auto()
+    FLAGGED = auto()
+    REOPENED = auto()
+
+
+class GoldUse(StrEnum):
+    PRACTICE = "practice"
+    CHECK = "check"
+
+
 class JobKind(StrEnum):
     INGEST = "ingest"
     EXPORT = "export"
     RETRAIN = "retrain"
     PRELABEL = "prelabel"
+    IMPORT_MODEL = "import-model"
     FETCH_WEIGHTS = "fetch-weights"
 
 

@@ -4,16 +4,20 @@ import uuid
 
 import numpy as np
 from PIL import Image
+from sqlalchemy import update
 
 from consensus.runs import to_runs
-from db import accounts
+from db import accounts, annotations, models
 from db.answers import tile_answers
 from db.packing import unpack
+from db.standing import refresh_stale
+from db.tables import Model, Tile
 from db.tiles import get_tile, list_tiles
-from db.vocabulary import Role, Stage, TileState
+from db.vocabulary import Role, Split, Stage, TileState
 from imagery.scene import generate_scene
 from labeling_app.workflows.ingesting import IngestOptions, ingest
 from labeling_app.workflows.project import create_project
+from labeling_app.workflows.settling import Order, carry_out
 from labeling_app.workflows.submitting import Painting, Vote, submit
 from labeling_app.workflows.tasks import claim_tasks
 
@@ -117,3 +121,28 @@ def box(top=0, left=0, side=10, value=1, size=32):
     mask = np.zeros((size, size), np.uint8)
     mask[top : top + side, left : left + side] = value
     return mask
+
+
+def answer_tile(project, tile_id, answers, seconds=30):
+    """Stores votes and masks, by user, without going through the queue."""
+    with project.store.write() as session:
+        for user, answer in answers.items():
+            add = annotations.add_vote if isinstance(answer, bool) else annotations.add_mask
+            add(session, get_tile(session, tile_id), user.id, answer, seconds)
+
+
+def order(project, lead, tile_id, action, **details):
+    """A lead's action on the tile as it is now. Returns why it was refused, or None."""
+    asked = Order(tile=tile_id, basis=basis_of(project, tile_id), action=action, **details)
+    return carry_out(project, lead, [asked]).refused.get(tile_id)
+
+
+def give_model(project, mask, sure=None):
+    """Makes a current model that says `mask` of every tile, all of them train tiles."""
+    with project.store.write() as session:
+        session.execute(update(Tile).values(split=Split.TRAIN))
+        names = dict.fromkeys(("folder", "dataset_folder", "dataset_hash", "backbone", "verdict"), "")
+        models.add_model(session, Model(round_id=1, is_current=True, **names))
+        for tile in list_tiles(session):
+            models.store_prediction(session, tile, 1, mask, mask if sure is None else sure, 0.5)
+    refresh_stale(project.store)

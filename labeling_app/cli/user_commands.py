@@ -40,15 +40,13 @@ def link(folder: ProjectFolder, name: Name) -> None:
 @app.command("list")
 def list_people(folder: ProjectFolder, as_json: AsJson = False) -> None:
     """List people, with how many tiles each has answered."""
-    header = ("name", "role", "disabled", "votes", "masks")
-    rows = [
-        (person.user.name, person.user.role, person.user.disabled, person.votes, person.masks)
-        for person in people.list_people(Project(folder))
-    ]
+    rows = [person.as_row() for person in people.list_people(Project(folder))]
     if as_json:
-        say_json([dict(zip(header, row, strict=True)) for row in rows])
+        say_json(rows)
+    elif rows:
+        say_table(list(rows[0]), [list(row.values()) for row in rows])
     else:
-        say_table(header, rows)
+        say("Nobody yet. Add people with `debrislab user add`.")
 
 
 @app.command()

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consensus.classes import Mask, is_debris
+from consensus.classes import NO_DEBRIS, Mask, is_debris, with_no_data
 from db import models, rounds
+from db.standing import refresh_stale
 from db.tables import Tile
 from db.vocabulary import Split
 from labeling_app.jobs.context import JobContext
 from labeling_app.workflows.choosing import pool_start
 from labeling_app.workflows.wording import counted
 from training.predict import Predictor
+
+SURE = 0.9
+"""The chance of debris, or of none, from which the model counts as confident."""
 
 
 def interest(mask: Mask) -> float:
@@ -30,12 +34,22 @@ def prelabel(context: JobContext, tiles: Sequence[Tile], step: str) -> int:
     if model is None or not tiles:
         return 0
     predictor = Predictor(project.folder / model.folder, project.cache_folder)
-    masks = predictor.masks(project.picture(tile) for tile in tiles)
-    for done, (tile, mask) in enumerate(zip(tiles, masks, strict=True)):
+    answers = predictor.probabilities(project.picture(tile) for tile in tiles)
+    for done, (tile, chances) in enumerate(zip(tiles, answers, strict=True)):
         context.progress(step, done, len(tiles))
+        mask = with_no_data(chances.argmax(axis=0).astype(np.uint8), project.picture(tile).valid)
+        sure = with_no_data(mask, np.abs(chances[NO_DEBRIS] - 0.5) >= SURE - 0.5)
         with project.store.write() as session:
-            models.store_prediction(session, tile, model.id, mask, interest(mask))
+            models.store_prediction(session, tile, model.id, mask, sure, interest(mask))
+    refresh_stale(project.store)
     return len(tiles)
+
+
+def check_labels(context: JobContext) -> None:
+    """Train tiles only: mending val or test labels where the model objects would flatter its scores."""
+    with context.project.store.read() as session:
+        tiles = rounds.labelled_train_tiles(session)
+    prelabel(context, tiles, "Comparing the model with the labels")
 
 
 def survey_pool(context: JobContext) -> None:
@@ -60,4 +74,5 @@ def run_promotion(context: JobContext, model_id: int) -> str:
         models.promote(session, model_id)
     count = prelabel_open_tiles(context)
     survey_pool(context)
+    check_labels(context)
     return f"Model {model_id} is now the current one, and has pre-labelled {counted(count, 'tile')}."

@@ -8,7 +8,7 @@ from db.tables import Model
 from db.vocabulary import TileState
 from imagery.dataset import read_dataset
 from labeling_app.jobs.context import JobContext
-from labeling_app.jobs.prelabel import prelabel_open_tiles, survey_pool
+from labeling_app.jobs.prelabel import check_labels, prelabel_open_tiles, survey_pool
 from labeling_app.jobs.weights import ensure_weights
 from labeling_app.workflows.choosing import fill_round
 from labeling_app.workflows.exporting import export_dataset
@@ -66,6 +66,7 @@ def run_retrain(context: JobContext) -> str:
         with project.store.write() as session:
             added = fill_round(project, session)
     prelabelled = prelabel_open_tiles(context)
+    check_labels(context)
     return (
         f"Model {model.id}: {verdict.reason}\n"
         f"Round {next_round} is open with {counted(added, 'new tile')} and {carried_over:,} carried over; "

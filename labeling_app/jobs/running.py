@@ -19,6 +19,7 @@ WORK = {
     JobKind.EXPORT: "labeling_app.jobs.export:run_export",
     JobKind.FETCH_WEIGHTS: "labeling_app.jobs.weights:run_fetch",
     JobKind.RETRAIN: "labeling_app.jobs.retrain:run_retrain",
+    JobKind.IMPORT_MODEL: "labeling_app.jobs.model_import:run_import",
     JobKind.PRELABEL: "labeling_app.jobs.prelabel:run_promotion",
 }
 

@@ -6,6 +6,7 @@ import altair as alt
 
 from db.counts import MapSquare
 from db.vocabulary import TileState
+from labeling_app.pages.downloads import Rows
 
 # In the order of the work. The colours are Okabe and Ito's, which colour-blind people can tell apart.
 STATE_COLOURS = {
@@ -16,7 +17,10 @@ STATE_COLOURS = {
     TileState.EXCLUDED: "#5b6068",
     TileState.POOL: "#c3c8d0",
 }
-MAP_WIDTH, MAP_HEIGHT = 520, 340
+MAP_WIDTH, MAP_HEIGHT = 460, 340
+BAR_STEP = 34
+PAIR = ["#0072b2", "#e69f00"]
+_OWN_HEIGHT = alt.AutoSizeParams(type="fit-x", contains="padding")
 
 
 def state_colour(legend: bool = True) -> alt.Color:
@@ -67,5 +71,48 @@ def tile_map(squares: Sequence[MapSquare]) -> alt.Chart:
             height=round(pixels_per_cell * (north - south)),
             autosize=alt.AutoSizeParams(type="pad"),
         )
+    )
+    return chart
+
+
+def progress_bars(rows: Rows, by: str) -> alt.Chart:
+    """Tiles by state, one bar for each value of `by`. Rows have `by`, "state" and "tiles"."""
+    order = list(STATE_COLOURS)
+    ranked = [{**row, "rank": order.index(TileState(str(row["state"])))} for row in rows]
+    chart: alt.Chart = (
+        alt.Chart(alt.InlineData(ranked))
+        .mark_bar()
+        .encode(
+            x=alt.X("tiles:Q", title=None),
+            y=alt.Y(f"{by}:N", title=None, sort=None),
+            color=state_colour(legend=False),
+            order="rank:Q",
+            tooltip=[f"{by}:N", "state:N", "tiles:Q"],
+        )
+        .properties(height=alt.Step(BAR_STEP - 8), autosize=_OWN_HEIGHT)
+    )
+    return chart
+
+
+def named_bars(rows: Rows, measures: Sequence[str], number_format: str = "~s") -> alt.Chart:
+    """Rows have "name" and the `measures`, which are drawn side by side. Unknown values are left out."""
+    bars = [
+        {"name": row["name"], "measure": measure, "value": row[measure]}
+        for row in rows
+        for measure in measures
+        if row[measure] is not None
+    ]
+    legend = alt.Legend(title=None, orient="top", labelLimit=260) if len(measures) > 1 else None
+    chart: alt.Chart = (
+        alt.Chart(alt.InlineData(bars))
+        .mark_bar()
+        .encode(
+            x=alt.X("value:Q", title=None, axis=alt.Axis(format=number_format, tickCount=5)),
+            y=alt.Y("name:N", title=None, sort=None, axis=alt.Axis(labelLimit=180)),
+            yOffset=alt.YOffset("measure:N", sort=list(measures)),
+            color=alt.Color("measure:N", scale=alt.Scale(domain=list(measures), range=PAIR), legend=legend),
+            tooltip=["name:N", "measure:N", alt.Tooltip("value:Q", format=number_format)],
+        )
+        .properties(height=alt.Step(BAR_STEP, **{"for": "position"}), autosize=_OWN_HEIGHT)
     )
     return chart

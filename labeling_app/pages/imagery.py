@@ -59,7 +59,7 @@ def _ask_options(events: list[str]) -> IngestOptions:
         return IngestOptions(
             event,
             as_test,
-            tile_meters=st.number_input("Tile side in metres", 1.0, 100_000.0, None, placeholder="50"),
+            tile_meters=st.number_input("Tile side in metres", 1.0, 10_000.0, None, placeholder="50"),
             gsd=st.number_input(
                 "Metres per pixel, for plain images (--gsd)", 0.001, 1000.0, None, format="%g"
             ),

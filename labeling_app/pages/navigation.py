@@ -1,6 +1,7 @@
 """Which pages each person has. An annotator's session holds no lead's page, so no address leads to one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
@@ -16,52 +17,58 @@ from labeling_app.pages.overview import show_overview
 from labeling_app.pages.people import show_people
 from labeling_app.pages.pool import show_pool
 from labeling_app.pages.review import show_review
+from labeling_app.pages.rules import show_rules
 from labeling_app.pages.settings import show_settings
 from labeling_app.pages.transfer import show_transfer
 from labeling_app.pages.visit import Visit, require_visit
 from labeling_app.server.site import Site
 
 
+@dataclass(frozen=True)
+class PageRow:
+    show: Callable[[Visit], None]
+    title: str
+    icon: str
+    section: str = ""
+    leads_only: bool = True
+
+
+HOME = "overview"
+PAGES = {
+    HOME: PageRow(show_overview, "Overview", "home"),
+    "label": PageRow(show_label, "Label", "brush", leads_only=False),
+    "review": PageRow(show_review, "Review", "rule"),
+    "people": PageRow(show_people, "People", "group"),
+    "consensus": PageRow(show_rules, "Consensus", "join_inner"),
+    "models": PageRow(show_models, "Models", "model_training"),
+    "imagery": PageRow(show_imagery, "Add imagery", "satellite_alt", "Project"),
+    "pool": PageRow(show_pool, "Choose tiles", "grid_view", "Project"),
+    "guidelines": PageRow(show_guidelines, "Guidelines", "menu_book", "Project"),
+    "transfer": PageRow(show_transfer, "Export and import", "swap_vert", "Project"),
+    "settings": PageRow(show_settings, "Settings", "settings", "Project"),
+    "account": PageRow(show_account, "Account", "account_circle", leads_only=False),
+}
+
+
 def show_app(site: Site) -> None:
     st.set_page_config(page_title="debrislab", page_icon="🌀", layout="wide")
     visit = require_visit(site)
-
-    def page(show: Callable[[Visit], None], title: str, icon: str, path: str) -> StreamlitPage:
-        return st.Page(partial(show, visit), title=title, icon=f":material/{icon}:", url_path=path)
-
-    label = page(show_label, "Label", "brush", "label")
-    account = page(show_account, "Account", "account_circle", "account")
-    if visit.user.is_lead:
-        pages = {
-            "": [
-                st.Page(
-                    partial(show_overview, visit),
-                    title="Overview",
-                    icon=":material/home:",
-                    url_path="overview",
-                    default=True,
-                ),
-                label,
-                page(show_review, "Review", "rule", "review"),
-                page(show_people, "People", "group", "people"),
-                page(show_models, "Models", "model_training", "models"),
-            ],
-            "Project": [
-                page(show_imagery, "Add imagery", "satellite_alt", "imagery"),
-                page(show_pool, "Choose tiles", "grid_view", "pool"),
-                page(show_guidelines, "Guidelines", "menu_book", "guidelines"),
-                page(show_transfer, "Export and import", "swap_vert", "transfer"),
-                page(show_settings, "Settings", "settings", "settings"),
-                account,
-            ],
-        }
-    else:
-        home = st.Page(
-            lambda: st.switch_page(label), title="Home", url_path="home", default=True, visibility="hidden"
+    sections: dict[str, list[StreamlitPage]] = {}
+    for path, row in PAGES.items():
+        if visit.user.is_lead or not row.leads_only:
+            icon = f":material/{row.icon}:"
+            page = st.Page(
+                partial(row.show, visit), title=row.title, icon=icon, url_path=path, default=path == HOME
+            )
+            visit.pages[path] = page
+            sections.setdefault(row.section, []).append(page)
+    if HOME not in visit.pages:
+        to_work = partial(st.switch_page, visit.pages["label"])
+        sections[""].append(
+            st.Page(to_work, title="Home", url_path="home", default=True, visibility="hidden")
         )
-        pages = {"": [home, label, account]}
 
-    chosen = st.navigation(pages, position="top")
+    chosen = st.navigation(sections, position="top")
     with showing_errors():
         if visit.user.is_lead:
             site.project.reload_settings()

@@ -1,27 +1,96 @@
-"""The lead's first page."""
+"""The lead's first page: where the work stands, and what to do next."""
+
+from collections import Counter
+from dataclasses import asdict
 
 import streamlit as st
 
 from db.vocabulary import TileState
+from labeling_app.pages.charts import progress_bars, tile_map
+from labeling_app.pages.downloads import Rows, chart_heading
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done
 from labeling_app.pages.visit import Visit
+from labeling_app.workflows.outlook import hours_left, next_steps
 from labeling_app.workflows.settling import finish_unfinished
-from labeling_app.workflows.status import project_status
+from labeling_app.workflows.status import Status, event_map, project_events, project_status
 from labeling_app.workflows.wording import counted
-from training.weights import weights_present
 
 
 def show_overview(visit: Visit) -> None:
     status = project_status(visit.project)
     start_page(f"Round {status.round}")
     if not status.count():
-        st.info("Begin under Project, Add imagery.")
-    for column, state in zip(st.columns(len(TileState)), TileState, strict=True):
-        column.metric(state.capitalize(), status.count(state=state), border=True)
+        _show_next_steps(visit, status)
+        return
+    left, right = st.columns([6, 5], gap="large")
+    with left:
+        _show_next_steps(visit, status)
+        _show_figures(visit, status)
+        _show_progress(
+            "stage", [{"stage": s.value, "state": s.value, "tiles": status.count(state=s)} for s in TileState]
+        )
+        _show_progress("round", _tiles_by(status, "round"))
+    with right:
+        _show_map(visit)
+        _show_progress("event", _tiles_by(status, "event"))
+
+
+def _show_next_steps(visit: Visit, status: Status) -> None:
+    with st.container(border=True, gap="xsmall"):
+        st.caption("Next")
+        for place, step in enumerate(next_steps(visit.project, status)):
+            label = step.advice if place else f"**{step.advice}**"
+            st.page_link(visit.pages[step.page], label=label, icon=":material/arrow_forward:")
     if status.staffing_warning:
         st.warning(status.staffing_warning)
-    if not weights_present(visit.project.settings.training.backbone):
-        st.warning("The model's weights are not on this computer yet. Fetch them under Models.")
-    if status.unfinished and st.button("Finish tiles with the answers they have"):
-        done(f"Finished {counted(finish_unfinished(visit.project, visit.user), 'tile')}.")
+        if st.button("Finish tiles with the answers they have"):
+            with st.spinner("Finishing"):
+                done(f"Finished {counted(finish_unfinished(visit.project, visit.user), 'tile')}.")
+
+
+def _show_figures(visit: Visit, status: Status) -> None:
+    hours, people = hours_left(visit.project, status), max(status.active_people, 1)
+    complete, this_round, everything = st.columns(3)
+    complete.metric("Complete tiles", f"{status.count(state=TileState.COMPLETE):,} of {status.count():,}")
+    if hours is None:
+        this_round.metric("Labeling left", None, help="Known once tiles have been voted on and painted.")
+        return
+    shared = f"Active time at the current pace, shared by the {people} who labelled in the last day."
+    this_round.metric("Left in this round", _duration(hours.in_round / people), help=shared)
+    everything.metric(
+        "Left for every tile", _duration((hours.in_round + hours.in_pool) / people), help=shared
+    )
+
+
+def _duration(hours: float) -> str:
+    return f"{hours * 60:.0f} min" if hours < 1 else f"{hours:,.1f} h"
+
+
+def _tiles_by(status: Status, by: str) -> Rows:
+    totals: Counter[tuple[str | int, TileState]] = Counter()
+    for group in status.groups:
+        if (key := getattr(group, by)) is not None:
+            totals[key, group.state] += group.tiles
+    return [
+        {by: f"Round {key}" if by == "round" else key, "state": state.value, "tiles": tiles}
+        for (key, state), tiles in sorted(totals.items())
+    ]
+
+
+def _show_progress(by: str, rows: Rows) -> None:
+    chart_heading(f"By {by}", f"progress-by-{by}", rows)
+    st.altair_chart(progress_bars(rows, by))
+
+
+def _show_map(visit: Visit) -> None:
+    mapped = {event.name: event for event in project_events(visit.project) if event.epsg}
+    if not mapped:
+        st.caption("Georeferenced imagery is shown here on a map.")
+        return
+    name = (
+        st.selectbox("Event", mapped, label_visibility="collapsed") if len(mapped) > 1 else next(iter(mapped))
+    )
+    if squares := event_map(visit.project, mapped[name]):
+        chart_heading("Tiles on the ground, north up", "map", [asdict(square) for square in squares])
+        st.altair_chart(tile_map(squares), width="content")

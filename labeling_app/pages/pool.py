@@ -17,7 +17,7 @@ from labeling_app.workflows.previews import preview
 from labeling_app.workflows.status import event_map, project_events, project_status
 from labeling_app.workflows.wording import counted
 
-SHEET_COLUMNS, SHEET_TILES = 6, 24
+SHEET_COLUMNS, SHEET_TILES = 5, 15
 
 
 def show_pool(visit: Visit) -> None:
@@ -32,16 +32,21 @@ def show_pool(visit: Visit) -> None:
     if not events:
         st.info("The pool is empty: every tile has been in a round. Add imagery for more.")
         return
-    event = events[st.selectbox("Event", events, width=400)]
-    area = _ask_area(visit, event)
-    total = status.count(event=event.name, state=TileState.POOL)
-    if area:
-        inside = [tile.id for tile in browse_pool(project, event.id, area)]
-        total = len(inside)
-        if st.button(f"Add the {counted(total, 'tile')} in this area", type="primary", disabled=not inside):
-            _add(visit, inside)
+    left, right = st.columns([4, 5], gap="large")
+    with left:
+        event = events[st.selectbox("Event", events)]
+        area = _ask_area(visit, event)
+        total = status.count(event=event.name, state=TileState.POOL)
+        if area:
+            inside = [tile.id for tile in browse_pool(project, event.id, area)]
+            total = len(inside)
+            if st.button(
+                f"Add the {counted(total, 'tile')} in this area", type="primary", disabled=not inside
+            ):
+                _add(visit, inside)
     if total:
-        _show_sheet(visit, event, area, total)
+        with right:
+            _show_sheet(visit, event, area, total)
 
 
 def _ask_area(visit: Visit, event: Event) -> CellArea | None:
@@ -50,7 +55,9 @@ def _ask_area(visit: Visit, event: Event) -> CellArea | None:
         return None
     st.caption("Drag over the map to pick an area. North is up; grey tiles are in the pool.")
     chart = tile_map(squares).add_params(alt.selection_interval(name="area"))
-    dragged = st.altair_chart(chart, on_select="rerun", width="content").selection.get("area")
+    dragged = st.altair_chart(
+        chart, on_select="rerun", width="content", key=f"area-{event.id}"
+    ).selection.get("area")
     if not dragged:
         return None
     (west, east), (south, north) = (sorted(map(math.floor, dragged[axis])) for axis in ("west", "south"))

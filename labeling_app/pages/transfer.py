@@ -8,12 +8,14 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from db.vocabulary import JobKind, JobState
 from imagery.names import safe_file_name
+from labeling_app.pages.downloads import offer_csv
 from labeling_app.pages.job_panel import is_live, show_job
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.importing import MASK_SUFFIXES, ImportOptions, White, import_masks
 from labeling_app.workflows.job_control import start_job
+from labeling_app.workflows.reviewing import decision_log
 
 
 def show_transfer(visit: Visit) -> None:
@@ -21,6 +23,7 @@ def show_transfer(visit: Visit) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         _show_export(visit)
+        offer_csv("decisions", lambda: decision_log(visit.project), "Every decision by a lead, as CSV")
     with right:
         _show_import(visit)
 

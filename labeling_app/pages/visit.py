@@ -1,9 +1,10 @@
 """Who is looking at a page, of which project."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from consensus.classes import DEBRIS_CLASSES
 from db.tables import User
@@ -16,6 +17,8 @@ from labeling_app.workflows.project import Project
 class Visit:
     site: Site
     user: User
+    pages: dict[str, StreamlitPage] = field(default_factory=dict)
+    """Those that this person has, by path."""
 
     @property
     def project(self) -> Project:

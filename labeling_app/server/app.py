@@ -12,9 +12,11 @@ from starlette.routing import BaseRoute
 
 from consensus.errors import DebrislabError
 from labeling_app.pages.navigation import show_app
+from labeling_app.server.assist_routes import assist_routes
 from labeling_app.server.editor_files import editor_files
 from labeling_app.server.guard import Guard
 from labeling_app.server.labeling_routes import labeling_routes
+from labeling_app.server.review_routes import review_routes
 from labeling_app.server.sign_in_routes import sign_in_routes
 from labeling_app.server.site import Site
 from labeling_app.server.transfer_routes import transfer_routes
@@ -24,6 +26,8 @@ def all_routes(site: Site) -> list[BaseRoute]:
     return [
         *sign_in_routes(site),
         *labeling_routes(site),
+        *assist_routes(site),
+        *review_routes(site),
         *transfer_routes(site),
         editor_files(site),
     ]

@@ -28,6 +28,10 @@ def tile_json(tile: Tile) -> dict[str, Any]:
     }
 
 
+def neighbours_json(around: dict[tuple[int, int], Tile]) -> list[dict[str, Any]]:
+    return [{"dx": right, "dy": down, "image": image_url(tile)} for (right, down), tile in around.items()]
+
+
 def draft_json(draft: Draft | None, tile: Tile, prelabel_id: int | None = None) -> dict[str, Any] | None:
     if draft is None or draft.mask is None:
         return None
@@ -40,10 +44,8 @@ def task_json(project: Project, task: Task) -> dict[str, Any]:
         **tile_json(task.tile),
         "stage": task.stage,
         "positive": task.positive,
-        "neighbours": [
-            {"dx": right, "dy": down, "image": image_url(tile)}
-            for (right, down), tile in task.neighbours.items()
-        ],
+        "practice": None if task.practice is None else to_runs(task.practice),
+        "neighbours": neighbours_json(task.neighbours),
     }
     if task.stage is Stage.VOTE:
         return common

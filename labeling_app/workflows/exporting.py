@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from consensus.errors import DebrislabError
-from consensus.rules import rule_named
 from db.answers import tile_answers
 from db.counts import count_tiles
 from db.packing import unpack
@@ -16,7 +15,7 @@ from db.tiles import list_tiles
 from db.vocabulary import TileState
 from imagery.dataset import DatasetRecord, write_dataset
 from imagery.progress import Progress, silent
-from labeling_app.workflows.merging import final_mask
+from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.wording import counted
 
@@ -56,8 +55,8 @@ def export_dataset(
     """Of one moment in the project, even while people go on labeling."""
     settings = project.settings
     rule = rule or settings.labeling.rule
-    rule_named(rule)
     with project.store.read() as session:
+        merger = Merger(project, session, rule)
         tiles = list_tiles(session, [TileState.COMPLETE, *([TileState.HELD] if include_held else [])])
         # A reopened tile can be held with nobody's mask on it, and blank would then be a wrong label.
         tiles = [
@@ -72,7 +71,7 @@ def export_dataset(
         def records() -> Iterator[DatasetRecord]:
             for done, tile in enumerate(tiles):
                 progress("Writing the dataset", done, len(tiles))
-                yield _record(project, session, tile, rule)
+                yield _record(project, session, tile, merger)
 
         write_dataset(
             out,
@@ -95,7 +94,7 @@ def _left_out(session: Session, exported: list[Tile]) -> dict[str, int]:
     return {state.value: remaining[state] for state in WHY_LEFT_OUT if remaining[state]}
 
 
-def _record(project: Project, session: Session, tile: Tile, rule: str) -> DatasetRecord:
+def _record(project: Project, session: Session, tile: Tile, merger: Merger) -> DatasetRecord:
     answers = tile_answers(session, tile)
     meters = tile.meters_per_pixel and round(tile.meters_per_pixel * max(tile.width, tile.height), 3)
     return DatasetRecord(
@@ -104,7 +103,7 @@ def _record(project: Project, session: Session, tile: Tile, rule: str) -> Datase
         split=tile.split.value,
         tile_meters=meters,
         picture=project.picture(tile),
-        mask=final_mask(project, answers, rule),
+        mask=merger.final(answers),
         annotator_masks={answer.user.name: unpack(answer.mask, tile) for answer in answers.masks},
         extra={"state": "settled" if tile.settled else tile.state.value},
     )

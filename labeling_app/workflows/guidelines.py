@@ -13,7 +13,7 @@ from db.project_record import project_record
 from db.tables import Tile
 from db.tiles import get_tile
 from db.vocabulary import TileState
-from labeling_app.workflows.merging import final_mask
+from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 
 MAX_TEXT_LENGTH = 20_000
@@ -60,7 +60,7 @@ def add_example(project: Project, tile_id: int, caption: str) -> None:
             raise DebrislabError("Only a complete tile can be an example. Settle it first.")
         if len(examples.list_examples(session)) >= MAX_EXAMPLES:
             raise DebrislabError(f"The guidelines hold at most {MAX_EXAMPLES} examples. Remove one first.")
-        mask = final_mask(project, tile_answers(session, tile))
+        mask = Merger(project, session).final(tile_answers(session, tile))
         examples.set_example(session, tile.id, caption.strip()[:MAX_CAPTION_LENGTH], mask)
 
 
@@ -76,4 +76,4 @@ def example_candidates(project: Project) -> Sequence[Tile]:
 
 def finished_mask(project: Project, tile_id: int) -> Mask:
     with project.store.read() as session:
-        return final_mask(project, tile_answers(session, get_tile(session, tile_id)))
+        return Merger(project, session).final(tile_answers(session, get_tile(session, tile_id)))

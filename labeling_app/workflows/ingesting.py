@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from imagery import ingest as cutting
 from imagery.atomic import write_whole
 from imagery.images import picture_hash
 from imagery.ingest import CutReport, CutTile, Grid, Source
+from imagery.ingest.tiles import check_tile_meters
 from imagery.names import safe_file_name
 from imagery.progress import Progress, silent
 from imagery.splits import train_or_val
@@ -63,11 +64,8 @@ def ingest(
     project: Project, paths: Sequence[Path], options: IngestOptions, progress: Progress = silent
 ) -> IngestResult:
     """A bad file is named among the result's problems, and the rest go in."""
-    for name, meters in (("--tile-meters", options.tile_meters), ("--gsd", options.gsd)):
-        if meters is not None and not 0 < meters <= 100_000:
-            raise DebrislabError(
-                f"{name} must be a number of metres above 0 and up to 100,000, not {meters}."
-            )
+    if options.tile_meters is not None:
+        check_tile_meters(options.tile_meters)
     with project.store.write() as session:
         event = events.ensure_event(session, options.event, as_test=options.as_test)
     run = _Ingest(project, event, options, progress)
@@ -94,7 +92,9 @@ class _Ingest:
                 "Leave out --tile-meters, or ingest under a new event name."
             )
         files, self.result.problems = cutting.find_imagery(paths)
-        sources = list(self._new_sources(files))
+        opened = list(self._open(files))
+        self._start_over_if_corrected(opened)
+        sources = list(self._new_sources(opened))
         self._take_georeferenced([source for source in sources if source.georeferenced])
         self._take_plain([source for source in sources if not source.georeferenced])
 
@@ -110,24 +110,58 @@ class _Ingest:
                 "it touches. Add the neighbouring files, or try a smaller --tile-meters."
             )
 
-    def _new_sources(self, files: Sequence[Path]) -> Iterator[Source]:
-        with self.project.store.read() as session:
-            event_of = {source.sha256: source.event for source in events.list_sources(session)}
-        taken: set[str] = set()
+    def _open(self, files: Sequence[Path]) -> Iterator[Source]:
         for done, path in enumerate(files):
             self.progress("Reading files", done, len(files))
             try:
-                source = cutting.open_source(path, crs=self.options.crs, gsd=self.options.gsd)
-                home = event_of.get(source.sha256)
-                if home and home.id != self.event.id:
+                yield cutting.open_source(path, crs=self.options.crs, gsd=self.options.gsd)
+            except DebrislabError as error:
+                self.result.problems.append(str(error))
+
+    def _recorded(self) -> dict[str, tuple[Event, Source]]:
+        with self.project.store.read() as session:
+            return {
+                row.sha256: (row.event, Source.from_record(self.project.folder / row.path, row.record))
+                for row in events.list_sources(session)
+            }
+
+    def _start_over_if_corrected(self, sources: Sequence[Source]) -> None:
+        """A wrong --crs or --gsd shows only in the tiles, so it can be put right until one is opened."""
+        before = {
+            sha: source for sha, (event, source) in self._recorded().items() if event.id == self.event.id
+        }
+        corrected = [
+            source
+            for source in sources
+            if (old := before.get(source.sha256))
+            and (self.options.crs or self.options.gsd)
+            and (old.placement, old.pixel_meters) != (source.placement, source.pixel_meters)
+        ]
+        if not corrected:
+            return
+        with self.project.store.write() as session:
+            all_given = before.keys() <= {source.sha256 for source in sources}
+            if not (all_given and events.clear_if_unopened(session, self.event.id)):
+                raise DebrislabError(
+                    f"{corrected[0].path} was ingested with another --crs or --gsd. To correct that, ingest "
+                    f"all the files of event '{self.event.name}' together, before anyone opens a tile of it."
+                )
+        self.grid = None
+        self.result.notes.append("The event was cut again, with the corrected --crs or --gsd.")
+
+    def _new_sources(self, sources: Sequence[Source]) -> Iterator[Source]:
+        recorded, taken, moved = self._recorded(), set(), []
+        for source in sources:
+            home, old = recorded.get(source.sha256, (self.event, None))
+            try:
+                if home.id != self.event.id:
                     raise DebrislabError(
-                        f"{path} is already in event '{home.name}'. The same ground in two events would be "
-                        "labelled twice, and could be in both train and test."
+                        f"{source.path} is already in event '{home.name}'. The same ground in two events "
+                        "would be labelled twice, and could be in both train and test."
                     )
-                if home or source.sha256 in taken:
+                if old or source.sha256 in taken:
                     self.result.known_files += 1
-                    if home:
-                        self._record([source])  # It may have moved.
+                    moved += [replace(old, path=source.path)] if old and not old.path.exists() else []
                     continue
                 if source.georeferenced:
                     grid = self.grid or cutting.grid_for(source, self.tile_meters)
@@ -138,18 +172,18 @@ class _Ingest:
             else:
                 taken.add(source.sha256)
                 yield source
+        self._record(moved)
 
     def _take_georeferenced(self, sources: Sequence[Source]) -> None:
         if not sources or self.grid is None:
             return
         with self.project.store.write() as session:
             events.fix_grid(session, self.event.id, self.grid.epsg, self.grid.tile_meters)
-            recorded = [
-                Source.from_record(self.project.folder / source.path, source.record)
-                for source in events.list_sources(session)
-                if source.event_id == self.event.id
-            ]
-        earlier = [source for source in recorded if source.georeferenced]
+        earlier = [
+            source
+            for event, source in self._recorded().values()
+            if event.id == self.event.id and source.georeferenced
+        ]
         cut = cutting.cut_cells(self.grid, sources, earlier, self.report, self.progress)
         self._store((self._saved(tile) for tile in cut), earlier)
         self._record(sources)

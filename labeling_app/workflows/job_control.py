@@ -16,7 +16,7 @@ from db.vocabulary import JobKind, JobState
 from labeling_app.workflows.project import Project
 
 START_SECONDS = 120
-MODEL_JOBS = frozenset({JobKind.RETRAIN, JobKind.PRELABEL, JobKind.FETCH_WEIGHTS})
+MODEL_JOBS = frozenset({JobKind.RETRAIN, JobKind.PRELABEL, JobKind.IMPORT_MODEL, JobKind.FETCH_WEIGHTS})
 DIED = "Its process ended without a result: it was killed, ran out of memory, or the computer stopped."
 
 
@@ -85,3 +85,9 @@ def _is_dead(project: Project, job: Job) -> bool:
             return True
     except Timeout:
         return False
+
+
+def running_kinds(project: Project) -> set[JobKind]:
+    fail_dead_jobs(project)
+    with project.store.read() as session:
+        return {job.kind for job in jobs.live_jobs(session)}

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import count
 
-from consensus.errors import DebrislabError
 from db import accounts, tokens
 from db.counts import count_answers
 from db.project_record import project_record
+from db.standing import refresh_stale
 from db.store import Session
 from db.tables import User
 from db.vocabulary import Role, Stage
@@ -20,6 +20,11 @@ class Person:
     user: User
     votes: int
     masks: int
+
+    def as_row(self) -> dict[str, object]:
+        user = self.user
+        standing = {"role": user.role, "disabled": user.disabled, "left_out": user.left_out}
+        return {"name": user.name, **standing, "votes": self.votes, "masks": self.masks}
 
 
 def _invite_link(project: Project, session: Session, user: User) -> str:
@@ -59,12 +64,16 @@ def first_lead_link(project: Project) -> str | None:
         return _invite_link(project, session, lead)
 
 
-def set_disabled(project: Project, name: str, disabled: bool, by: User | None = None) -> None:
+def set_disabled(project: Project, name: str, disabled: bool) -> None:
     with project.store.write() as session:
-        user = accounts.user_named(session, name)
-        if by and by.id == user.id:
-            raise DebrislabError("You can't disable yourself. Ask another lead to.")
-        accounts.set_disabled(session, user, disabled)
+        accounts.set_disabled(session, accounts.user_named(session, name), disabled)
+
+
+def set_left_out(project: Project, name: str, left_out: bool) -> None:
+    """Their answers are kept. Settled tiles stay settled; the rest are merged without them."""
+    with project.store.write() as session:
+        accounts.set_left_out(session, accounts.user_named(session, name), left_out)
+    refresh_stale(project.store)
 
 
 def list_people(project: Project) -> list[Person]:

@@ -65,6 +65,13 @@ class RoundSettings(_Table):
     )
 
 
+class GoldSettings(_Table):
+    rate: float = Field(default=0.05, ge=0, le=0.5, description="Gold tiles mixed in for each real one")
+    practice_tiles: int = Field(
+        default=3, ge=0, le=20, description="Gold tiles that a newcomer starts each stage with"
+    )
+
+
 class ServerSettings(_Table):
     imagery_folder: str = Field(default="imagery", description="Where leads pick imagery from in the browser")
     public_url: str = Field(
@@ -91,6 +98,7 @@ class ProjectSettings(_Table):
     format_version: int = FORMAT_VERSION
     labeling: LabelingSettings = LabelingSettings()
     rounds: RoundSettings = RoundSettings()
+    gold: GoldSettings = GoldSettings()
     server: ServerSettings = ServerSettings()
     training: TrainingSettings = TrainingSettings()
 

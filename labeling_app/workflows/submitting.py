@@ -115,11 +115,12 @@ def save_draft(project: Project, user: User, tile_id: int, new: NewDraft) -> int
     raise DraftConflict(stored, tile)
 
 
-def checked_mask(project: Project, tile_id: int, runs: Sequence[int]) -> Mask:
+def checked_mask(project: Project, tile_id: int, runs: Sequence[int], *, own_no_data: bool = False) -> Mask:
+    """`own_no_data` lets the mask say no-data where the tile has pixels, as one made from imports can."""
     with project.store.read() as session:
         tile = get_tile(session, tile_id)
     mask, valid = from_runs(runs, (tile.height, tile.width)), project.picture(tile).valid
-    if np.any(mask[valid] == NO_DATA):
+    if not own_no_data and np.any(mask[valid] == NO_DATA):
         raise DebrislabError(
             "The mask says no-data where the tile has pixels. Reload the page and send it again."
         )

@@ -1,10 +1,11 @@
 """What an annotator is given to do. Nothing here holds another person's answer."""
 
+import random
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from consensus.classes import Mask
-from db import annotations, queue
+from db import annotations, gold, queue
 from db.accounts import mark_active
 from db.answers import tile_answers
 from db.drafts import find_draft
@@ -15,9 +16,9 @@ from db.rounds import open_round_id
 from db.store import Session
 from db.tables import Annotation, Draft, Tile, User
 from db.tiles import get_tile, neighbours
-from db.vocabulary import Stage
+from db.vocabulary import GoldUse, Stage
 from labeling_app.workflows.choosing import add_from_pool
-from labeling_app.workflows.merging import final_mask
+from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 
 TOP_UP_SHARE = 0.25
@@ -34,6 +35,8 @@ class Task:
     answer: Mask | None = None
     prelabel: tuple[int, Mask] | None = None
     comment: str | None = None
+    practice: Mask | None = None
+    """The lead's mask, for feedback once a practice tile is answered."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,21 @@ def claim_tasks(
 ) -> list[Task]:
     with project.store.write() as session:
         mark_active(session, user.id)
+        owed = gold.practice_owed(session, user, stage, project.settings.gold.practice_tiles)
+        gold.hand_out_gold(session, user, stage, GoldUse.PRACTICE, min(owed, count))
         tiles = queue.claim_tiles(session, user.id, stage, count, have)
         if count and not tiles and _has_emptied_round(session, user):
             add_from_pool(session, max(round(project.settings.rounds.tiles * TOP_UP_SHARE), 1))
             tiles = queue.claim_tiles(session, user.id, stage, count, have)
+        _mix_in_checks(session, user, stage, tiles, project.settings.gold.rate)
         return [_task(session, user, tile, stage) for tile in tiles]
+
+
+def _mix_in_checks(session: Session, user: User, stage: Stage, tiles: list[Tile], rate: float) -> None:
+    """Beside the real tiles, never in place of one: those are claimed already."""
+    wanted = sum(random.random() < rate for tile in tiles if not tile.settled)
+    for tile in gold.hand_out_gold(session, user, stage, GoldUse.CHECK, wanted):
+        tiles.insert(random.randint(0, len(tiles)), tile)
 
 
 def _has_emptied_round(session: Session, user: User) -> bool:
@@ -83,7 +96,7 @@ def _correction_task(project: Project, user: User, tile_id: int) -> Task:
         tile = require_given(session, user, tile_id, Stage.CORRECTION)
         tile.opened = True
         task = _task(session, user, tile, Stage.CORRECTION)
-        task.answer = final_mask(project, tile_answers(session, tile))
+        task.answer = Merger(project, session).final(tile_answers(session, tile))
         return task
 
 
@@ -102,6 +115,8 @@ def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
     task = Task(tile, stage, neighbours(session, tile), find_draft(session, user.id, tile.id, stage))
     if assignment := queue.find_assignment(session, tile.id, stage, user.id):
         task.comment = assignment.sent_back_with
+        if assignment.gold is GoldUse.PRACTICE:
+            task.practice = tile_answers(session, tile).settled_mask
         if assignment.prelabel_id:
             task.prelabel = assignment.prelabel_id, prelabel_mask(session, tile, assignment.prelabel_id)
     if answer := annotations.own_answer(session, tile.id, stage, user.id):

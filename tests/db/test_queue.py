@@ -6,14 +6,24 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from db import models
-from db.tables import Assignment, Model, Tile
+from db.tables import Assignment, Tile
 from db.vocabulary import Split, Stage, TileState
 from labeling_app.workflows import people
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.submitting import NewDraft, Skip, save_draft, submit
 from labeling_app.workflows.tasks import claim_tasks, own_progress
-from tests.projects import add_team, box, claim, make_project, paint, tile_now, tiles_of, vote, vote_on_all
+from tests.projects import (
+    add_team,
+    box,
+    claim,
+    give_model,
+    make_project,
+    paint,
+    tile_now,
+    tiles_of,
+    vote,
+    vote_on_all,
+)
 
 
 def lapse_claims(project):
@@ -131,12 +141,9 @@ def test_an_emptied_round_tops_itself_up(tmp_path):
 
 def prelabelled_project(folder, tiles, annotators=3, split=Split.TRAIN):
     project = make_project(folder, tiles=tiles, annotators=annotators)
+    give_model(project, box())
     with project.store.write() as session:
         session.execute(update(Tile).values(split=split))
-        names = dict.fromkeys(("folder", "dataset_folder", "dataset_hash", "backbone", "verdict"), "")
-        models.add_model(session, Model(round_id=1, is_current=True, **names))
-        for tile in tiles_of(project):
-            models.store_prediction(session, tile, 1, box(), 0.5)
     return project
 
 

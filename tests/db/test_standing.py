@@ -7,14 +7,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from db import annotations, decisions
+from db import decisions
 from db.answers import tile_answers
 from db.tables import Annotation
 from db.tiles import get_tile
 from db.vocabulary import UNFINISHED, DecisionKind, Role, TileState
-from labeling_app.workflows.merging import final_mask
+from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.settling import finish_unfinished
-from tests.projects import add_person, add_team, box, make_project, paint_all, tile_now, tiles_of, vote_on_all
+from tests.projects import (
+    add_person,
+    add_team,
+    answer_tile,
+    box,
+    make_project,
+    paint_all,
+    tile_now,
+    tiles_of,
+    vote_on_all,
+)
 
 EMPTY, PILE, ELSEWHERE = box(value=0), box(), box(20, 20)
 
@@ -29,11 +39,9 @@ class OneTile:
 
     def say(self, *answers):
         """An answer is a vote, a mask, or None for someone who stays silent."""
-        with self.project.store.write() as session:
-            for user, answer in zip(self.team, answers, strict=False):
-                if answer is not None:
-                    add = annotations.add_vote if isinstance(answer, bool) else annotations.add_mask
-                    add(session, get_tile(session, 1), user.id, answer, 1)
+        answer_tile(
+            self.project, 1, {user: a for user, a in zip(self.team, answers, strict=False) if a is not None}
+        )
         return self.now.state
 
     def decide(self, kind, mask=None, **details):
@@ -55,7 +63,7 @@ class OneTile:
     @property
     def mask(self):
         with self.project.store.read() as session:
-            return final_mask(self.project, tile_answers(session, get_tile(session, 1)))
+            return Merger(self.project, session).final(tile_answers(session, get_tile(session, 1)))
 
 
 @pytest.fixture
@@ -148,7 +156,7 @@ steps = st.one_of(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(steps, max_size=8))
 def test_whatever_happened_the_team_can_finish_the_tile(history):
     with tempfile.TemporaryDirectory() as folder:

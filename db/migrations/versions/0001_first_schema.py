@@ -74,6 +74,7 @@ def upgrade() -> None:
         sa.Column("backbone", sa.String(), nullable=False),
         sa.Column("val_dice", sa.Double(), nullable=True),
         sa.Column("verdict", sa.String(), nullable=False),
+        sa.Column("imported", sa.Boolean(), nullable=False),
         sa.Column("is_current", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name=op.f("fk_models_round_id")),
@@ -119,6 +120,7 @@ def upgrade() -> None:
         sa.Column("round_id", sa.Integer(), nullable=True),
         sa.Column("annotators", sa.Integer(), nullable=True),
         sa.Column("interest", sa.Double(), nullable=True),
+        sa.Column("gold", sa.Boolean(), nullable=False),
         sa.Column("state", sa.String(length=20), nullable=False),
         sa.Column("votes_wanted", sa.Integer(), nullable=False),
         sa.Column("masks_wanted", sa.Integer(), nullable=False),
@@ -126,6 +128,7 @@ def upgrade() -> None:
         sa.Column("settled", sa.Boolean(), nullable=False),
         sa.Column("reopened", sa.Boolean(), nullable=False),
         sa.Column("flagged", sa.Boolean(), nullable=False),
+        sa.Column("findings", sa.Integer(), nullable=False),
         sa.Column("disputed_of_debris", sa.Double(), nullable=True),
         sa.Column("disputed_of_tile", sa.Double(), nullable=True),
         sa.Column("stale", sa.Boolean(), nullable=False),
@@ -137,6 +140,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("tiles", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_tiles_flagged"), ["flagged"], unique=False)
+        batch_op.create_index(batch_op.f("ix_tiles_gold"), ["gold"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_tiles_masks_wanted_shuffle"), ["masks_wanted", "shuffle"], unique=False
         )
@@ -221,11 +225,19 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_flags_tile_id"), ["tile_id"], unique=False)
 
     op.create_table(
+        "overlaps",
+        sa.Column("tile_id", sa.Integer(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["tile_id"], ["tiles.id"], name=op.f("fk_overlaps_tile_id")),
+        sa.PrimaryKeyConstraint("tile_id", name=op.f("pk_overlaps")),
+    )
+    op.create_table(
         "prelabels",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("tile_id", sa.Integer(), nullable=False),
         sa.Column("model_id", sa.Integer(), nullable=False),
         sa.Column("mask", sa.LargeBinary(), nullable=False),
+        sa.Column("sure_mask", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("fk_prelabels_model_id")),
         sa.ForeignKeyConstraint(["tile_id"], ["tiles.id"], name=op.f("fk_prelabels_tile_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_prelabels")),
@@ -242,6 +254,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("prelabel_id", sa.Integer(), nullable=True),
         sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("gold_score", sa.Double(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("mask", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["prelabel_id"], ["prelabels.id"], name=op.f("fk_annotations_prelabel_id")),
@@ -268,6 +281,7 @@ def upgrade() -> None:
         sa.Column("prelabel_id", sa.Integer(), nullable=True),
         sa.Column("annotation_id", sa.Integer(), nullable=True),
         sa.Column("sent_back_with", sa.String(), nullable=True),
+        sa.Column("gold", sa.String(length=20), nullable=True),
         sa.ForeignKeyConstraint(
             ["annotation_id"], ["annotations.id"], name=op.f("fk_assignments_annotation_id")
         ),
@@ -280,7 +294,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tile_id", "stage", "user_id", name=op.f("pk_assignments")),
     )
     with op.batch_alter_table("assignments", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_assignments_sent_back_with"), ["sent_back_with"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_assignments_user_id_stage_claimed_until"),
             ["user_id", "stage", "claimed_until"],

@@ -114,3 +114,15 @@ def test_an_event_can_become_the_test_set_only_before_the_first_model(project, t
     assert {tile.split for tile in tiles_of(project)} == {Split.TEST}
     with pytest.raises(DebrislabError, match="keep their split"):
         add_imagery(prelabelled_project(tmp_path / "trained", 1), tmp_path / "in", as_test=True)
+
+
+def test_a_wrong_gsd_can_be_corrected_until_a_tile_is_opened(project, tmp_path):
+    images = write_images(tmp_path / "in", 2)
+    add_imagery(project, images, gsd=15)
+    with pytest.raises(DebrislabError, match="all the files"):
+        add_imagery(project, images / "t00.png", gsd=0.15)
+    add_imagery(project, images, gsd=0.15)
+    assert [tile.meters_per_pixel for tile in tiles_of(project, TileState.VOTING)] == [0.15, 0.15]
+    claim(project, add_team(project, 1)[0], "vote")
+    with pytest.raises(DebrislabError, match="before anyone opens"):
+        add_imagery(project, images, gsd=0.3)

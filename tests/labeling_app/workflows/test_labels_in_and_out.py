@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 from consensus.errors import DebrislabError
-from db.vocabulary import DecisionKind, Role, TileState
+from db.vocabulary import Role, TileState
 from imagery.dataset import read_dataset
 from labeling_app.workflows.exporting import export_dataset
 from labeling_app.workflows.importing import ImportOptions, White, find_masks, import_masks
-from labeling_app.workflows.settling import settle
+from labeling_app.workflows.settling import Order, carry_out
 from tests.projects import (
     add_imagery,
     add_person,
@@ -102,7 +102,8 @@ def test_an_export_comes_back_as_consensus_pixel_for_pixel(labelled, tmp_path):
 
 def test_importing_twice_changes_nothing_and_overrules_no_lead(project):
     bring(project, "A", {"t00": box()}, as_consensus=True)
-    settle(project, add_person(project, "Lead", Role.LEAD), 1, basis_of(project, 1), DecisionKind.CONSENSUS)
+    order = Order(tile=1, basis=basis_of(project, 1), action="consensus")
+    assert carry_out(project, add_person(project, "Lead", Role.LEAD), [order]).done
     basis = basis_of(project, 1)
     again = bring(project, "a", {"t00": box()}, as_consensus=True)
     assert (again.imported, again.unchanged) == (0, 1) and basis_of(project, 1) == basis

@@ -1,0 +1,63 @@
+"""Inviting people, disabling them, and leaving their work out."""
+
+import streamlit as st
+
+from db.tokens import INVITE_DAYS
+from db.vocabulary import Role
+from labeling_app.pages.downloads import offer_csv
+from labeling_app.pages.messages import done, showing_errors
+from labeling_app.pages.visit import Visit
+from labeling_app.workflows import people
+from labeling_app.workflows.team_report import TeamReport
+
+LEAVING_OUT = (
+    "Their answers are kept but count for nothing, and they get no more tiles. Tiles that then lack answers "
+    "go back in the queue; settled ones stay settled. Counting them again restores everything."
+)
+
+
+def show_members(visit: Visit, report: TeamReport) -> None:
+    with st.form("invite", clear_on_submit=True), st.container(horizontal=True, vertical_alignment="bottom"):
+        name, role = st.text_input("Name"), st.selectbox("Role", Role, width=180)
+        invited = st.form_submit_button("Invite", type="primary")
+    if invited:
+        with showing_errors():
+            _show_link(visit, name, people.invite(visit.project, name, role))
+    team = people.list_people(visit.project)
+    for person in team:
+        _show_person(visit, person, report.remarks(person.user.id))
+    offer_csv("people", [person.as_row() for person in team])
+
+
+def _show_link(visit: Visit, name: str, link: str) -> None:
+    st.text(f"Send this link to {name}. It signs in once, within {INVITE_DAYS} days.")
+    st.code(link, language=None, wrap_lines=True)
+    if not (visit.site.public_url or visit.site.network_hosts):
+        st.info("It works on this computer only. For teammates on others, serve with `--share`.")
+
+
+def _show_person(visit: Visit, person: people.Person, remarks: list[str]) -> None:
+    user, project = person.user, visit.project
+    badges = [f":orange-badge[{remark}]" for remark in remarks]
+    badges += [
+        f":gray-badge[{word}]"
+        for word, on in (("disabled", user.disabled), ("left out", user.left_out))
+        if on
+    ]
+    with st.container(border=True, key=f"person-{user.id}"), showing_errors():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(user.name)
+            st.markdown(" ".join(badges), width="stretch")
+            st.caption(f"{user.role} · {person.votes:,} votes · {person.masks:,} masks", width="content")
+            wants_link = st.button("New link", key=f"link-{user.id}", disabled=user.disabled)
+            action = "Enable" if user.disabled else "Disable"
+            if st.button(action, key=f"{action}-{user.id}", disabled=user.id == visit.user.id):
+                people.set_disabled(project, user.name, not user.disabled)
+                done(f"{action}d {user.name}.")
+            action = "Count their work" if user.left_out else "Leave work out"
+            if st.button(action, key=f"{action}-{user.id}", help=LEAVING_OUT):
+                with st.spinner("Merging their tiles again"):
+                    people.set_left_out(project, user.name, not user.left_out)
+                done(f"The work of {user.name} {'counts again' if user.left_out else 'is left out'}.")
+        if wants_link:
+            _show_link(visit, user.name, people.new_link(project, user.name))

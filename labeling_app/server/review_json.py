@@ -1,0 +1,82 @@
+"""Tiles under review, in the form that the desk reads."""
+
+from typing import Any
+
+from consensus.classes import Mask
+from consensus.disputes import disagreement, disputed_regions
+from consensus.rules.ceiling_mean import ceiling_mean
+from consensus.rules.majority import lower_median
+from consensus.runs import to_runs
+from db.tables import Decision, Tile
+from db.vocabulary import Finding, TileState
+from labeling_app.server.task_json import neighbours_json, tile_json
+from labeling_app.workflows.reviewing import TileReview
+
+
+def queue_item_json(tile: Tile, basis: str) -> dict[str, Any]:
+    return {
+        **tile_json(tile),
+        "basis": basis,
+        "thumbnail": f"api/lead/tiles/{tile.id}/thumbnail?v={basis}",
+        "event": tile.event.name,
+        "round": tile.round_id,
+        "split": tile.split,
+        "state": tile.state,
+        "settled": tile.settled,
+        "gold": tile.gold and tile.settled,
+        "awaits_opinion": tile.state is TileState.HELD and tile.masks_wanted + tile.votes_wanted > 0,
+        "kinds": [str(finding.name).lower() for finding in Finding(tile.findings)],
+        "disputed_of_tile": tile.disputed_of_tile,
+        "disputed_of_debris": tile.disputed_of_debris,
+    }
+
+
+def review_json(review: TileReview, tolerance_px: int) -> dict[str, Any]:
+    answers = review.answers
+    painters = zip(answers.masks, [] if review.masks is None else review.masks, strict=True)
+    return {
+        **queue_item_json(answers.tile, answers.basis),
+        "neighbours": neighbours_json(review.neighbours),
+        "votes": [{"name": vote.user.name, "positive": vote.positive} for vote in answers.votes],
+        "masks": [
+            {
+                "user": answer.user_id,
+                "name": answer.user.name,
+                "had_prelabel": answer.prelabel_id is not None,
+                "runs": to_runs(mask),
+            }
+            for answer, mask in painters
+        ],
+        "consensus": to_runs(review.consensus),
+        "final": None if review.settled is None else to_runs(review.settled),
+        "model": None if review.model is None else to_runs(review.model),
+        "dispute": None if review.masks is None else _dispute_json(review.masks, tolerance_px),
+        "flags": [
+            {"name": flag.user.name, "reason": flag.reason, "note": flag.note} for flag in review.flags
+        ],
+        "decisions": [_decision_json(decision) for decision in review.history],
+        "has_draft": bool(review.draft and review.draft.mask),
+        "draft_version": review.draft.version if review.draft else 0,
+    }
+
+
+def _dispute_json(masks: Mask, tolerance_px: int) -> dict[str, Any]:
+    """A region is either kept, as the ceiling-mean has it, or dropped to the majority."""
+    return {
+        "heat": to_runs(disagreement(masks)),
+        "regions": to_runs(disputed_regions(masks, tolerance_px)),
+        "kept": to_runs(ceiling_mean(masks)),
+        "dropped": to_runs(lower_median(masks)),
+    }
+
+
+def _decision_json(decision: Decision) -> dict[str, Any]:
+    return {
+        "kind": decision.kind,
+        "by": decision.user.name,
+        "at": decision.created_at,
+        "people": decision.about_user_ids,
+        "revisions": decision.annotation_ids,
+        "comment": decision.comment,
+        "undone_by": decision.undone_by and decision.undone_by.name,
+    }

@@ -1,0 +1,69 @@
+"""The routes of the lead's review desk. The guard keeps annotators out of api/lead/."""
+
+import io
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+from starlette.responses import Response
+from starlette.routing import Route
+
+from db.review_queue import ReviewFilter, Shelf
+from db.vocabulary import Finding
+from labeling_app.server.api import Call, api_route
+from labeling_app.server.review_json import queue_item_json, review_json
+from labeling_app.server.site import Site
+from labeling_app.workflows import reviewing, settling
+
+MAX_LISTED = 2000
+Id = Annotated[int, Field(ge=1, lt=2**31)]
+Kind = Literal[
+    "split_vote", "lone_region", "low_or_high", "blank_differs", "model_differs", "flagged", "reopened"
+]
+
+
+class QueueRequest(BaseModel):
+    shelf: Shelf = Shelf.WAITING
+    event: Id | None = None
+    round: Id | None = None
+    people: list[Id] = Field(default=[], max_length=2)
+    kind: Kind | None = None
+    count: int = Field(ge=1, le=MAX_LISTED)
+
+
+class Orders(BaseModel):
+    orders: list[settling.Order] = Field(max_length=100)
+
+
+def list_queue(call: Call) -> dict[str, Any]:
+    asked = call.body_as(QueueRequest)
+    finding = Finding[asked.kind.upper()] if asked.kind else None
+    wanted = ReviewFilter(asked.shelf, asked.event, asked.round, asked.people, finding)
+    tiles, total = reviewing.review_queue(call.project, wanted, asked.count)
+    return {"items": [queue_item_json(tile, basis) for tile, basis in tiles], "total": total}
+
+
+def show_tile(call: Call) -> dict[str, Any]:
+    review = reviewing.review_tile(call.project, call.user, call.path["tile"])
+    return review_json(review, call.project.settings.labeling.hold_tolerance_px)
+
+
+def thumbnail(call: Call) -> Response:
+    picture = io.BytesIO()
+    reviewing.thumbnail(call.project, call.path["tile"]).save(picture, "JPEG", quality=85)
+    return Response(
+        picture.getvalue(), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"}
+    )
+
+
+def carry_out(call: Call) -> dict[str, Any]:
+    return asdict(settling.carry_out(call.project, call.user, call.body_as(Orders).orders))
+
+
+def review_routes(site: Site) -> list[Route]:
+    return [
+        api_route(site, "POST", "lead/queue", list_queue),
+        api_route(site, "GET", "lead/tiles/{tile:int}", show_tile),
+        api_route(site, "GET", "lead/tiles/{tile:int}/thumbnail", thumbnail, is_file=True),
+        api_route(site, "POST", "lead/orders", carry_out),
+    ]

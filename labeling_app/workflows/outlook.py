@@ -1,0 +1,95 @@
+"""How much work is left, and what a lead should do next."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from db.accounts import list_users
+from db.effort import efforts
+from db.vocabulary import JobKind, Stage, TileState
+from labeling_app.workflows.job_control import running_kinds
+from labeling_app.workflows.project import Project
+from labeling_app.workflows.status import Status
+from labeling_app.workflows.wording import counted
+from training.weights import weights_present
+
+PACE_ANSWERS = 2000
+NEARLY_DONE = 0.1
+
+
+@dataclass(frozen=True)
+class HoursLeft:
+    """Hours of one person's active labeling."""
+
+    in_round: float
+    in_pool: float
+
+
+@dataclass(frozen=True)
+class NextStep:
+    advice: str
+    page: str
+
+
+def hours_left(project: Project, status: Status) -> HoursLeft | None:
+    """At the pace of the newest answers, and with as many positives as so far. None until both are known."""
+    with project.store.read() as session:
+        recent = efforts(session, PACE_ANSWERS)
+    per_vote, per_mask = (
+        [e.seconds for e in recent if e.stage is stage] for stage in (Stage.VOTE, Stage.MASK)
+    )
+    if not per_vote or not per_mask:
+        return None
+    judged = status.count() - status.count(state=TileState.POOL) - status.count(state=TileState.VOTING)
+    painting_per_tile = (
+        status.count(positive=True) / max(judged, 1) * status.annotators_per_tile * fmean(per_mask)
+    )
+    in_round = (
+        sum(group.votes_wanted for group in status.groups) * fmean(per_vote)
+        + sum(group.masks_wanted for group in status.groups) * fmean(per_mask)
+        + status.count(state=TileState.VOTING) * painting_per_tile
+    )
+    in_pool = status.count(state=TileState.POOL) * (
+        status.annotators_per_tile * fmean(per_vote) + painting_per_tile
+    )
+    return HoursLeft(in_round / 3600, in_pool / 3600)
+
+
+def next_steps(project: Project, status: Status) -> list[NextStep]:
+    """The most pressing first. There is always one."""
+    with project.store.read() as session:
+        people = sum(not user.disabled and not user.left_out for user in list_users(session))
+    running, needed = running_kinds(project), status.annotators_per_tile
+    held, flagged = status.count(state=TileState.HELD), status.count(flagged=True)
+    fresh = status.count(state=TileState.COMPLETE, round=status.round)
+    round_is_over = fresh and status.unfinished <= NEARLY_DONE * status.count(round=status.round)
+    candidates = [
+        (JobKind.INGEST in running, "Imagery is being cut into tiles.", "imagery"),
+        (
+            not status.count(),
+            "Begin by adding imagery. It is cut into tiles, and the first round opens.",
+            "imagery",
+        ),
+        (
+            people < needed,
+            f"Invite your team: each tile needs {needed} people, and there are {people}.",
+            "people",
+        ),
+        (held, f"Settle {counted(held, 'held tile')}. They are not trained on until you do.", "review"),
+        (flagged, f"Look at {counted(flagged, 'tile')} flagged as unusable.", "review"),
+        (JobKind.RETRAIN in running, "A model is being trained. People can go on labeling.", "models"),
+        (round_is_over and JobKind.RETRAIN not in running, "This round is nearly done: retrain.", "models"),
+        (
+            status.unfinished,
+            f"Label: {counted(status.unfinished, 'tile')} in this round need answers.",
+            "label",
+        ),
+        (
+            not weights_present(project.settings.training.backbone),
+            "The model's weights are not on this computer. Fetch them while you have internet.",
+            "models",
+        ),
+    ]
+    steps = [NextStep(advice, page) for applies, advice, page in candidates if applies]
+    if not steps and status.count(state=TileState.POOL):
+        return [NextStep("Go on labeling: the round tops itself up from the pool.", "label")]
+    return steps or [NextStep("Every tile is done. Export the dataset, or add imagery.", "transfer")]

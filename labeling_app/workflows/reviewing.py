@@ -1,0 +1,96 @@
+"""What a lead sees of the tiles under review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from PIL import Image
+
+from consensus.classes import Mask
+from consensus.rules.ceiling_mean import ceiling_mean
+from db import decisions
+from db.accounts import list_users
+from db.answers import TileAnswers, tile_answers
+from db.drafts import find_draft
+from db.models import current_prelabel_id, prelabel_mask
+from db.review_queue import ReviewFilter, review_tiles
+from db.standing import open_flags
+from db.tables import Decision, Draft, Flag, Tile, User
+from db.tiles import get_tile, neighbours
+from db.vocabulary import Stage
+from labeling_app.workflows.merging import Merger
+from labeling_app.workflows.previews import preview
+from labeling_app.workflows.project import Project
+
+THUMBNAIL_SIDE = 128
+
+
+@dataclass(frozen=True)
+class TileReview:
+    answers: TileAnswers
+    masks: Mask | None
+    """Stacked, in the order of `answers.masks`."""
+    consensus: Mask
+    settled: Mask | None
+    model: Mask | None
+    neighbours: dict[tuple[int, int], Tile]
+    flags: Sequence[Flag]
+    history: Sequence[Decision]
+    draft: Draft | None
+    """This lead's own, of a correction."""
+
+
+def review_queue(project: Project, wanted: ReviewFilter, count: int) -> tuple[list[tuple[Tile, str]], int]:
+    """The first `count` tiles, each with its basis, and how many there are."""
+    with project.store.read() as session:
+        tiles, total = review_tiles(session, wanted, count)
+        return [(tile, tile_answers(session, tile).basis) for tile in tiles], total
+
+
+def review_tile(project: Project, lead: User, tile_id: int) -> TileReview:
+    with project.store.read() as session:
+        tile = get_tile(session, tile_id)
+        answers, prelabel_id = tile_answers(session, tile), current_prelabel_id(session, tile)
+        return TileReview(
+            answers=answers,
+            masks=answers.stack() if answers.masks else None,
+            consensus=Merger(project, session).consensus(answers),
+            settled=answers.settled_mask,
+            model=prelabel_mask(session, tile, prelabel_id) if prelabel_id else None,
+            neighbours=neighbours(session, tile),
+            flags=open_flags(session, answers),
+            history=decisions.decisions_on(session, tile),
+            draft=find_draft(session, lead.id, tile.id, Stage.CORRECTION),
+        )
+
+
+def thumbnail(project: Project, tile_id: int) -> Image.Image:
+    """With the lead's mask, else everything that anyone marked."""
+    with project.store.read() as session:
+        answers = tile_answers(session, get_tile(session, tile_id))
+        mask = answers.settled_mask
+        if mask is None and answers.masks:
+            mask = ceiling_mean(answers.stack())
+    return preview(project, answers.tile, mask, THUMBNAIL_SIDE)
+
+
+def decision_log(project: Project) -> list[dict[str, object]]:
+    def when(seconds: float | None) -> str | None:
+        return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds") if seconds else None
+
+    with project.store.read() as session:
+        names = {user.id: user.name for user in list_users(session)}
+        return [
+            {
+                "tile": tile_name,
+                "decision": decision.kind,
+                "by": decision.user.name,
+                "at": when(decision.created_at),
+                "revisions": " ".join(map(str, decision.annotation_ids)),
+                "about": "; ".join(names[user_id] for user_id in decision.about_user_ids),
+                "comment": decision.comment,
+                "undone by": decision.undone_by and decision.undone_by.name,
+                "undone at": when(decision.undone_at),
+            }
+            for decision, tile_name in decisions.all_decisions(session)
+        ]

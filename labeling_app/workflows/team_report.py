@@ -1,0 +1,81 @@
+"""How the team agrees, and how each person works."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import median
+
+from consensus.agreement import PairAgreement, mask_alpha, pairwise_agreement, vote_alpha
+from consensus.tendencies import Tendency, tendencies
+from db.accounts import list_users
+from db.effort import efforts, votes_by_tile
+from db.gold import count_gold, gold_scores
+from db.overlaps import painted_tiles
+from db.tables import User
+from db.vocabulary import Stage
+from labeling_app.workflows.prelabel_effect import PrelabelEffect, prelabel_effect
+from labeling_app.workflows.project import Project
+
+
+@dataclass(frozen=True)
+class PersonReport:
+    user: User
+    tendency: Tendency
+    median_seconds: dict[Stage, float]
+    gold: dict[Stage, tuple[float, int]]
+    """The mean score, and on how many tiles."""
+
+
+@dataclass(frozen=True)
+class TeamReport:
+    vote_alpha: float | None
+    mask_alpha: float | None
+    pairs: dict[tuple[int, int], PairAgreement]
+    people: list[PersonReport]
+    prelabels: PrelabelEffect
+    gold_tiles: int
+
+    @property
+    def names(self) -> dict[int, str]:
+        return {person.user.id: person.user.name for person in self.people}
+
+    def remarks(self, user_id: int) -> list[str]:
+        """What the statistics alone say of this person, if anything."""
+        leanings = [person.tendency.leaning for person in self.people if person.user.id == user_id]
+        led = self.prelabels.by_person.get(user_id)
+        return [
+            *filter(None, leanings),
+            *(["accepts pre-labels unchanged"] if led and led.accepts_everything else []),
+        ]
+
+
+def team_report(project: Project) -> TeamReport:
+    with project.store.read() as session:
+        painted, timed, users = painted_tiles(session), efforts(session), list_users(session)
+        votes, checks, gold_tiles = votes_by_tile(session), gold_scores(session), count_gold(session)
+    overlaps = [tile.overlap for tile in painted]
+    tendency_of = tendencies(overlaps)
+    seconds: dict[int, dict[Stage, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for effort in timed:
+        seconds[effort.user_id][effort.stage].append(effort.seconds)
+    people = [
+        PersonReport(
+            user,
+            tendency_of.get(user.id, Tendency()),
+            _medians(seconds[user.id].items()),
+            {stage: (mean, count) for user_id, stage, mean, count in checks if user_id == user.id},
+        )
+        for user in users
+    ]
+    return TeamReport(
+        vote_alpha(votes),
+        mask_alpha(overlaps),
+        pairwise_agreement(overlaps),
+        people,
+        prelabel_effect(painted, timed),
+        gold_tiles,
+    )
+
+
+def _medians(by_stage: Iterable[tuple[Stage, list[float]]]) -> dict[Stage, float]:
+    return {stage: median(seconds) for stage, seconds in by_stage}

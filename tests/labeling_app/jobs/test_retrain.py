@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from consensus.errors import DebrislabError
+from db import models
+from db.vocabulary import JobKind, Split, TileState
+from imagery.dataset import read_dataset
+from labeling_app.jobs.running import run_job
+from labeling_app.workflows.job_control import add_job
+from labeling_app.workflows.promotion import judge
+from labeling_app.workflows.status import project_models, project_status
+from tests.projects import add_imagery, add_team, box, claim, make_project, paint, tiles_of, vote
+from tests.tiny_models import TINY_STEPS, save_tiny_clipseg
+from training.model_card import read_card
+
+
+def truth(name):
+    """Every other tile holds one red square, which a tiny model can learn."""
+    number = int(name)
+    return box(number % 5 * 4, number % 3 * 8, 16, value=2 * (number % 2))
+
+
+@pytest.fixture
+def project(tmp_path):
+    training = {
+        "backbone": str(save_tiny_clipseg(tmp_path / "weights")),
+        "steps": 3 * TINY_STEPS,
+        "batch_size": 16,
+        "validations": 2,
+    }
+    project = make_project(
+        tmp_path / "project", tiles=0, annotators=1, rounds={"tiles": 30}, training=training
+    )
+    for number in range(120):
+        pixels = np.random.default_rng(number).integers(60, 100, (32, 32, 3), dtype=np.uint8)
+        pixels[truth(number) > 0, 0] = 240
+        Image.fromarray(pixels).save(project.folder / f"imagery/{number}.png")
+    add_imagery(project, project.folder / "imagery")
+    return project
+
+
+def label(project, count):
+    (user,) = add_team(project, 1)
+    masks = {tile.id: truth(tile.name) for tile in tiles_of(project)}
+    for tile_id in claim(project, user, "vote", count):
+        vote(project, user, tile_id, bool(masks[tile_id].any()))
+    for tile_id in claim(project, user, "mask", count):
+        paint(project, user, tile_id, masks[tile_id])
+
+
+def run(project, kind=JobKind.RETRAIN, **arguments):
+    return run_job(project, add_job(project, kind, arguments))
+
+
+def test_a_round_ends_with_a_model_that_chooses_and_prelabels_the_next(project):
+    label(project, 28)
+    assert "28 new tiles and 2 carried over" in run(project)
+    (model,) = project_models(project)
+    assert model.is_current and model.val_dice > 0.5
+    dataset = read_dataset(project.folder / model.dataset_folder)
+    assert len(dataset.tiles) == 28
+    assert model.dataset_hash == read_card(project.folder / model.folder).dataset.content_hash
+
+    waiting = tiles_of(project, TileState.VOTING)
+    assert {tile.round_id for tile in waiting} == {2}
+    with project.store.read() as session:
+        for tile in waiting:
+            assert bool(models.current_prelabel_id(session, tile)) is (tile.split is Split.TRAIN)
+    assert np.mean([truth(tile.name).any() for tile in waiting if tile.split is Split.TRAIN]) > 0.7
+
+    # The same labels and seed give the same score, which is not a better one.
+    assert "Model 2: not promoted" in run(project)
+    assert project_status(project).model.id == 1
+    run(project, JobKind.PRELABEL, model_id=2)
+    assert project_status(project).model.id == 2
+
+
+def test_a_retrain_that_fails_leaves_the_round_as_it_was(project):
+    (user,) = add_team(project, 1)
+    for tile_id in claim(project, user, "vote", 10):
+        vote(project, user, tile_id, False)
+    with pytest.raises(DebrislabError, match="debris"):
+        run(project)
+    assert project_status(project).round == 1
+    assert not [*project.folder.glob("datasets/*"), *project.folder.glob("models/*")]
+
+
+@pytest.mark.parametrize(
+    ("dice", "current", "promoted"),
+    [(0.19, None, False), (0.21, None, True), (None, None, False), (0.5, 0.6, False), (0.1, 0.05, True)],
+)
+def test_a_model_must_beat_the_current_one_or_the_minimum(dice, current, promoted):
+    assert judge(dice, current, is_first=current is None, first_model_min_dice=0.2).promote is promoted
