@@ -2,6 +2,7 @@
 /** @import {MountData} from "../types.js" */
 /** @import {Shell} from "./shell.js" */
 import { h } from "../ui/dom.js";
+import { draftNotices } from "./draft_notices.js";
 import { paintControls } from "./paint_controls.js";
 import { Painter } from "./painter.js";
 
@@ -39,7 +40,7 @@ export class CorrectionScreen {
   }
 
   notices() {
-    return this.painter.notices();
+    return draftNotices(this.painter);
   }
 
   /** Opens the tile, unless it is open or done with. */

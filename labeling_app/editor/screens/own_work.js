@@ -4,10 +4,10 @@ import { button } from "../ui/controls.js";
 import { counted, h } from "../ui/dom.js";
 
 const FILTERS = {
-  All: () => true,
-  Masks: ({ stage }) => stage === "mask",
-  Debris: ({ stage, positive }) => stage === "vote" && positive,
-  "No debris": ({ stage, positive }) => stage === "vote" && !positive,
+  All: { key: "a", keeps: () => true },
+  Masks: { key: "m", keeps: ({ stage }) => stage === "mask" },
+  Debris: { key: "y", keeps: ({ stage, positive }) => stage === "vote" && positive },
+  "No debris": { key: "n", keeps: ({ stage, positive }) => stage === "vote" && !positive },
 };
 const PAGE = 48;
 
@@ -21,7 +21,7 @@ export class OwnWorkScreen {
   /** @param {Workplace} workplace */
   constructor(workplace) {
     this.shell = workplace.shell;
-    const filters = Object.keys(FILTERS).map((label, i) => ({ label, keys: [String(i + 1)], run: () => this.#show(label, PAGE) }));
+    const filters = Object.entries(FILTERS).map(([label, { key }]) => ({ label, keys: [key], run: () => this.#show(label, PAGE) }));
     this.commands = { Show: filters };
     this.filterButtons = filters.map((command) => button(command, ".quiet"));
     this.more = button({ label: "Show more", keys: [], run: () => this.#show(this.#filter, this.#shown + PAGE) });
@@ -55,7 +55,7 @@ export class OwnWorkScreen {
   #show(filter, count) {
     [this.#filter, this.#shown] = [filter, count];
     Object.keys(FILTERS).forEach((label, i) => this.filterButtons[i].setAttribute("aria-pressed", label === filter));
-    const items = this.#items.filter(FILTERS[filter]);
+    const items = this.#items.filter(FILTERS[filter].keeps);
     this.#grid.replaceChildren(...items.slice(0, count).map((item) => this.#card(item)));
     this.more.hidden = items.length <= count;
   }

@@ -3,6 +3,7 @@
 /** @import {Task} from "../types.js" */
 /** @import {Workplace} from "./workplace.js" */
 import { unpack } from "../mask/runs.js";
+import { draftNotices } from "./draft_notices.js";
 import { paintControls } from "./paint_controls.js";
 import { Painter } from "./painter.js";
 import { QueueScreen } from "./queue_screen.js";
@@ -37,7 +38,7 @@ export class PaintScreen extends QueueScreen {
   }
 
   notices() {
-    return [...super.notices(), ...this.painter.notices()];
+    return [...super.notices(), ...draftNotices(this.painter)];
   }
 
   /** In the middle of a polygon, Backspace means the last corner. */

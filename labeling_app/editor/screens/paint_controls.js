@@ -28,6 +28,7 @@ function paintCommands(painter, submitLabel) {
     submit: { label: submitLabel, keys: ["enter"], run: () => painter.confirm() },
     accept: { label: "Accept the pre-label", keys: ["a"], run: () => painter.showsPrelabel && painter.submit() },
     clear: { label: "Clear the mask", keys: ["delete", "d"], run: () => painter.replace(painter.painting?.blank) },
+    startOver: { label: "Start over", keys: ["shift+delete", "shift+d"], run: () => painter.startOver() },
     undo: { label: "Undo", keys: ["mod+z"], repeats: true, run: () => painter.undo() },
     redo: { label: "Redo", keys: ["mod+shift+z", "mod+y"], repeats: true, run: () => painter.redo() },
     cancel: { label: "Drop a half-drawn shape", keys: ["escape"], run: () => painter.cancel() },
@@ -55,6 +56,13 @@ function paintCommands(painter, submitLabel) {
       { label: "Drag to pan, while held", keys: [" "], run: () => (painter.panning = true), release: () => (painter.panning = false) },
     ],
   };
+}
+
+/** Where the mask on screen came from. @param {Painter} painter */
+function describeOrigin({ task, showsPrelabel }) {
+  if (task.stage === "correction") return task.draft ? "Your earlier draft" : "Started from the consensus";
+  if (task.answer) return "Revising your submitted mask";
+  return task.prelabel && !showsPrelabel ? "Started from a pre-label" : "";
 }
 
 /** @param {Painter} painter */
@@ -123,8 +131,7 @@ export function paintControls(painter, submitLabel, leaving) {
     setText(name, task.name);
     setText(saying, painter.saying);
     setText(comment, task.comment ? `A lead sent this back: ${task.comment}` : "");
-    const revising = task.stage === "mask" && task.answer ? "Revising your submitted mask" : "";
-    setText(origin, revising || (task.prelabel && !painter.showsPrelabel ? "Started from a pre-label" : ""));
+    setText(origin, describeOrigin(painter));
     prelabel.hidden = !painter.showsPrelabel;
     hiddenMask.hidden = settings.values.overlay;
     undo.disabled = !painting.history.canUndo;
@@ -136,7 +143,7 @@ export function paintControls(painter, submitLabel, leaving) {
     {},
     painter.view.element,
     h("div.corner.top-left", {}, prelabel, name, origin, hiddenMask, saying),
-    h("div.corner.top-right", {}, h("div.bar", {}, undo, redo, iconButton(act.clear, "clear"))),
+    h("div.corner.top-right", {}, h("div.bar", {}, undo, redo, iconButton(act.startOver, "restart"), iconButton(act.clear, "clear"))),
     h("div.corner.bottom-right", {}, h("div.bar", {}, ...maskButtons, view.neighboursButton, ...view.adjustButton), view.zoomBar),
   );
   const general = h("div.general", {}, on(button(act.protect, ".switch"), "protect"), slider(settings, "opacity"));
@@ -152,7 +159,7 @@ export function paintControls(painter, submitLabel, leaving) {
     commands: {
       Tools: [...tools.commands, ...act.adjustments, act.unlike],
       Classes: [...classes.commands, act.protect],
-      Mask: [act.submit, act.accept, act.clear, act.undo, act.redo, act.cancel, ...leaving.commands],
+      Mask: [act.submit, act.accept, act.clear, act.startOver, act.undo, act.redo, act.cancel, ...leaving.commands],
       View: [act.overlay, act.outline, ...act.looking, ...view.commands],
     },
   };

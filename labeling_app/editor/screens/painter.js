@@ -2,10 +2,9 @@
 /** @import {OpenDraft} from "../sync/open_draft.js" */
 /** @import {Tool} from "../tools/tool.js" */
 /** @import {Point, Task} from "../types.js" */
-/** @import {Notice} from "../ui/notices.js" */
 /** @import {Shell} from "./shell.js" */
 import { Painting } from "../mask/painting.js";
-import { EMPTY, decode, unpack } from "../mask/runs.js";
+import { decode, unpack } from "../mask/runs.js";
 import { Stopwatch } from "../sync/clock.js";
 import { TOOLS } from "../tools/catalogue.js";
 import { Gestures } from "../view/gestures.js";
@@ -29,6 +28,8 @@ export class Painter {
   submittable = false;
   /** Called when anything that the controls show has changed. */
   onChange = () => {};
+  /** @type {(task: Task) => void} */
+  onGiveWay = () => {};
   #toolName = "";
   #panning = false;
   #timer = 0;
@@ -122,6 +123,7 @@ export class Painter {
   submit() {
     if (!this.task) return;
     this.gestures.endStroke();
+    if (this.tool.busy) return this.shell.notices.toast("The mask is still being completed. Esc stops that.");
     this.tool.finish();
     if (this.draft.obstacle?.rival) return this.shell.notices.toast("First choose which version to keep.");
     if (!this.submittable) return;
@@ -134,7 +136,7 @@ export class Painter {
 
   /** Enter completes a half-drawn shape if there is one, and submits otherwise. */
   confirm() {
-    this.#edit(() => this.tool.finish() || this.submit());
+    this.#edit(() => (!this.tool.busy && this.tool.finish()) || this.submit());
   }
 
   cancel() {
@@ -160,39 +162,15 @@ export class Painter {
     });
   }
 
-  /** @returns {Notice[]} */
-  notices() {
-    if (!this.task) return [];
-    const { obstacle, refusal } = this.draft;
-    if (obstacle?.rival) return [this.#rivalNotice(obstacle.rival.packed !== null)];
-    if (obstacle) return [{ text: `This draft is kept only in this browser. ${obstacle.message}` }];
-    return refusal ? [{ text: `This mask was not stored, and is a draft again. ${refusal}` }] : [];
+  /** Back to what the tile came with, also after a reload has ended the undo history. */
+  startOver() {
+    if (!this.task) return;
+    const { answer, prelabel, blank } = this.task;
+    this.replace(decode(answer ?? prelabel?.runs ?? blank, new Uint8Array(this.painting.values.length)));
   }
 
-  /** @param {boolean} drafted Whether the rival is a draft, and not a submitted mask. @returns {Notice} */
-  #rivalNotice(drafted) {
-    const settle = (/** @type {(mine: number, theirs: number) => number} */ choose) => () => {
-      const { values } = this.painting;
-      const theirs = decode(unpack(this.draft.obstacle.rival.packed), new Uint8Array(values.length));
-      this.replace(values.map((mine, index) => choose(mine, theirs[index])));
-      this.draft.overrule();
-    };
-    if (!drafted) {
-      const text = "This tile was submitted from another tab or computer. Submitting here would replace that mask.";
-      return { text, actions: { "Go on here": () => this.draft.overrule(), "Leave it": () => this.#giveWay() } };
-    }
-    const actions = {
-      "Combine both": settle((mine, theirs) => (mine === EMPTY ? theirs : mine)),
-      "Keep this one": () => this.draft.overrule(),
-      "Take the other": settle((mine, theirs) => theirs),
-    };
-    return { text: "This tile was also painted in another tab or on another computer.", actions };
-  }
-
-  /** Called when the person leaves a tile that was submitted elsewhere. @type {(task: Task) => void} */
-  onGiveWay = () => {};
-
-  #giveWay() {
+  /** Drops the strokes on a tile that was submitted elsewhere. */
+  giveWay() {
     const { task, draft } = this;
     this.close();
     draft.discard();

@@ -58,7 +58,7 @@ export const TOOLS = {
     name: "Scribble to mask",
     key: "c",
     options: [],
-    hint: "Scribble on debris, and right-drag on what is not. The tile is completed; scribble on its mistakes.",
+    hint: "Scribble on debris, and right-drag on what is not. The rest is filled in; scribble on its mistakes. Enter keeps it.",
   },
   pan: { make: Tool, name: "Pan", key: "h", options: [], hint: "Drag to move the tile. With any tool, hold Space." },
 };

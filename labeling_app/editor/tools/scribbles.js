@@ -18,6 +18,10 @@ export class Scribbles extends Tool {
   #asking = false;
   #pressed = false;
 
+  get busy() {
+    return this.#asking && this.#strokes.length > 0;
+  }
+
   get #diameter() {
     return Math.max(1, Math.round(SCREEN_WIDTH / this.bench.viewport.scale));
   }

@@ -27,6 +27,11 @@ export class Tool {
     this.bench = bench;
   }
 
+  /** Whether it is about to change the mask by itself. */
+  get busy() {
+    return false;
+  }
+
   /** @param {Point} point @param {Modifiers} modifiers */
   press(point, modifiers) {
     this.value = modifiers.erase ? EMPTY : this.bench.settings.value;

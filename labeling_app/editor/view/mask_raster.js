@@ -11,7 +11,7 @@
 
 const HATCHED_CLASS = 2; // Piles differ by pattern too, for people who cannot rely on colour.
 const HATCH_PERIOD = 8;
-const GUIDE = rgba([255, 255, 255], 0.4);
+const GUIDE = rgba([0, 170, 255], 0.45); // Shows on sand as well as on grass.
 
 /** @param {number[]} colour @param {number} alpha */
 function rgba([red, green, blue], alpha) {
