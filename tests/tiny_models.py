@@ -1,5 +1,8 @@
 """Real transformers models with random weights, small enough to train in seconds."""
 
+from collections import defaultdict
+from functools import partial
+
 import torch
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import CLIPSegConfig, CLIPSegForImageSegmentation, CLIPTokenizer, Dinov2Config, Dinov2Model
@@ -51,6 +54,44 @@ def save_tiny_dinov2(folder, seed=0):
         torch.manual_seed(seed)
         Dinov2Model(config).save_pretrained(folder)
     return folder
+
+
+class _TheirHead(torch.nn.Module):
+    """A decoder under the names of the paper's code, of torch's own layers."""
+
+    def __init__(self):
+        super().__init__()
+        self.film_mul, self.film_add = torch.nn.Linear(WIDTH, WIDTH), torch.nn.Linear(WIDTH, WIDTH)
+        self.reduces = torch.nn.ModuleList(torch.nn.Linear(WIDTH, WIDTH) for _ in range(3))
+        self.blocks = torch.nn.ModuleList(torch.nn.TransformerEncoderLayer(WIDTH, 1, WIDTH) for _ in range(3))
+        self.trans_conv = torch.nn.Sequential(
+            torch.nn.Conv2d(WIDTH, WIDTH, 3, padding=1),
+            torch.nn.ReLU(),
+            torch.nn.ConvTranspose2d(WIDTH, WIDTH // 2, 4, 4),
+            torch.nn.ReLU(),
+            torch.nn.ConvTranspose2d(WIDTH // 2, 1, 4, 4),
+        )
+
+
+def save_hub_shaped_clipseg(folder):
+    """As deep as the hub's checkpoint, with its patches, skips and head, but narrow and random."""
+    return save_tiny_clipseg(folder, depth=12, patch_size=16, extract_layers=(3, 6, 9), complex_head=True)
+
+
+def save_published_checkpoint(path, **extras):
+    """A file in the layout of the paper's, which fits `save_hub_shaped_clipseg`. Returns its decoder."""
+    with torch.random.fork_rng():
+        torch.manual_seed(1)
+        head = _TheirHead().eval()
+    state = {f"model.{name}": tensor for name, tensor in head.state_dict().items()}
+    state["model.clip_model.visual.proj"] = torch.zeros(2, 2)
+    arguments = {
+        "net": head,
+        "optimizer": partial(torch.optim.AdamW, lr=1e-3),
+        "seen": defaultdict(dict, a={}),
+    }
+    torch.save({"epoch": 1999, "state_dict": state, "hyper_parameters": arguments, **extras}, path)
+    return head
 
 
 @torch.no_grad()

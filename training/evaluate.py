@@ -1,17 +1,21 @@
 """Scoring a model on a split of a dataset folder."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from consensus.errors import DebrislabError
-from consensus.scores import Confusion, confusion
+from consensus.scores import Confusion, confusion, dice
 from imagery.dataset import DatasetTile, read_dataset
 from imagery.progress import Progress, silent
 from training.encoding import in_batches
+from training.paper_table import paper_table
 from training.predict import Predictor, Segmenter
 from training.samples import read_tile
-from training.scoring import holds_debris, score_all_background, score_tiles
+from training.scoring import as_all_background, bootstrap_intervals, holds_debris, score_tiles
 
 
 def evaluate_model(
@@ -21,8 +25,14 @@ def evaluate_model(
     *,
     cache_dir: Path | None = None,
     progress: Progress = silent,
+    per_tile: bool = False,
+    intervals: bool = True,
+    before_fine_tuning: bool = True,
 ) -> dict[str, Any]:
-    """The scores on `split`: by default test, or val where the dataset has no test tiles."""
+    """The scores on `split`: by default test, or val where the dataset has no test tiles.
+
+    Each switch adds the key of its own name; docs/training.md lists them all.
+    """
     dataset = read_dataset(dataset_folder)
     present = sorted({tile.split for tile in dataset.tiles})
     chosen = split or ("test" if "test" in present else "val")
@@ -31,22 +41,54 @@ def evaluate_model(
             f"{dataset_folder} has no {split or 'test or val'} tiles to score. "
             f"Label some, or choose a split that it has: {', '.join(present) or 'none'}."
         )
-    counts = compare_tiles(Predictor(model_folder, cache_dir), dataset.split(chosen), progress)
-    return {
-        "split": chosen,
-        "tiles": len(counts),
-        "positive_tiles": sum(map(holds_debris, counts)),
-        **score_tiles(counts).model_dump(),
-        "all_background": score_all_background(counts).model_dump(),
-    }
+    tiles, model = dataset.split(chosen), Predictor(model_folder, cache_dir)
+    counts = compare_tiles(model, tiles, progress)
+    before = None
+    if before_fine_tuning:
+        before = compare_tiles(model.before_fine_tuning(), tiles, progress, "Scoring the base weights")
+
+    def report(indexes: Sequence[int]) -> dict[str, Any]:
+        return _report([counts[i] for i in indexes], before and [before[i] for i in indexes], intervals)
+
+    events = defaultdict(list)
+    for index, tile in enumerate(tiles):
+        events[tile.event].append(index)
+    scores = {"split": chosen, **report(range(len(tiles)))}
+    scores["events"] = {event: report(indexes) for event, indexes in sorted(events.items())}
+    if per_tile:
+        scores["per_tile"] = [
+            {"name": tile.name, "dice_debris": dice(own), "wrong_pixels": int(own.sum() - np.trace(own))}
+            for tile, own in zip(tiles, counts, strict=True)
+        ]
+    return scores
 
 
-def compare_tiles(model: Segmenter, tiles: Sequence[DatasetTile], progress: Progress) -> list[Confusion]:
+def compare_tiles(
+    model: Segmenter, tiles: Sequence[DatasetTile], progress: Progress, step: str = "Scoring"
+) -> list[Confusion]:
     """Each tile's mask against the model's answer, at the mask's own size."""
-    progress("Scoring", 0, len(tiles))
+    progress(step, 0, len(tiles))
     counts: list[Confusion] = []
     for batch in in_batches(tiles):
         pictures, truths = zip(*map(read_tile, batch), strict=True)
         counts += map(confusion, truths, model.masks(pictures))
-        progress("Scoring", len(counts), len(tiles))
+        progress(step, len(counts), len(tiles))
     return counts
+
+
+def _report(counts: list[Confusion], before: list[Confusion] | None, intervals: bool) -> dict[str, Any]:
+    report = {
+        "tiles": len(counts),
+        "positive_tiles": sum(map(holds_debris, counts)),
+        **_scores(counts),
+        "all_background": _scores(as_all_background(counts)),
+    }
+    if before:
+        report["before_fine_tuning"] = _scores(before)
+    if intervals:
+        report["intervals"] = bootstrap_intervals(counts)
+    return report
+
+
+def _scores(counts: list[Confusion]) -> dict[str, Any]:
+    return {**score_tiles(counts).model_dump(), "table": paper_table(counts)}

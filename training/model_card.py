@@ -1,9 +1,10 @@
 """The JSON half of a model folder: what the model was trained on, how, and how well it does."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from consensus.errors import DebrislabError
 from imagery.atomic import write_whole
@@ -13,6 +14,7 @@ from training.weights import BaseWeights
 FORMAT_VERSION = 1
 CARD_FILE = "model.json"
 DECODER_FILE = "decoder.safetensors"
+HISTORY_FILE = "history.json"
 
 
 class Record(BaseModel):
@@ -47,16 +49,23 @@ class Validation(Record):
     """What the best step is chosen by: pooled Dice, averaged over the two debris classes."""
 
 
+History = TypeAdapter(tuple[Validation, ...])
+
+
 class ModelCard(Record):
     format_version: int = FORMAT_VERSION
     settings: TrainingSettings
     base_weights: BaseWeights
+    started_from: str | None = None
+    """The name of the model folder whose decoder was trained further, in place of the base weights'."""
     tile_meters: float | None
-    dataset: DatasetSummary
-    val_scores: Scores | None
+    imported: bool = False
+    """Trained elsewhere, so it has no dataset, scores or history here."""
+    dataset: DatasetSummary | None = None
+    val_scores: Scores | None = None
     """None without val tiles."""
-    best_step: int
-    history: tuple[Validation, ...]
+    best_step: int = 0
+    history: tuple[Validation, ...] = ()
     notes: tuple[str, ...] = ()
     """Sentences for whoever relies on the model."""
 
@@ -69,6 +78,18 @@ class ModelCard(Record):
     def val_dice(self) -> float | None:
         """Pooled Dice for any debris on val; None if val held none."""
         return self.val_scores.dice_debris if self.val_scores else None
+
+
+def write_history(history: Sequence[Validation], work_dir: Path) -> None:
+    write_whole(work_dir / HISTORY_FILE, History.dump_json(tuple(history)))
+
+
+def read_history(work_dir: Path) -> tuple[Validation, ...]:
+    """The validations so far of the run that works in `work_dir`; none before it has begun."""
+    try:
+        return History.validate_json((work_dir / HISTORY_FILE).read_bytes())
+    except (OSError, ValueError):
+        return ()
 
 
 def write_card(card: ModelCard, model_folder: Path) -> None:

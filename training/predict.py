@@ -6,18 +6,18 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.torch import load
 from torch import Tensor
 from torch.nn import functional
 
 from consensus.classes import Mask, with_no_data
-from consensus.errors import DebrislabError
 from imagery.images import Picture
 from training.backbones.interface import Decoder, load_backbone
 from training.encoding import CachedEncoder, Source, in_batches
-from training.model_card import DECODER_FILE, read_card
+from training.model_card import read_card
+from training.model_folder import load_decoder
 from training.weights import find_weights
+
+Floats = NDArray[np.float32]
 
 
 class Segmenter:
@@ -27,24 +27,33 @@ class Segmenter:
         self.encoder = encoder
         self.decoder = decoder.to(encoder.backbone.device).eval()
 
-    def probabilities(self, pictures: Iterable[Picture]) -> Iterator[NDArray[np.float32]]:
+    def probabilities(self, pictures: Iterable[Picture]) -> Iterator[Floats]:
         """(3, height, width), summing to 1 over the classes. Meaningless where a picture has no data."""
-        for _, logits in self._logits(pictures):
-            yield logits.softmax(0).cpu().numpy()
+        for _, _, logits in self._answers(pictures):
+            yield logits.softmax(0).numpy()
+
+    def survey(self, pictures: Iterable[Picture]) -> Iterator[tuple[Floats, Floats]]:
+        """The probabilities, and an embedding of length 1 that lies close to those of similar pictures."""
+        for _, features, logits in self._answers(pictures):
+            # Each patch counts the same, or the few tokens of huge norm would decide the mean.
+            patches = functional.layer_norm(features[-1, 1:], features.shape[-1:])
+            yield logits.softmax(0).numpy(), functional.normalize(patches.mean(0), dim=0).numpy()
 
     def masks(self, pictures: Iterable[Picture]) -> Iterator[Mask]:
-        for picture, logits in self._logits(pictures):
+        for picture, _, logits in self._answers(pictures):
             # On a CPU, max is many times faster than argmax along the first axis.
-            yield with_no_data(logits.max(0).indices.byte().cpu().numpy(), picture.valid)
+            yield with_no_data(logits.max(0).indices.byte().numpy(), picture.valid)
 
-    def _logits(self, pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Tensor]]:
+    def _answers(self, pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Tensor, Tensor]]:
+        """Each picture with its features, and its logits at its own size."""
         for batch in in_batches(pictures):
             features = self.encoder.features([Source.of(picture) for picture in batch])
             with torch.no_grad():
                 answers = self.decoder(features.to(self.encoder.backbone.device))
-            for picture, logits in zip(batch, answers, strict=True):
+            for picture, own, logits in zip(batch, features, answers, strict=True):
                 size = picture.valid.shape
-                yield picture, functional.interpolate(logits[None], size, mode="bilinear", antialias=True)[0]
+                resized = functional.interpolate(logits[None], size, mode="bilinear", antialias=True)
+                yield picture, own, resized[0].cpu()
 
 
 class Predictor(Segmenter):
@@ -54,12 +63,11 @@ class Predictor(Segmenter):
         self.card = read_card(model_folder)
         base = self.card.base_weights
         backbone = load_backbone(base.kind, find_weights(base, model_folder), self.card.settings)
-        decoder = backbone.new_decoder()
-        path = model_folder / DECODER_FILE
-        try:
-            decoder.load_state_dict(load(path.read_bytes()))
-        except (OSError, SafetensorError, RuntimeError) as error:
-            raise DebrislabError(
-                f"{path} is missing, damaged or from another model. Copy the model again, or retrain."
-            ) from error
+        decoder = load_decoder(backbone.new_decoder(), model_folder)
         super().__init__(CachedEncoder(backbone, base.fingerprint, cache_dir), decoder)
+
+    def before_fine_tuning(self) -> Segmenter:
+        """The same encoder under the base weights' decoder, which is random where they have none."""
+        with torch.random.fork_rng():
+            torch.manual_seed(self.card.settings.seed)
+            return Segmenter(self.encoder, self.encoder.backbone.new_decoder())

@@ -5,32 +5,51 @@ from statistics import fmean
 
 import numpy as np
 
-from consensus.classes import HIGH, LOW, NO_DEBRIS
+from consensus.classes import HIGH, LOW
 from consensus.scores import ANY_DEBRIS, Confusion, dice
 from training.model_card import Scores
+from training.paper_table import per_image_dice
+
+RESAMPLES = 1000
 
 
 def holds_debris(counts: Confusion) -> bool:
     return bool(counts[list(ANY_DEBRIS)].any())
 
 
-def score_tiles(tiles: Sequence[Confusion]) -> Scores:
-    everything = _pooled(tiles)
-    negatives = _pooled([counts for counts in tiles if not holds_debris(counts)])
-    per_image = [_paper_dice(counts) for counts in tiles if holds_debris(counts)]
+def score_tiles(tiles: Sequence[Confusion] | Confusion) -> Scores:
+    counts = np.array(tiles)
+    positive = counts[:, list(ANY_DEBRIS)].any((1, 2))
+    everything, negatives = counts.sum(0), counts[~positive].sum(0)
     false_alarms = int(negatives[:, list(ANY_DEBRIS)].sum())
     return Scores(
         dice_debris=_dice_if_present(everything, ANY_DEBRIS),
         dice_low=_dice_if_present(everything, (LOW,)),
         dice_high=_dice_if_present(everything, (HIGH,)),
         false_alarm_rate=false_alarms / int(negatives.sum()) if negatives.any() else None,
-        paper_per_image_dice=fmean(per_image) if per_image else None,
+        paper_per_image_dice=float(per_image_dice(counts[positive]).mean()) if positive.any() else None,
     )
 
 
-def score_all_background(tiles: Sequence[Confusion]) -> Scores:
-    """What answering "no debris" everywhere scores on the same tiles."""
-    return score_tiles([np.outer(counts.sum(axis=1), [1, 0, 0]) for counts in tiles])
+def as_all_background(tiles: Sequence[Confusion]) -> list[Confusion]:
+    """The counts of answering "no debris" everywhere on the same tiles."""
+    return [np.outer(counts.sum(axis=1), [1, 0, 0]) for counts in tiles]
+
+
+def bootstrap_intervals(tiles: Sequence[Confusion]) -> dict[str, list[float] | None]:
+    """Each score's 95% percentile interval over seeded resamples of the tiles.
+
+    None for a score that rests on fewer than two tiles: its interval would have no width, and look certain.
+    """
+    counts, random = np.array(tiles), np.random.default_rng(0)
+    resampled = [dict(score_tiles(random.choice(counts, len(counts)))) for _ in range(RESAMPLES)]
+    alone = [dict(score_tiles([tile])) for tile in tiles]
+    intervals: dict[str, list[float] | None] = {}
+    for name in Scores.model_fields:
+        enough = sum(scores[name] is not None for scores in alone) >= 2
+        values = [scores[name] for scores in resampled if scores[name] is not None]
+        intervals[name] = np.percentile(values, [2.5, 97.5]).tolist() if enough else None
+    return intervals
 
 
 def selection_score(counts: Confusion) -> float | None:
@@ -45,16 +64,6 @@ def selection_score(counts: Confusion) -> float | None:
     return fmean(any_debris if score is None else score for score in by_class)
 
 
-def _pooled(tiles: Sequence[Confusion]) -> Confusion:
-    return sum(tiles, np.zeros((3, 3), np.int64))
-
-
 def _dice_if_present(counts: Confusion, classes: tuple[int, ...]) -> float | None:
     """Without the class in the truth, one stray pixel and a million would both score 0."""
     return dice(counts, classes) if counts[list(classes)].any() else None
-
-
-def _paper_dice(counts: Confusion) -> float:
-    """The background counts as a class, and a class that both sides lack scores 1."""
-    by_class = [dice(counts, (level,)) for level in (NO_DEBRIS, LOW, HIGH)]
-    return fmean(1.0 if score is None else score for score in by_class)

@@ -1,10 +1,12 @@
 """What can be set about training: the `[training]` table of a project, and part of every model card."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from consensus.prompts import BLUR_SHARE, BRIGHTNESS
+
+MAX_DEVICES = 16
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Spread = Annotated[float, Field(gt=0, le=1)]
@@ -21,6 +23,9 @@ class TrainingSettings(BaseModel):
         default="clipseg",
         min_length=1,
         description="clipseg, dinov2, or a folder of transformers weights of either kind.",
+    )
+    preset: Literal["quick", "paper"] = Field(
+        default="quick", description="paper runs CLIPSeg's published schedule in full, which needs a GPU."
     )
     steps: int | None = Field(default=None, ge=1, le=10_000_000, description="Optimiser steps to train for.")
     epochs: int | None = Field(
@@ -39,9 +44,16 @@ class TrainingSettings(BaseModel):
     views: int | None = Field(
         default=None, ge=1, le=8, description="Flips and rotations of each train tile; 1 is the tile alone."
     )
-    validations: int = Field(
-        default=10, ge=1, le=10_000, description="How many times a run scores val to find its best step."
+    validations: int | None = Field(
+        default=None, ge=1, le=10_000, description="How many times a run scores val to find its best step."
     )
+    patience: int | None = Field(
+        default=None,
+        ge=0,
+        le=10_000,
+        description="A run stops after this many validations in a row below its best; 0 never stops early.",
+    )
+    devices: int = Field(default=1, ge=1, le=MAX_DEVICES, description="GPUs of this machine to train on.")
     input_size: int | None = Field(
         default=None, ge=16, le=1024, description="Side in pixels that tiles are resized to for the encoder."
     )

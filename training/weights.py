@@ -51,6 +51,12 @@ def check_backbone(backbone: str) -> None:
         raise DebrislabError(f"The backbone '{backbone}' can't be used: {fault}. Choose {CHOICES}.")
 
 
+def backbone_kind(backbone: str) -> str:
+    """Its name in `BACKBONES`, also for a folder."""
+    check_backbone(backbone)
+    return backbone if backbone in BACKBONES else _kind(_folder(backbone))
+
+
 def weights_present(backbone: str) -> bool:
     """Whether training could start without a download. Uses no network."""
     if backbone in BACKBONES:
@@ -145,22 +151,29 @@ def _cached(name: str, revision: str | None) -> Path | None:
     return None
 
 
-def _download(name: str, revision: str | None) -> Path:
-    repo = BACKBONES[name].hub_repo
+def ask_hub(repo: str, revision: str | None = None) -> set[str]:
+    """The repository's files. Asked before a download, as it reports a dead network without retrying."""
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     huggingface_hub.constants.HF_HUB_DISABLE_SYMLINKS_WARNING = True
     huggingface_hub.logging.set_verbosity_error()
+    listing = huggingface_hub.model_info(repo, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
+    return {file.rfilename for file in listing.siblings or ()}
+
+
+def hub_reason(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
+def _download(name: str, revision: str | None) -> Path:
+    repo = BACKBONES[name].hub_repo
     try:
-        # Asked first because it takes a timeout and doesn't retry, so a dead network is reported at once.
-        listing = huggingface_hub.model_info(repo, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
-        offered = {file.rfilename for file in listing.siblings or ()}
+        offered = ask_hub(repo, revision)
         weights = next((file for file in WEIGHT_FILES if file in offered), WEIGHT_FILES[0])
         # The weights come last: a download that was cut short then never looks complete.
         for patterns in (["*.json", "merges.txt"], [weights]):
             folder = Path(huggingface_hub.snapshot_download(repo, revision=revision, allow_patterns=patterns))
     except Exception as error:  # The hub client raises its own errors, its HTTP library's and the disk's.
-        reason = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise _unavailable(name, reason) from error
+        raise _unavailable(name, hub_reason(error)) from error
     if fault := _folder_fault(folder):
         raise _unavailable(name, fault)
     return folder
@@ -169,6 +182,6 @@ def _download(name: str, revision: str | None) -> Path:
 def _unavailable(name: str, reason: str) -> DebrislabError:
     return DebrislabError(
         f"The {name} weights are not on this machine, and {BACKBONES[name].hub_repo} could not be fetched "
-        f"from the Hugging Face hub ({reason.rstrip('.')}). Try again when the hub can be reached, or train "
+        f"from the Hugging Face hub ({reason}). Try again when the hub can be reached, or train "
         f"with another backbone. The choices are {CHOICES}."
     )

@@ -26,6 +26,7 @@ app.command()(label_commands.export)
 app.command()(model_commands.train)
 app.command()(model_commands.evaluate)
 app.command()(model_commands.retrain)
+app.add_typer(model_commands.app, name="model")
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 import training  # noqa: F401 (before torch, whose threads it sets up)
-from tests.tiny_models import TINY_STEPS, save_tiny_clipseg, save_tiny_dinov2
+from tests.tiny_models import TINY_STEPS, save_hub_shaped_clipseg, save_tiny_clipseg, save_tiny_dinov2
 from tests.training.scenes import easy_tiles, write_tiles
 from training.settings import TrainingSettings
 from training.train import train_model
@@ -16,6 +16,11 @@ def own_cache(tmp_path, monkeypatch):
 def tiny_weights(tmp_path_factory):
     folder = tmp_path_factory.mktemp("weights")
     return {"clipseg": save_tiny_clipseg(folder / "clipseg"), "dinov2": save_tiny_dinov2(folder / "dinov2")}
+
+
+@pytest.fixture(scope="session")
+def hub_shaped(tmp_path_factory):
+    return save_hub_shaped_clipseg(tmp_path_factory.mktemp("hub-shaped"))
 
 
 @pytest.fixture(scope="session")

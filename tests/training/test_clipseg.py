@@ -12,12 +12,10 @@ from consensus.prompts import visual_prompt
 from imagery.dataset import read_dataset
 from imagery.images import Picture
 from imagery.progress import silent
-from tests.tiny_models import save_tiny_clipseg
 from tests.training.scenes import easy_picture, easy_tiles, write_tiles
 from training.backbones.clipseg import ClipSeg
 from training.encoding import CachedEncoder, Source
 from training.evaluate import evaluate_model
-from training.fitting import FineTuning
 from training.model_card import DECODER_FILE
 from training.predict import Predictor
 from training.samples import survey
@@ -50,13 +48,6 @@ def assert_same_logits_as_transformers(weights):
     )
 
 
-@pytest.fixture(scope="module")
-def hub_shaped(tmp_path_factory):
-    """As deep as the published checkpoint, with its patches, skips and head, but narrow and random."""
-    folder = tmp_path_factory.mktemp("hub-shaped")
-    return save_tiny_clipseg(folder, depth=12, patch_size=16, extract_layers=(3, 6, 9), complex_head=True)
-
-
 def test_logits_equal_transformers_own(hub_shaped):
     assert_same_logits_as_transformers(hub_shaped)
 
@@ -81,16 +72,22 @@ def test_defaults_are_the_papers(hub_shaped):
     )
 
 
-def test_adamw_falls_from_1e3_to_1e4_by_cosine(tiny_weights):
-    backbone = ClipSeg(tiny_weights["clipseg"], TrainingSettings(steps=5))
-    plan = FineTuning(backbone.new_decoder(), backbone.settings, silent).configure_optimizers()
-    rates = []
-    for _ in range(5):
-        rates.append(plan["optimizer"].param_groups[0]["lr"])
-        plan["optimizer"].step()
-        plan["lr_scheduler"]["scheduler"].step()
-    assert isinstance(plan["optimizer"], torch.optim.AdamW)
+def test_adamw_falls_from_1e3_to_1e4_by_cosine(easy_dataset, quick, tmp_path, monkeypatch):
+    rates, step = [], torch.optim.AdamW.step
+
+    def recorded(optimizer, closure):
+        rates.append(optimizer.param_groups[0]["lr"])
+        return step(optimizer, closure)
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", recorded)
+    train_model(easy_dataset, tmp_path / "model", quick(steps=5, batch_size=8, patience=0))
     assert rates == pytest.approx([1e-3, 8.682e-4, 5.5e-4, 2.318e-4, 1e-4], rel=1e-3)
+
+
+def test_the_paper_preset_is_its_whole_schedule(hub_shaped):
+    settings = ClipSeg(hub_shaped, TrainingSettings(preset="paper")).settings
+    assert (settings.epochs, settings.batch_size, settings.patience) == (2000, 64, 0)
+    assert ClipSeg(hub_shaped, TrainingSettings(preset="paper", steps=7)).settings.epochs is None
 
 
 def test_training_changes_the_decoder_only(tiny_weights, easy_dataset, quick, tmp_path, monkeypatch):
@@ -122,15 +119,15 @@ def test_a_condition_mixes_the_text_with_a_prompt_of_its_level(tiny_weights):
     decoder = ClipSeg(tiny_weights["clipseg"], TrainingSettings()).new_decoder()
     decoder.texts = torch.tensor([[1.0, 0, 0], [1, 0, 0], [7, 8, 9]])
     decoder.set_visual_prompts([torch.full((1, 3), -5.0), torch.eye(3)[1:], torch.empty(0)])
-    chance = torch.Generator().manual_seed(0)
-    mixes = torch.stack([decoder.draw_condition(1, chance) for _ in range(1000)])
+    torch.manual_seed(0)
+    mixes = torch.stack([decoder.draw_condition(1) for _ in range(1000)])
     torch.testing.assert_close(mixes.sum(1), torch.ones(1000))
     assert mixes[:, 0].quantile(torch.tensor([0, 0.25, 0.75, 1])).tolist() == pytest.approx(
         [0, 0.25, 0.75, 1], abs=0.05
     )
     assert ((mixes[:, 1] > 0) != (mixes[:, 2] > 0)).all()
     assert (mixes[:, 1] > 0).float().mean() == pytest.approx(0.5, abs=0.05)
-    assert decoder.draw_condition(2, chance).tolist() == [7, 8, 9]
+    assert decoder.draw_condition(2).tolist() == [7, 8, 9]
 
 
 def test_the_loss_is_binary_cross_entropy_on_a_random_level(tiny_weights):
@@ -142,7 +139,8 @@ def test_the_loss_is_binary_cross_entropy_on_a_random_level(tiny_weights):
         float(torch.nn.BCEWithLogitsLoss()(decoder(features)[:, level], (mask == level).float()))
         for level in range(3)
     ]
-    losses = {float(decoder.loss(features, mask, torch.Generator().manual_seed(seed))) for seed in range(20)}
+    torch.manual_seed(0)
+    losses = {float(decoder.loss(features, mask)) for _ in range(20)}
     assert sorted(losses) == pytest.approx(sorted(by_level))
 
 

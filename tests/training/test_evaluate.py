@@ -7,7 +7,8 @@ from consensus.errors import DebrislabError
 from consensus.scores import confusion
 from tests.training.scenes import easy_tiles, write_tiles
 from training.evaluate import evaluate_model
-from training.scoring import score_all_background, score_tiles, selection_score
+from training.paper_table import paper_table
+from training.scoring import as_all_background, bootstrap_intervals, score_tiles, selection_score
 
 TENTH_HIGH = [2] + [0] * 9
 
@@ -34,7 +35,7 @@ def test_scores_are_pooled_and_the_papers_is_per_image():
 
 
 def test_the_papers_dice_flatters_an_empty_answer():
-    nothing = score_all_background([counts(TENTH_HIGH, [2] * 10)])
+    nothing = score_tiles(as_all_background([counts(TENTH_HIGH, [2] * 10)]))
     assert (nothing.dice_debris, nothing.paper_per_image_dice) == (0, pytest.approx(0.65, abs=0.005))
 
 
@@ -59,7 +60,7 @@ def test_val_is_scored_where_there_is_no_test_split(trained_models, tmp_path):
     dataset = write_tiles(tmp_path / "dataset", easy_tiles(train=1, val=3))
     seen = []
     scores = evaluate_model(trained_models["clipseg"], dataset, progress=lambda *report: seen.append(report))
-    assert (scores["split"], scores["tiles"], seen[-1]) == ("val", 3, ("Scoring", 3, 3))
+    assert (scores["split"], scores["tiles"], seen[1]) == ("val", 3, ("Scoring", 3, 3))
     assert json.loads(json.dumps(scores, allow_nan=False)) == scores
 
 
@@ -69,3 +70,45 @@ def test_an_empty_split_is_explained(split, message, trained_models, tmp_path):
         evaluate_model(
             trained_models["clipseg"], write_tiles(tmp_path / "dataset", easy_tiles(train=1)), split
         )
+
+
+def test_the_papers_table_in_both_conventions():
+    tiles = [counts([1, 1, 2, 0], [1, 2, 2, 0]), counts([1, 0], [0, 0]), counts([0, 0, 0, 0], [0, 0, 0, 1])]
+    table = paper_table([*tiles, counts([255], [0])])
+
+    def figures(subset, convention, *keys):
+        return pytest.approx([table[subset][convention][key] for key in keys])
+
+    keys = ("recall_low", "precision_low", "recall_high", "precision_high", "iou_low", "iou")
+    assert figures("positive", "pooled", *keys) == [1 / 3, 1, 1, 1 / 2, 1 / 3, (2 / 3 + 1 / 3 + 1 / 2) / 3]
+    assert figures("positive", "per_image", *keys) == [1 / 4, 1, 1, 3 / 4, 1 / 4, (2 / 3 + 1 / 2) / 2]
+    assert figures("debris_free", "per_image", "dice", "recall_no_debris") == [(6 / 7 + 0 + 1) / 3, 3 / 4]
+    assert figures("debris_free", "pooled", "dice", "recall_low") == [(6 / 7 + 0) / 2, None]
+    assert paper_table(tiles[:1])["debris_free"] is None
+
+
+def test_intervals_are_those_of_resampled_tiles():
+    tiles = [counts([0], [index % 2]) for index in range(100)] + [counts([1], [1])]
+    intervals = bootstrap_intervals(tiles)
+    # A share of 0.5 among 100 has a standard error of 0.05.
+    assert intervals["false_alarm_rate"] == pytest.approx([0.402, 0.598], abs=0.015)
+    assert intervals["dice_debris"] is None, "one tile says nothing of the spread"
+
+
+def test_scores_by_event_by_tile_and_before_fine_tuning(trained_models, tmp_path):
+    tiles = easy_tiles(test=4)
+    tiles[3][2][:2, :5] = 1
+    dataset = write_tiles(tmp_path / "dataset", tiles)
+    table = dataset / "tiles.csv"
+    table.write_text(table.read_text().replace("t3,storm", "t3,other"))
+    scores = evaluate_model(trained_models["clipseg"], dataset, per_tile=True)
+    assert {event: own["tiles"] for event, own in scores["events"].items()} == {"other": 1, "storm": 3}
+    assert scores["events"]["other"]["dice_debris"] == 0
+    assert scores["events"]["storm"]["dice_debris"] > scores["dice_debris"] > 0.7
+    assert scores["before_fine_tuning"]["dice_debris"] < 0.5
+    assert scores["per_tile"][1::2] == [
+        {"name": "t1", "dice_debris": None, "wrong_pixels": 0},
+        {"name": "t3", "dice_debris": 0, "wrong_pixels": 10},
+    ]
+    bare = evaluate_model(trained_models["clipseg"], dataset, intervals=False, before_fine_tuning=False)
+    assert set(scores) - set(bare) == {"per_tile", "intervals", "before_fine_tuning"}

@@ -96,3 +96,13 @@ def test_a_bad_model_folder_is_explained(name, content, message, trained_models,
         (model / name).write_text(content)
     with pytest.raises(DebrislabError, match=message):
         Predictor(model)
+
+
+def test_a_survey_adds_embeddings_that_tell_scenes_apart(kind, trained_models):
+    predictor = Predictor(trained_models[kind])
+    pictures = [Picture(easy_tile(seed, seed == 2)[0], np.ones((48, 48), bool)) for seed in range(3)]
+    chances, embeddings = zip(*predictor.survey(pictures), strict=True)
+    np.testing.assert_array_equal(chances, list(predictor.probabilities(pictures)))
+    clear, also_clear, debris = embeddings
+    assert (clear.shape, clear.dtype, clear @ clear) == ((32,), np.float32, pytest.approx(1))
+    assert np.linalg.norm(clear - debris) > 3 * np.linalg.norm(clear - also_clear)

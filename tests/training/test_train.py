@@ -14,7 +14,7 @@ from imagery.dataset import read_dataset
 from imagery.progress import silent
 from tests.tiny_models import TINY_STEPS
 from tests.training.scenes import easy_tile, easy_tiles, write_tiles
-from training import fitting
+from training import fine_tuning
 from training.backbones.interface import Backbone, load_backbone
 from training.evaluate import evaluate_model
 from training.model_card import DECODER_FILE, read_card
@@ -60,11 +60,18 @@ def test_the_card_says_what_was_done(kind, trained_models, easy_dataset):
 def test_the_best_step_on_val_is_kept(easy_dataset, quick, tmp_path, monkeypatch):
     steady = {"learning_rate": 0.01, "final_learning_rate": 0.01}
     scores = iter([0.1, 0.9, 0.5, 0.1, 0.2])
-    monkeypatch.setattr(fitting, "selection_score", lambda counts: next(scores))
+    monkeypatch.setattr(fine_tuning, "selection_score", lambda counts: next(scores))
     card = train_model(easy_dataset, tmp_path / "long", quick(steps=3, **steady))
     train_model(easy_dataset, tmp_path / "short", quick(steps=2, **steady))
     assert card.best_step == 2
     assert decoder_bytes(tmp_path / "long") == decoder_bytes(tmp_path / "short")
+
+
+def test_a_run_stops_once_val_has_been_worse_for_a_while(easy_dataset, quick, tmp_path, monkeypatch):
+    scores = iter([0, 0, 0, 0.5, 0.4, 0.6, 0.5, 0.5, 0.9, 0.9])
+    monkeypatch.setattr(fine_tuning, "selection_score", lambda counts: next(scores))
+    card = train_model(easy_dataset, tmp_path / "model", quick(steps=10, patience=2))
+    assert (card.best_step, card.history[-1].step) == (6, 8)
 
 
 def test_epochs_replace_steps_and_the_last_step_is_validated(easy_dataset, quick, tmp_path):
@@ -110,9 +117,9 @@ def test_no_data_pixels_stay_out_of_the_loss(kind, tiny_weights):
     decoder = backbone.new_decoder()
     features = backbone.encode(torch.rand(2, 3, backbone.input_size, backbone.input_size))
     masks = torch.full((2, decoder.output_size, decoder.output_size), 255, dtype=torch.uint8)
-    assert decoder.loss(features, masks, torch.Generator()) == 0
+    assert decoder.loss(features, masks) == 0
     masks[0, 0, 0] = 1
-    assert decoder.loss(features, masks, torch.Generator()) > 0
+    assert decoder.loss(features, masks) > 0
 
 
 def test_tiles_of_mixed_shapes_with_no_data_and_all_views(kind, quick, tmp_path):

@@ -16,6 +16,7 @@ from training.quiet import quiet_libraries
 
 HUB_BLOCKS = (3, 6, 9)
 PAPER_BLOCKS = (3, 7, 9)
+PAPER_EPOCHS = 2000
 PATCHES_A_SIDE = 16
 
 
@@ -38,20 +39,20 @@ class PromptedDecoder(Decoder):
     def forward(self, features: Tensor) -> Tensor:
         return torch.stack([self._answer(features, text.expand(len(features), -1)) for text in self.texts], 1)
 
-    def loss(self, features: Tensor, masks: Tensor, chance: torch.Generator) -> Tensor:
-        levels = torch.randint(LEVELS, (len(features),), generator=chance)
-        conditions = torch.stack([self.draw_condition(level, chance) for level in levels.tolist()])
+    def loss(self, features: Tensor, masks: Tensor) -> Tensor:
+        levels = torch.randint(LEVELS, (len(features),))
+        conditions = torch.stack([self.draw_condition(level) for level in levels.tolist()])
         wanted = masks == levels.to(masks)[:, None, None]
         logits = self._answer(features, conditions)
         return functional.binary_cross_entropy_with_logits(logits, wanted.float(), (masks != NO_DATA).float())
 
-    def draw_condition(self, level: int, chance: torch.Generator) -> Tensor:
+    def draw_condition(self, level: int) -> Tensor:
         """The paper's Eq. 3: the level's text, mixed with one of its visual prompts if it has any."""
         text, visuals = self.texts[level], self.visual_prompts[level]
         if not len(visuals):
             return text
-        visual = visuals[int(torch.randint(len(visuals), (), generator=chance))].to(text)
-        alpha = float(torch.rand((), generator=chance))
+        visual = visuals[int(torch.randint(len(visuals), ()))].to(text)
+        alpha = float(torch.rand(()))
         return alpha * text + (1 - alpha) * visual
 
     def _answer(self, features: Tensor, conditions: Tensor) -> Tensor:
@@ -73,9 +74,14 @@ class ClipSeg(Backbone):
             "steps": 200,
             "batch_size": 64,
             "views": 1,
+            "validations": 10,
+            "patience": 4,
             "input_size": PATCHES_A_SIDE * self.vision_config.patch_size,
             "blocks": PAPER_BLOCKS if own_blocks == HUB_BLOCKS else own_blocks,
         }
+
+    def paper_schedule(self) -> dict[str, Any]:
+        return {"epochs": PAPER_EPOCHS, "validations": PAPER_EPOCHS, "patience": 0}
 
     def tokens(self, images: Tensor) -> Tensor:
         vision = self.model.clip.vision_model
@@ -90,7 +96,7 @@ class ClipSeg(Backbone):
         embeddings: Tensor = self.model.clip.get_image_features(images).pooler_output
         return embeddings
 
-    def new_decoder(self) -> Decoder:
+    def new_decoder(self) -> PromptedDecoder:
         inputs = len(self.model.config.extract_layers)
         if len(self.blocks) != inputs:
             raise DebrislabError(

@@ -53,7 +53,7 @@ class ConvolutionalDecoder(Decoder):
         logits: Tensor = self.classify(self.split(grid))
         return logits
 
-    def loss(self, features: Tensor, masks: Tensor, chance: torch.Generator) -> Tensor:
+    def loss(self, features: Tensor, masks: Tensor) -> Tensor:
         """Cross-entropy, plus soft Dice pooled over the batch for low, high and any debris."""
         logits = self(features).float()
         cross_entropy = functional.cross_entropy(logits, masks.long(), ignore_index=NO_DATA, reduction="sum")
@@ -81,6 +81,8 @@ class Dinov2(Backbone):
             "steps": 600,
             "batch_size": 16,
             "views": 1,
+            "validations": 10,
+            "patience": 0,
             "input_size": PATCHES_A_SIDE * self.vision_config.patch_size,
             "blocks": sorted({block * depth // 12 for block in (3, 7, 9)}),
         }

@@ -13,6 +13,7 @@ from transformers import PreTrainedModel
 from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from consensus.errors import DebrislabError
+from training.devices import best_device
 from training.quiet import quiet_libraries
 from training.settings import TrainingSettings
 from training.weights import BACKBONES
@@ -32,8 +33,8 @@ class Decoder(nn.Module, ABC):
         """(tiles, blocks, tokens, width) features to (tiles, 3, output_size, output_size) logits."""
 
     @abstractmethod
-    def loss(self, features: Tensor, masks: Tensor, chance: torch.Generator) -> Tensor:
-        """`masks` are (tiles, output_size, output_size) classes. Random choices come from `chance`."""
+    def loss(self, features: Tensor, masks: Tensor) -> Tensor:
+        """`masks` are (tiles, output_size, output_size) classes."""
 
     def set_visual_prompts(self, embeddings: Sequence[Tensor]) -> None:
         """Takes each level's (prompts, width) embeddings, if the backbone uses visual prompts."""
@@ -48,10 +49,13 @@ class Backbone(ABC):
 
     def __init__(self, weights: Path, settings: TrainingSettings) -> None:
         self.weights = weights
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
         self.model: Any = _load_frozen(self.model_class, weights).to(self.device)
         chosen = settings.model_dump(exclude_none=True)
-        self.settings = TrainingSettings(**(_normalisation(weights) | self.defaults() | chosen))
+        defaults = self.defaults() | (self.paper_schedule() if settings.preset == "paper" else {})
+        if settings.steps:
+            defaults.pop("epochs", None)
+        self.settings = TrainingSettings(**(_normalisation(weights) | defaults | chosen))
         assert self.settings.input_size and self.settings.blocks
         self.input_size, self.blocks = self.settings.input_size, self.settings.blocks
         self._check_settings()
@@ -63,7 +67,10 @@ class Backbone(ABC):
 
     @abstractmethod
     def defaults(self) -> dict[str, Any]:
-        """steps, batch_size, views, input_size and blocks."""
+        """A value for each setting that is None by default, but epochs and the normalisation."""
+
+    def paper_schedule(self) -> dict[str, Any]:
+        raise DebrislabError("The paper's schedule is for the clipseg backbone. Leave the preset out.")
 
     @abstractmethod
     def tokens(self, images: Tensor) -> Tensor:

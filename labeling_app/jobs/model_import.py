@@ -1,0 +1,33 @@
+"""The paper's published model joins a project, which then has pre-labels before its first retrain."""
+
+from pathlib import Path
+
+from db import models, rounds
+from db.tables import Model
+from labeling_app.jobs.context import JobContext
+from labeling_app.jobs.prelabel import run_promotion
+from training.published import import_published
+from training.weights import backbone_kind
+
+
+def run_import(context: JobContext, file: str | None) -> str:
+    """Without a file, from the hub."""
+    project = context.project
+    own = project.settings.training.backbone
+    backbone = own if backbone_kind(own) == "clipseg" else "clipseg"
+    folder = project.folder / "models" / f"imported-job-{context.job_id}"
+    context.progress("Importing the published model", 0, 0)
+    import_published(Path(file) if file else None, folder, backbone)
+    with project.store.write() as session:
+        model = Model(
+            round_id=rounds.open_round_id(session),
+            folder=project.stored_path(folder),
+            dataset_folder="",
+            dataset_hash="",
+            backbone=backbone,
+            val_dice=None,
+            verdict="Imported, and not scored on this project's labels.",
+            imported=True,
+        )
+        models.add_model(session, model)
+    return run_promotion(context, model.id)

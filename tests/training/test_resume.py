@@ -1,0 +1,74 @@
+import pytest
+
+from tests.training.scenes import easy_tiles, write_tiles
+from training import fine_tuning
+from training.model_card import DECODER_FILE, read_history
+from training.train import train_model
+
+SCHEDULE = {"steps": 6, "batch_size": 8, "validations": 3}
+
+
+class Killed(BaseException):
+    pass
+
+
+def cut_short(dataset, out, settings, work_dir, at=("Training", 3)):
+    def kill(step, done, total):
+        if (step, done) == at:
+            raise Killed
+
+    with pytest.raises(Killed):
+        train_model(dataset, out, settings, work_dir=work_dir, progress=kill)
+
+
+def first_step(dataset, out, settings, work_dir):
+    seen = []
+    train_model(dataset, out, settings, work_dir=work_dir, progress=lambda *report: seen.append(report))
+    return next(done for step, done, _ in seen if step == "Training")
+
+
+def files(model):
+    return [(model / name).read_bytes() for name in (DECODER_FILE, "model.json")]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "at", "resumes_at"),
+    [(30, ("Training", 3), 2), (0, ("Training", 3), 3), (30, ("Scoring", 0), 6)],
+)
+def test_a_resumed_run_ends_as_an_unbroken_one(
+    kind, seconds, at, resumes_at, easy_dataset, quick, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fine_tuning, "CHECKPOINT_SECONDS", seconds)
+    settings, work = quick(kind, **SCHEDULE), tmp_path / "work"
+    card = train_model(easy_dataset, tmp_path / "unbroken", settings)
+    assert read_history(work) == ()
+
+    cut_short(easy_dataset, tmp_path / "resumed", settings, work, at)
+    assert read_history(work) == card.history[: resumes_at // 2]
+    assert first_step(easy_dataset, tmp_path / "resumed", settings, work) == resumes_at
+
+    assert files(tmp_path / "resumed") == files(tmp_path / "unbroken")
+    assert read_history(work) == card.history
+    assert [path.name for path in work.iterdir()] == ["history.json"]
+
+
+@pytest.mark.parametrize("change", ["settings", "labels", "damage"])
+def test_another_runs_checkpoint_is_not_used(change, easy_dataset, quick, tmp_path):
+    settings, work, dataset = quick(**SCHEDULE), tmp_path / "work", easy_dataset
+    cut_short(dataset, tmp_path / "model", settings, work)
+    if change == "settings":
+        settings = quick(**SCHEDULE, seed=1)
+    elif change == "labels":
+        tiles = easy_tiles()
+        tiles[0][2][0, 0] ^= 1
+        dataset = write_tiles(tmp_path / "dataset", tiles)
+    else:
+        (checkpoint,) = work.glob("*.pt")
+        checkpoint.write_bytes(checkpoint.read_bytes()[:999])
+    assert first_step(dataset, tmp_path / "model", settings, work) == 0
+
+
+def test_a_run_started_by_mistake_loses_nothing(easy_dataset, quick, tmp_path):
+    cut_short(easy_dataset, tmp_path / "model", quick(**SCHEDULE), tmp_path / "work")
+    cut_short(easy_dataset, tmp_path / "model", quick(**SCHEDULE, seed=1), tmp_path / "work")
+    assert first_step(easy_dataset, tmp_path / "model", quick(**SCHEDULE), tmp_path / "work") == 2
