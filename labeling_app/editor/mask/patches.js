@@ -24,7 +24,8 @@ export class Patches {
   /** @param {number} label @returns {Shape} */
   shape(label) {
     return (visit) => {
-      for (const [start, end] of this.spans(label)) for (let index = start; index < end; index++) visit(index);
+      for (const [start, end] of this.spans(label))
+        for (let index = start; index < end; index++) visit(index);
     };
   }
 }

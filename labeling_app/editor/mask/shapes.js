@@ -98,7 +98,13 @@ export function widened({ width, height }, shape, margin, done = new Uint8Array(
     for (const index of fresh) {
       const x = index % width;
       const y = (index - x) / width;
-      const inner = x > 0 && x < width - 1 && done[index - 1] && done[index + 1] && done[index - width] && done[index + width];
+      const inner =
+        x > 0 &&
+        x < width - 1 &&
+        done[index - 1] &&
+        done[index + 1] &&
+        done[index - width] &&
+        done[index + width];
       const reach = inner ? 0 : margin;
       for (let row = Math.max(0, y - reach); row <= Math.min(height - 1, y + reach); row++) {
         const half = Math.floor(Math.sqrt(reach * reach - (row - y) ** 2));

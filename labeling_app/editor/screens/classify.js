@@ -36,7 +36,12 @@ export class ClassifyScreen extends QueueScreen {
         {},
         this.view.element,
         h("div.corner.top-left", {}, this.#name, this.#earlier),
-        h("div.corner.bottom-right", {}, h("div.bar", {}, controls.neighboursButton, ...controls.adjustButton), controls.zoomBar),
+        h(
+          "div.corner.bottom-right",
+          {},
+          h("div.bar", {}, controls.neighboursButton, ...controls.adjustButton),
+          controls.zoomBar,
+        ),
       ),
       h(
         "aside.panel",
@@ -92,9 +97,17 @@ export class ClassifyScreen extends QueueScreen {
     const picture = h("canvas", { width: 96, height: 96 });
     picture.getContext("2d").drawImage(bitmap, 0, 0, picture.width, picture.height);
     const onclick = () => this.queue.putFirst([{ ...task, positive }]);
-    const properties = { type: "button", onclick, title: `Reopen ${task.name}`, "data-tile": task.tile, "data-positive": positive };
+    const properties = {
+      type: "button",
+      onclick,
+      title: `Reopen ${task.name}`,
+      "data-tile": task.tile,
+      "data-positive": positive,
+    };
     this.#trail.querySelector(`[data-tile="${task.tile}"]`)?.remove();
-    this.#trail.prepend(h("button.card", properties, picture, h("span.verdict", {}, positive ? "Debris" : "None")));
+    this.#trail.prepend(
+      h("button.card", properties, picture, h("span.verdict", {}, positive ? "Debris" : "None")),
+    );
     this.#trail.children[TRAIL_LENGTH]?.remove();
   }
 }

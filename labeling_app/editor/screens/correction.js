@@ -22,9 +22,17 @@ export class CorrectionScreen {
       shell.session.outbox.add(task, { kind: "correction", basis, seconds }, packed);
     });
     this.painter.onGiveWay = onStored;
-    const { parts, commands } = paintControls(this.painter, "Save as final mask", { commands: [], buttons: null });
+    const { parts, commands } = paintControls(this.painter, "Save as final mask", {
+      commands: [],
+      buttons: null,
+    });
     this.commands = commands;
-    this.element = h("section.screen", { "data-screen": "correct", "data-tile": tile }, this.#waiting, ...parts);
+    this.element = h(
+      "section.screen",
+      { "data-screen": "correct", "data-tile": tile },
+      this.#waiting,
+      ...parts,
+    );
     shell.heading.append(h("h2", {}, "Paint the final mask"));
     shell.session.saver.addEventListener("change", () => this.#followOutbox(), { signal: shell.signal });
   }
@@ -68,7 +76,8 @@ export class CorrectionScreen {
     const { outbox } = this.shell.session;
     const wasSending = this.#sending;
     this.#sending = !this.painter.task && Boolean(outbox.waitingFor(this.place));
-    if (this.#sending) return this.#wait("Sending the final mask. It is kept in this browser until the server has it.");
+    if (this.#sending)
+      return this.#wait("Sending the final mask. It is kept in this browser until the server has it.");
     if (!wasSending) return;
     if (outbox.refusedFor(this.place)) return void this.poll();
     this.#stored = true;

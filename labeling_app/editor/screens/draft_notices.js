@@ -7,7 +7,8 @@ import { EMPTY, decode, unpack } from "../mask/runs.js";
 export function draftNotices(painter) {
   if (!painter.task) return [];
   const { obstacle, refusal } = painter.draft;
-  if (obstacle?.rival) return [obstacle.rival.packed === null ? submittedElsewhere(painter) : paintedElsewhere(painter)];
+  if (obstacle?.rival)
+    return [obstacle.rival.packed === null ? submittedElsewhere(painter) : paintedElsewhere(painter)];
   if (obstacle) return [{ text: `This draft is kept only in this browser. ${obstacle.message}` }];
   return refusal ? [{ text: `This mask was not stored, and is a draft again. ${refusal}` }] : [];
 }

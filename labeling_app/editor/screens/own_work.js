@@ -21,10 +21,18 @@ export class OwnWorkScreen {
   /** @param {Workplace} workplace */
   constructor(workplace) {
     this.shell = workplace.shell;
-    const filters = Object.entries(FILTERS).map(([label, { key }]) => ({ label, keys: [key], run: () => this.#show(label, PAGE) }));
+    const filters = Object.entries(FILTERS).map(([label, { key }]) => ({
+      label,
+      keys: [key],
+      run: () => this.#show(label, PAGE),
+    }));
     this.commands = { Show: filters };
     this.filterButtons = filters.map((command) => button(command, ".quiet"));
-    this.more = button({ label: "Show more", keys: [], run: () => this.#show(this.#filter, this.#shown + PAGE) });
+    this.more = button({
+      label: "Show more",
+      keys: [],
+      run: () => this.#show(this.#filter, this.#shown + PAGE),
+    });
     this.element = h(
       "section.screen",
       { "data-screen": "work" },
@@ -54,7 +62,9 @@ export class OwnWorkScreen {
   /** @param {string} filter @param {number} count */
   #show(filter, count) {
     [this.#filter, this.#shown] = [filter, count];
-    Object.keys(FILTERS).forEach((label, i) => this.filterButtons[i].setAttribute("aria-pressed", label === filter));
+    Object.keys(FILTERS).forEach((label, i) =>
+      this.filterButtons[i].setAttribute("aria-pressed", label === filter),
+    );
     const items = this.#items.filter(FILTERS[filter].keeps);
     this.#grid.replaceChildren(...items.slice(0, count).map((item) => this.#card(item)));
     this.more.hidden = items.length <= count;
@@ -65,7 +75,14 @@ export class OwnWorkScreen {
     const onclick = () => this.shell.reopen(stage, tile);
     return h(
       "button.card",
-      { type: "button", onclick, title: name, "data-tile": tile, "data-stage": stage, "data-positive": positive },
+      {
+        type: "button",
+        onclick,
+        title: name,
+        "data-tile": tile,
+        "data-stage": stage,
+        "data-positive": positive,
+      },
       h("img", { loading: "lazy", src: this.shell.session.api.base + image, alt: name }),
       h("span.verdict", {}, verdicts[Number(positive)]),
     );

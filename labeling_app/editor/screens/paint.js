@@ -49,7 +49,8 @@ export class PaintScreen extends QueueScreen {
 
   /** @param {Task[]} tasks */
   present([task]) {
-    if (task) this.painter.open(task);
-    else this.painter.close();
+    if (!task) return this.painter.close();
+    this.painter.open(task);
+    this.workplace.queues.vote.withdraw(task.tile); // A vote on it would no longer be blind.
   }
 }

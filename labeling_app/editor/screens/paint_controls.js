@@ -7,7 +7,13 @@ import { button, definition, iconButton, keycap, pressedWhen, slider } from "../
 import { h, setText } from "../ui/dom.js";
 import { viewControls } from "../ui/view_controls.js";
 
-const NO_DEBRIS = { value: EMPTY, key: "none", name: "No debris", definition: "Empties what it touches.", colour: [128, 128, 128] };
+const NO_DEBRIS = {
+  value: EMPTY,
+  key: "none",
+  name: "No debris",
+  definition: "Empties what it touches.",
+  colour: [128, 128, 128],
+};
 const TOOL_SLIDERS = ["size", "reach", "tolerance", "coarseness", "margin"];
 
 /** @param {Painter} painter @param {string} submitLabel */
@@ -19,15 +25,25 @@ function paintCommands(painter, submitLabel) {
     keys: [key],
     repeats: true,
     run: () => {
-      const name = names.find((each) => each === "opacity" || TOOLS[settings.values.tool].options.includes(each));
+      const name = names.find(
+        (each) => each === "opacity" || TOOLS[settings.values.tool].options.includes(each),
+      );
       if (name) settings.step(name, by);
     },
   });
   const sizes = ["size", "reach", "coarseness"];
   return {
     submit: { label: submitLabel, keys: ["enter"], run: () => painter.confirm() },
-    accept: { label: "Accept the pre-label", keys: ["a"], run: () => painter.showsPrelabel && painter.submit() },
-    clear: { label: "Clear the mask", keys: ["delete", "d"], run: () => painter.replace(painter.painting?.blank) },
+    accept: {
+      label: "Accept the pre-label",
+      keys: ["a"],
+      run: () => painter.showsPrelabel && painter.submit(),
+    },
+    clear: {
+      label: "Clear the mask",
+      keys: ["delete", "d"],
+      run: () => painter.replace(painter.painting?.blank),
+    },
     startOver: { label: "Start over", keys: ["shift+delete", "shift+d"], run: () => painter.startOver() },
     undo: { label: "Undo", keys: ["mod+z"], repeats: true, run: () => painter.undo() },
     redo: { label: "Redo", keys: ["mod+shift+z", "mod+y"], repeats: true, run: () => painter.redo() },
@@ -53,7 +69,12 @@ function paintCommands(painter, submitLabel) {
       },
       step("Fainter mask", ";", ["opacity"], -1),
       step("Stronger mask", "'", ["opacity"], 1),
-      { label: "Drag to pan, while held", keys: [" "], run: () => (painter.panning = true), release: () => (painter.panning = false) },
+      {
+        label: "Drag to pan, while held",
+        keys: [" "],
+        run: () => (painter.panning = true),
+        release: () => (painter.panning = false),
+      },
     ],
   };
 }
@@ -67,7 +88,11 @@ function describeOrigin({ task, showsPrelabel }) {
 
 /** @param {Painter} painter */
 function toolBar({ shell: { settings } }) {
-  const commands = Object.entries(TOOLS).map(([tool, { name, key }]) => ({ label: name, keys: [key], run: () => settings.set({ tool }) }));
+  const commands = Object.entries(TOOLS).map(([tool, { name, key }]) => ({
+    label: name,
+    keys: [key],
+    run: () => settings.set({ tool }),
+  }));
   const buttons = Object.keys(TOOLS).map((tool, i) => {
     const element = iconButton(commands[i], tool);
     element.dataset.tool = tool;
@@ -83,10 +108,16 @@ function classPicker({ shell: { settings, classes } }) {
     label: name,
     keys: value === EMPTY ? ["0", "3"] : [String(value)],
     // Whoever picks a class wants to paint it.
-    run: () => settings.set({ value, ...(settings.values.tool === "eraser" && value !== EMPTY && { tool: "brush" }) }),
+    run: () =>
+      settings.set({ value, ...(settings.values.tool === "eraser" && value !== EMPTY && { tool: "brush" }) }),
   }));
   const buttons = choices.map((choice, i) => {
-    const element = h("button.class", { type: "button", onclick: commands[i].run }, ...definition(choice), keycap(commands[i].keys[0]));
+    const element = h(
+      "button.class",
+      { type: "button", onclick: commands[i].run },
+      ...definition(choice),
+      keycap(commands[i].keys[0]),
+    );
     return pressedWhen(settings, element, () => settings.values.value === choice.value);
   });
   return { commands, element: h("div.classes", { role: "group", "aria-label": "Classes" }, ...buttons) };
@@ -95,11 +126,15 @@ function classPicker({ shell: { settings, classes } }) {
 /** The chosen tool's name, hint and options. @param {Painter} painter @param {HTMLElement} unlike */
 function toolOptions({ shell: { settings } }, unlike) {
   const [title, hint] = [h("h3"), h("p.muted.hint")];
-  const options = { unlike, ...Object.fromEntries(TOOL_SLIDERS.map((name) => [name, slider(settings, name)])) };
+  const options = {
+    unlike,
+    ...Object.fromEntries(TOOL_SLIDERS.map((name) => [name, slider(settings, name)])),
+  };
   settings.watch(({ tool }) => {
     setText(title, TOOLS[tool].name);
     setText(hint, TOOLS[tool].hint);
-    for (const [name, element] of Object.entries(options)) element.hidden = !TOOLS[tool].options.includes(name);
+    for (const [name, element] of Object.entries(options))
+      element.hidden = !TOOLS[tool].options.includes(name);
   });
   return h("div.options", {}, title, hint, ...Object.values(options));
 }
@@ -112,7 +147,11 @@ function toolOptions({ shell: { settings } }, unlike) {
 export function paintControls(painter, submitLabel, leaving) {
   const { settings } = painter.shell;
   const act = paintCommands(painter, submitLabel);
-  const [tools, classes, view] = [toolBar(painter), classPicker(painter), viewControls(painter.view, settings)];
+  const [tools, classes, view] = [
+    toolBar(painter),
+    classPicker(painter),
+    viewControls(painter.view, settings),
+  ];
   const on = (element, name) => pressedWhen(settings, element, () => settings.values[name]);
 
   const [name, saying, comment] = [h("span.chip"), h("span.chip.saying", { role: "status" }), h("p.comment")];
@@ -122,7 +161,10 @@ export function paintControls(painter, submitLabel, leaving) {
   const prelabel = h("div.bar.prelabel", {}, h("b", {}, "Pre-label from the model"), ...prelabelButtons);
   const [undo, redo] = [iconButton(act.undo, "undo"), iconButton(act.redo, "redo")];
   const submit = button({ ...act.submit, run: () => painter.submit() }, ".primary.submit");
-  const maskButtons = [on(iconButton(act.overlay, "eye"), "overlay"), on(iconButton(act.outline, "outline"), "outline")];
+  const maskButtons = [
+    on(iconButton(act.overlay, "eye"), "overlay"),
+    on(iconButton(act.outline, "outline"), "outline"),
+  ];
 
   painter.onChange = () => {
     const { task, painting } = painter;
@@ -143,10 +185,24 @@ export function paintControls(painter, submitLabel, leaving) {
     {},
     painter.view.element,
     h("div.corner.top-left", {}, prelabel, name, origin, hiddenMask, saying),
-    h("div.corner.top-right", {}, h("div.bar", {}, undo, redo, iconButton(act.startOver, "restart"), iconButton(act.clear, "clear"))),
-    h("div.corner.bottom-right", {}, h("div.bar", {}, ...maskButtons, view.neighboursButton, ...view.adjustButton), view.zoomBar),
+    h(
+      "div.corner.top-right",
+      {},
+      h("div.bar", {}, undo, redo, iconButton(act.startOver, "restart"), iconButton(act.clear, "clear")),
+    ),
+    h(
+      "div.corner.bottom-right",
+      {},
+      h("div.bar", {}, ...maskButtons, view.neighboursButton, ...view.adjustButton),
+      view.zoomBar,
+    ),
   );
-  const general = h("div.general", {}, on(button(act.protect, ".switch"), "protect"), slider(settings, "opacity"));
+  const general = h(
+    "div.general",
+    {},
+    on(button(act.protect, ".switch"), "protect"),
+    slider(settings, "opacity"),
+  );
   const options = toolOptions(painter, on(button(act.unlike, ".switch"), "unlike"));
   const panel = h(
     "aside.panel",
@@ -159,7 +215,16 @@ export function paintControls(painter, submitLabel, leaving) {
     commands: {
       Tools: [...tools.commands, ...act.adjustments, act.unlike],
       Classes: [...classes.commands, act.protect],
-      Mask: [act.submit, act.accept, act.clear, act.startOver, act.undo, act.redo, act.cancel, ...leaving.commands],
+      Mask: [
+        act.submit,
+        act.accept,
+        act.clear,
+        act.startOver,
+        act.undo,
+        act.redo,
+        act.cancel,
+        ...leaving.commands,
+      ],
       View: [act.overlay, act.outline, ...act.looking, ...view.commands],
     },
   };

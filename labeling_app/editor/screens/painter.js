@@ -131,7 +131,11 @@ export class Painter {
     this.close();
     draft.discard(); // The answer takes its room in storage, within this same turn.
     this.shell.session.drafts.answered(task);
-    this.onSubmit({ ...task, draft: null, draft_version: draft.record.version }, this.painting.packed, this.#stopwatch.seconds);
+    this.onSubmit(
+      { ...task, draft: null, draft_version: draft.record.version },
+      this.painting.packed,
+      this.#stopwatch.seconds,
+    );
   }
 
   /** Enter completes a half-drawn shape if there is one, and submits otherwise. */
@@ -211,7 +215,8 @@ export class Painter {
     const { settings, session, classes } = this.shell;
     const { task } = this;
     if (!task) return;
-    if (this.tool && this.#toolName === settings.values.tool) return this.#act(() => this.tool.settingsChanged());
+    if (this.tool && this.#toolName === settings.values.tool)
+      return this.#act(() => this.tool.settingsChanged());
     this.#putToolDown();
     this.#toolName = settings.values.tool;
     this.tool = new TOOLS[this.#toolName].make({

@@ -18,7 +18,11 @@ export class QueueScreen {
   #waiting = h("div.waiting");
   #waitingFor = "";
 
-  skip = { label: "Skip", keys: ["k"], run: () => this.#pass(this.focused, { kind: "skip", stage: this.queue.stage }) };
+  skip = {
+    label: "Skip",
+    keys: ["k"],
+    run: () => this.#pass(this.focused, { kind: "skip", stage: this.queue.stage }),
+  };
   flag = { label: "Flag as unusable", keys: ["u"], run: () => this.#flag(this.focused) };
   back = { label: "Go back", keys: ["backspace"], run: () => this.goBack() };
 
@@ -37,7 +41,11 @@ export class QueueScreen {
   }
 
   get secondaryButtons() {
-    const buttons = [button(this.back, ".quiet", "Back"), button(this.skip, ".quiet"), button(this.flag, ".quiet", "Flag")];
+    const buttons = [
+      button(this.back, ".quiet", "Back"),
+      button(this.skip, ".quiet"),
+      button(this.flag, ".quiet", "Flag"),
+    ];
     return h("div.secondary", {}, ...buttons);
   }
 
@@ -58,7 +66,11 @@ export class QueueScreen {
   notices() {
     const { unloaded } = this.queue;
     if (!unloaded.length || this.shell.session.api.trouble) return [];
-    return [{ text: `The image of ${unloaded[0]} does not load, so it is passed over. If this lasts, tell a lead.` }];
+    return [
+      {
+        text: `The image of ${unloaded[0]} does not load, so it is passed over. If this lasts, tell a lead.`,
+      },
+    ];
   }
 
   update() {
@@ -118,12 +130,23 @@ export class QueueScreen {
     if (waitingFor === this.#waitingFor) return;
     this.#waitingFor = waitingFor;
     if (state === "ready") return this.#waiting.replaceChildren();
-    if (state === "loading" && !trouble) return this.#waiting.replaceChildren(h("p.muted.late", {}, "Loading…"));
+    if (state === "loading" && !trouble)
+      return this.#waiting.replaceChildren(h("p.muted.late", {}, "Loading…"));
     const [here, there] = voting ? ["classify", "paint"] : ["paint", "classify"];
-    const goThere = button(this.workplace.goTo[there], ".primary", `${counted(elsewhere, "tile")} to ${there}`);
+    const goThere = button(
+      this.workplace.goTo[there],
+      ".primary",
+      `${counted(elsewhere, "tile")} to ${there}`,
+    );
     this.#waiting.replaceChildren(
       h("h2", {}, trouble ? "No more tiles until the server is back" : `Nothing to ${here} right now`),
-      h("p.muted", {}, trouble ? "Your answers are kept, and are sent by themselves." : "New tiles appear here by themselves."),
+      h(
+        "p.muted",
+        {},
+        trouble
+          ? "Your answers are kept, and are sent by themselves."
+          : "New tiles appear here by themselves.",
+      ),
       h("div.row", {}, this.#answered.length > 0 && button(this.back), !trouble && elsewhere > 0 && goThere),
     );
   }

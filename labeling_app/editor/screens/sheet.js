@@ -47,7 +47,10 @@ export class SheetScreen extends QueueScreen {
       run: () => this.#focusOn(this.#focus + by),
     }));
     const looking = controls.commands.filter(({ keys }) => !keys[0].startsWith("arrow") && keys[0] !== "m");
-    this.commands = { "Contact sheet": [mark, ...moves, send, this.back, this.skip, this.flag], View: looking };
+    this.commands = {
+      "Contact sheet": [mark, ...moves, send, this.back, this.skip, this.flag],
+      View: looking,
+    };
     this.sendButton = button(send, ".primary");
 
     const corners = [
@@ -55,7 +58,10 @@ export class SheetScreen extends QueueScreen {
       h("div.corner.bottom-right", {}, h("div.bar", {}, ...controls.adjustButton), controls.zoomBar),
     ];
     const footer = h("footer", {}, this.#summary, h("div.row", {}, this.secondaryButtons, this.sendButton));
-    this.element.append(this.#grid, h("aside.panel", {}, h("div.stage", {}, this.view.element, ...corners), footer));
+    this.element.append(
+      this.#grid,
+      h("aside.panel", {}, h("div.stage", {}, this.view.element, ...corners), footer),
+    );
   }
 
   get focused() {
@@ -99,7 +105,10 @@ export class SheetScreen extends QueueScreen {
   /** @param {Task} task @param {number} place */
   #card({ bitmap, name, tile }, place) {
     const scale = Math.min(1, THUMBNAIL / Math.max(bitmap.width, bitmap.height));
-    const picture = h("canvas", { width: Math.ceil(bitmap.width * scale), height: Math.ceil(bitmap.height * scale) });
+    const picture = h("canvas", {
+      width: Math.ceil(bitmap.width * scale),
+      height: Math.ceil(bitmap.height * scale),
+    });
     const context = picture.getContext("2d");
     context.imageSmoothingQuality = "medium";
     context.drawImage(bitmap, 0, 0, picture.width, picture.height);

@@ -51,7 +51,11 @@ export class Shell {
     ];
     const groups = () => ({ ...this.screen?.commands, "Go to": [...this.navigation, ...help] });
     const helpButtons = help.map((command) => button(command, ".quiet"));
-    root.append(h("header.top", {}, this.heading, this.notices.status, ...helpButtons), this.#body, this.notices.element);
+    root.append(
+      h("header.top", {}, this.heading, this.notices.status, ...helpButtons),
+      this.#body,
+      this.notices.element,
+    );
     listenForKeys(root, () => Object.values(groups()).flat(), signal);
     this.#watchActivity();
     signal.addEventListener("abort", () => this.screen?.leave());

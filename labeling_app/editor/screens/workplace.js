@@ -28,7 +28,10 @@ export class Workplace {
     const { session, settings, signal } = shell;
     this.queues = { vote: new TaskQueue(session, "vote"), mask: new TaskQueue(session, "mask") };
     this.goTo = Object.fromEntries(
-      Object.entries(TABS).map(([name, { label, key }]) => [name, { label, keys: [key], run: () => this.#open(name) }]),
+      Object.entries(TABS).map(([name, { label, key }]) => [
+        name,
+        { label, keys: [key], run: () => this.#open(name) },
+      ]),
     );
     this.screens = {
       classify: new ClassifyScreen(this, this.queues.vote),
@@ -38,7 +41,10 @@ export class Workplace {
     };
     shell.navigation = Object.values(this.goTo);
     shell.reopen = (stage, tile) => this.#reopen(stage, tile);
-    shell.heading.append(h("nav.tabs", {}, ...Object.keys(TABS).map((name) => this.#tab(name))), this.#progress);
+    shell.heading.append(
+      h("nav.tabs", {}, ...Object.keys(TABS).map((name) => this.#tab(name))),
+      this.#progress,
+    );
     session.saver.addEventListener("change", () => this.#saverChanged(), { signal });
     this.#open(settings.values.screen);
   }
@@ -49,7 +55,11 @@ export class Workplace {
     const { settings } = this.shell;
     this.#counts[name] = h("span.count");
     const properties = { type: "button", onclick: run, title: keyLabel(keys[0]), "data-tab": name };
-    return pressedWhen(settings, h("button", properties, label, this.#counts[name]), () => settings.values.screen === name);
+    return pressedWhen(
+      settings,
+      h("button", properties, label, this.#counts[name]),
+      () => settings.values.screen === name,
+    );
   }
 
   /** @param {string} name */
@@ -82,6 +92,7 @@ export class Workplace {
     if (!api.progress) return;
     const { round, votes, masks } = api.progress;
     setText(this.#progress, `Round ${round}: ${counted(votes, "vote")} and ${counted(masks, "mask")} by you`);
-    for (const [name, { open }] of Object.entries(TABS)) setText(this.#counts[name], String(api.progress[open] || ""));
+    for (const [name, { open }] of Object.entries(TABS))
+      setText(this.#counts[name], String(api.progress[open] || ""));
   }
 }

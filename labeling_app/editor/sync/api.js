@@ -23,7 +23,8 @@ function toError(response, reply) {
   const status = response?.status ?? 0;
   // A 404 or 403 in other words than ours comes from a proxy or a hotel's Wi-Fi, and will pass.
   if (reply?.error && status >= 400 && status < 500 && status !== 429) return new ApiError(reply, true);
-  if (status === 413) return new ApiError({ error: "refused", message: "It is too large for a proxy on the way." }, true);
+  if (status === 413)
+    return new ApiError({ error: "refused", message: "It is too large for a proxy on the way." }, true);
   return new ApiError({ error: "offline", message: "The server cannot be reached just now." }, false);
 }
 

@@ -94,7 +94,8 @@ export class Drafts {
     const key = placeOf(task) + randomId();
     const draft = new OpenDraft(this.store, key, record, this.onChange);
     draft.refusal = refused?.refusal ?? null;
-    for (const [ownKey, own] of this.#own) if (own.closed && !this.store.get(ownKey)) this.#own.delete(ownKey);
+    for (const [ownKey, own] of this.#own)
+      if (own.closed && !this.store.get(ownKey)) this.#own.delete(ownKey);
     this.#own.set(key, draft);
     if (unsent) this.store.remove(unsent[0]); // First, to make room for its successor.
     if (refused) this.outbox.forgetRefused(task);

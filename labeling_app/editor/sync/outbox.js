@@ -66,7 +66,7 @@ export class Outbox {
 
   /** Sends everything, in order. Throws when the server cannot take it now. */
   async flush() {
-    for (let waiting; (waiting = this.store.entries(WAITING)).length; ) {
+    for (let waiting; (waiting = this.store.entries(WAITING)).length;) {
       // A mask travels alone, to stay under the server's body limit.
       const firstMask = waiting.findIndex(([, letter]) => letter.packed);
       await this.#send(waiting.slice(0, Math.min(LARGEST_BATCH, firstMask < 0 ? Infinity : firstMask || 1)));
@@ -75,7 +75,9 @@ export class Outbox {
 
   /** @param {[string, Letter][]} batch */
   async #send(batch) {
-    const answers = batch.map(([, { answer, packed }]) => (packed ? { ...answer, runs: unpack(packed) } : answer));
+    const answers = batch.map(([, { answer, packed }]) =>
+      packed ? { ...answer, runs: unpack(packed) } : answer,
+    );
     let refusal;
     try {
       await this.api.request("POST", "answers", { answers });

@@ -78,6 +78,11 @@ export class TaskQueue extends EventTarget {
     this.#changed();
   }
 
+  /** Lets go of a tile, unless it was reopened. @param {number} tile */
+  withdraw(tile) {
+    this.#drop(this.#tasks.filter((task) => task.tile === tile && typeof task.positive !== "boolean"));
+  }
+
   /** @param {Task[]} tasks Reopened. */
   putFirst(tasks) {
     this.#drop(tasks);
@@ -109,7 +114,11 @@ export class TaskQueue extends EventTarget {
     const answered = this.session.outbox.waiting.filter(({ stage }) => stage === this.stage);
     const count = Math.max(0, this.#wanted - held.filter((task) => !this.#unloaded.has(task)).length);
     const have = [...new Set([...held, ...answered].map(({ tile }) => tile))];
-    const offered = await this.session.api.claim(this.stage, this.#unloaded.size > this.#wanted ? 0 : count, have);
+    const offered = await this.session.api.claim(
+      this.stage,
+      this.#unloaded.size > this.#wanted ? 0 : count,
+      have,
+    );
     this.#renewed = Date.now();
     this.#drop(lapsed.filter((task) => this.#tasks.indexOf(task) >= this.#shown));
     this.exhausted = offered.length < count;

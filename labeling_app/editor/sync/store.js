@@ -4,7 +4,9 @@ const FORMAT = "debrislab.1";
 
 /** 32 hex digits. `crypto.randomUUID` is withheld over plain HTTP. */
 export function randomId() {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
+    byte.toString(16).padStart(2, "0"),
+  ).join("");
 }
 
 export class Store {

@@ -61,7 +61,8 @@ export class SmartBrush extends Brush {
   drag(point) {
     const { painting, colours, settings } = this.bench;
     const centre = indexAt(painting, point);
-    if (centre >= 0 && (this.#following || !this.#alike)) this.#alike = like(colours(), centre, settings.tolerance);
+    if (centre >= 0 && (this.#following || !this.#alike))
+      this.#alike = like(colours(), centre, settings.tolerance);
     super.drag(point);
   }
 

@@ -23,8 +23,20 @@ export const TOOLS = {
     options: [],
     hint: "Click the corners. Enter, a double click or the first corner closes it; Esc drops it.",
   },
-  lasso: { make: Lasso, name: "Lasso", key: "l", options: [], hint: "Drag around an area. Right-drag empties it." },
-  fill: { make: Fill, name: "Fill", key: "f", options: [], hint: "Click inside an outline that you have drawn." },
+  lasso: {
+    make: Lasso,
+    name: "Lasso",
+    key: "l",
+    options: [],
+    hint: "Drag around an area. Right-drag empties it.",
+  },
+  fill: {
+    make: Fill,
+    name: "Fill",
+    key: "f",
+    options: [],
+    hint: "Click inside an outline that you have drawn.",
+  },
   region: {
     make: Region,
     name: "Change region",
@@ -60,5 +72,11 @@ export const TOOLS = {
     options: [],
     hint: "Scribble on debris, and right-drag on what is not. The rest is filled in; scribble on its mistakes. Enter keeps it.",
   },
-  pan: { make: Tool, name: "Pan", key: "h", options: [], hint: "Drag to move the tile. With any tool, hold Space." },
+  pan: {
+    make: Tool,
+    name: "Pan",
+    key: "h",
+    options: [],
+    hint: "Drag to move the tile. With any tool, hold Space.",
+  },
 };

@@ -52,7 +52,9 @@ export class Wand extends Tool {
     this.#tolerance = tolerance;
     const alike = like(colours(), seed, tolerance);
     painting.revert();
-    const found = this.#everywhere ? only(everything(painting), alike) : connected(painting, seed, alike, true);
+    const found = this.#everywhere
+      ? only(everything(painting), alike)
+      : connected(painting, seed, alike, true);
     this.paint(widened(painting, found, settings.margin));
     if (pulled) this.bench.say(`Tolerance ${tolerance}`);
   }

@@ -28,7 +28,8 @@ export function drawBrush(context, viewport, point, diameter) {
   const { x, y } = viewport.toScreen(brushCentre(point, diameter));
   const radius = (diameter * viewport.scale) / 2;
   context.beginPath();
-  if (diameter <= 3) context.rect(x - radius, y - radius, 2 * radius, 2 * radius); // These dabs are square.
+  if (diameter <= 3)
+    context.rect(x - radius, y - radius, 2 * radius, 2 * radius); // These dabs are square.
   else context.arc(x, y, radius, 0, 2 * Math.PI);
   strokeCased(context);
 }

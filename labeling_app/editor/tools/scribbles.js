@@ -30,7 +30,12 @@ export class Scribbles extends Tool {
     super.press(point, modifiers);
     const { painting } = this.bench;
     if (!this.#strokes.length) this.#base = painting.values.slice();
-    this.#strokes.push({ value: this.value, points: [point], diameter: this.#diameter, depth: painting.history.depth });
+    this.#strokes.push({
+      value: this.value,
+      points: [point],
+      diameter: this.#diameter,
+      depth: painting.history.depth,
+    });
     this.#edition++;
     this.#pressed = true;
     this.drag(point);

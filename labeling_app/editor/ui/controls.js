@@ -12,7 +12,12 @@ export const keycap = (name) => h("kbd", { "aria-hidden": "true" }, keyLabel(nam
 
 /** A button that shows its key. @param {Command} command @param {string} [style] Such as ".primary". */
 export function button({ label, keys, run }, style = "", text = label) {
-  return h(`button${style}`, { type: "button", onclick: () => run() }, h("span", {}, text), keys[0] && keycap(keys[0]));
+  return h(
+    `button${style}`,
+    { type: "button", onclick: () => run() },
+    h("span", {}, text),
+    keys[0] && keycap(keys[0]),
+  );
 }
 
 /** @param {Command} command @param {string} name */

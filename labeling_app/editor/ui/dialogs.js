@@ -19,7 +19,12 @@ const FLAG_REASONS = { cloud: "Cloud", blur: "Blur", other: "Something else" };
 function openDialog(root, title, style, content, onKey) {
   const close = iconButton({ label: "Close", keys: ["escape"], run: () => dialog.close() }, "close");
   const body = h("div.content", { tabIndex: -1, autofocus: true }, ...content);
-  const dialog = h(`dialog${style}`, { "aria-label": title }, h("header", {}, h("h2", {}, title), close), body);
+  const dialog = h(
+    `dialog${style}`,
+    { "aria-label": title },
+    h("header", {}, h("h2", {}, title), close),
+    body,
+  );
   dialog.addEventListener("shortcut", ({ detail }) => detail.repeat || onKey?.(keyName(detail), detail));
   dialog.addEventListener("pointerdown", (event) => event.target === dialog && dialog.close());
   dialog.addEventListener("close", () => {
@@ -37,7 +42,8 @@ export function showKeys(root, groups) {
   const sections = Object.entries(groups)
     .filter(([, commands]) => commands.length)
     .map(([title, commands]) => h("section", {}, h("h3", {}, title), h("ul", {}, ...commands.map(row))));
-  const pointer = "Wheel or pinch zooms. The middle button or two fingers pan. The right button or a pen's back end erases.";
+  const pointer =
+    "Wheel or pinch zooms. The middle button or two fingers pan. The right button or a pen's back end erases.";
   const content = [h("div.columns", {}, ...sections), h("p.muted", {}, pointer)];
   const dialog = openDialog(root, "Keys", ".keys", content, (name) => name === "?" && dialog.close());
 }
@@ -59,7 +65,9 @@ export async function showGuidelines(shell) {
     if (!shell.guidelines) return text.replaceChildren(h("p", {}, error.message));
   }
   text.replaceChildren(...shell.guidelines.text.split(/\n\s*\n/).map((paragraph) => h("p", {}, paragraph)));
-  examples.append(...shell.guidelines.examples.map((example) => exampleFigure(shell, example, closed.signal)));
+  examples.append(
+    ...shell.guidelines.examples.map((example) => exampleFigure(shell, example, closed.signal)),
+  );
 }
 
 /** An example twice: bare, and as it should be painted. @param {Shell} shell @param {AbortSignal} signal */
@@ -81,7 +89,9 @@ function exampleFigure({ session, classes }, example, signal) {
  * @param {HTMLElement} root @param {string} tileName @param {(flag: {reason: string, note: string}) => void} onFlag
  */
 export function askForFlag(root, tileName, onFlag) {
-  const radios = Object.keys(FLAG_REASONS).map((value, i) => h("input", { type: "radio", name: "reason", value, checked: !i }));
+  const radios = Object.keys(FLAG_REASONS).map((value, i) =>
+    h("input", { type: "radio", name: "reason", value, checked: !i }),
+  );
   const note = h("textarea", { maxLength: LONGEST_NOTE, rows: 3 });
   const send = () => {
     dialog.close();
@@ -89,7 +99,11 @@ export function askForFlag(root, tileName, onFlag) {
   };
   const content = [
     h("p.muted", {}, `You won't be given ${tileName} again, and a lead decides whether to leave it out.`),
-    h("div.reasons", {}, ...radios.map((radio, i) => h("label", {}, radio, FLAG_REASONS[radio.value], keycap(`${i + 1}`)))),
+    h(
+      "div.reasons",
+      {},
+      ...radios.map((radio, i) => h("label", {}, radio, FLAG_REASONS[radio.value], keycap(`${i + 1}`))),
+    ),
     h("label.field", {}, "Note to the lead (optional)", note),
     h("footer", {}, button({ label: "Flag tile", keys: ["enter"], run: send }, ".primary")),
   ];

@@ -44,7 +44,9 @@ export function keyName(event) {
 
 /** @param {string} name */
 export function keyLabel(name) {
-  const parts = name.split(/\+(?=.)/).map((part) => KEY_LABELS[part] ?? part[0].toUpperCase() + part.slice(1));
+  const parts = name
+    .split(/\+(?=.)/)
+    .map((part) => KEY_LABELS[part] ?? part[0].toUpperCase() + part.slice(1));
   return parts.join("+");
 }
 
@@ -93,6 +95,7 @@ export function listenForKeys(root, commands, signal) {
 function belongsTo(target, name) {
   if (!target.matches) return false;
   if (target.matches("[type=range]")) return name.startsWith("arrow");
-  if (target.matches("button, a, summary, [type=checkbox], [type=radio]")) return name === "enter" || name === " ";
+  if (target.matches("button, a, summary, [type=checkbox], [type=radio]"))
+    return name === "enter" || name === " ";
   return target.matches("input, textarea, select") || target.isContentEditable;
 }

@@ -66,7 +66,8 @@ export class Notices {
   /** @returns {Generator<Notice>} */
   *#general() {
     const { api, store } = this.shell.session;
-    if (api.trouble in SIGN_IN) yield { text: `${SIGN_IN[api.trouble]} Your work is kept, and is sent then.` };
+    if (api.trouble in SIGN_IN)
+      yield { text: `${SIGN_IN[api.trouble]} Your work is kept, and is sent then.` };
     if (store.full) yield { text: STORAGE_FULL };
   }
 
@@ -91,7 +92,8 @@ export class Notices {
     const { root, reopen } = this.shell;
     const actions = {
       ...(reopen && work.stage !== "correction" && { Reopen: () => reopen(work.stage, work.tile) }),
-      Discard: () => confirmFirst(root, `This unsaved work on ${work.name} will be gone.`, "Discard it", discard),
+      Discard: () =>
+        confirmFirst(root, `This unsaved work on ${work.name} will be gone.`, "Discard it", discard),
     };
     yield { text: others.length ? `${text} (${others.length} more)` : text, actions };
   }

@@ -10,9 +10,17 @@ const percent = (/** @type {number} */ value) => `${Math.round(value * 100)}%`;
 export const RANGES = {
   size: { label: "Size", steps: DIAMETERS, show: pixels },
   reach: { label: "Size", steps: DIAMETERS, show: pixels },
-  tolerance: { label: "Tolerance", steps: [2, 4, 6, 8, 10, 13, 16, 20, 24, 28, 34, 40, 50, 60, 80], show: String },
+  tolerance: {
+    label: "Tolerance",
+    steps: [2, 4, 6, 8, 10, 13, 16, 20, 24, 28, 34, 40, 50, 60, 80],
+    show: String,
+  },
   margin: { label: "Margin", steps: [0, 1, 2, 3, 4, 5, 6, 8], show: pixels },
-  coarseness: { label: "Patches", steps: [1, 2, 3], show: (level) => ["fine", "medium", "coarse"][level - 1] },
+  coarseness: {
+    label: "Patches",
+    steps: [1, 2, 3],
+    show: (level) => ["fine", "medium", "coarse"][level - 1],
+  },
   opacity: { label: "Opacity", steps: [0.05, 0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1], show: percent },
   brightness: { label: "Brightness", steps: FACTORS, show: percent },
   contrast: { label: "Contrast", steps: FACTORS, show: percent },

@@ -16,7 +16,12 @@ const ARROWS = { left: [1, 0], right: [-1, 0], up: [0, 1], down: [0, -1] };
 export function viewControls(view, settings) {
   settings.watch((values) => view.setLook(values));
   const move = (label, keys, change) => ({ label, keys, repeats: true, run: () => view.move(change) });
-  const step = (label, key, name, by) => ({ label, keys: [key], repeats: true, run: () => settings.step(name, by) });
+  const step = (label, key, name, by) => ({
+    label,
+    keys: [key],
+    repeats: true,
+    run: () => settings.step(name, by),
+  });
   const zoomIn = move("Zoom in", ["+", "="], (viewport) => viewport.zoom(ZOOM_STEP));
   const zoomOut = move("Zoom out", ["-"], (viewport) => viewport.zoom(1 / ZOOM_STEP));
   const fit = move("Fit the tile", ["z"], (viewport) => viewport.fit());
@@ -24,7 +29,11 @@ export function viewControls(view, settings) {
     move(`Pan ${way}`, [`arrow${way}`], (viewport) => viewport.pan(x * PAN_STEP, y * PAN_STEP)),
   );
   const neighbours = { label: "Neighbouring tiles", keys: ["m"], run: () => settings.toggle("neighbours") };
-  const reset = { label: "Image as taken", keys: ["i"], run: () => settings.set({ brightness: 1, contrast: 1 }) };
+  const reset = {
+    label: "Image as taken",
+    keys: ["i"],
+    run: () => settings.set({ brightness: 1, contrast: 1 }),
+  };
   const adjustments = [
     step("Brighter", "shift+arrowup", "brightness", 1),
     step("Darker", "shift+arrowdown", "brightness", -1),
@@ -34,12 +43,25 @@ export function viewControls(view, settings) {
 
   const sliders = [slider(settings, "brightness"), slider(settings, "contrast")];
   const popover = h("div.popover", { hidden: true }, ...sliders, button(reset, ".quiet"));
-  const adjust = iconButton({ label: "Brightness and contrast", keys: [], run: () => (popover.hidden = !popover.hidden) }, "sun");
+  const adjust = iconButton(
+    { label: "Brightness and contrast", keys: [], run: () => (popover.hidden = !popover.hidden) },
+    "sun",
+  );
   view.element.addEventListener("pointerdown", () => (popover.hidden = true));
   return {
     commands: [zoomIn, zoomOut, fit, ...pans, neighbours, ...adjustments, reset],
-    zoomBar: h("div.bar", {}, iconButton(zoomOut, "minus"), iconButton(zoomIn, "plus"), iconButton(fit, "fit")),
-    neighboursButton: pressedWhen(settings, iconButton(neighbours, "neighbours"), () => settings.values.neighbours),
+    zoomBar: h(
+      "div.bar",
+      {},
+      iconButton(zoomOut, "minus"),
+      iconButton(zoomIn, "plus"),
+      iconButton(fit, "fit"),
+    ),
+    neighboursButton: pressedWhen(
+      settings,
+      iconButton(neighbours, "neighbours"),
+      () => settings.values.neighbours,
+    ),
     adjustButton: [
       pressedWhen(settings, adjust, () => settings.values.brightness !== 1 || settings.values.contrast !== 1),
       popover,

@@ -57,8 +57,18 @@ export function rasterise(target, box, mask, place, { fill, hatch, edge, line })
   const { values, segments } = mask;
   const [width, height] = [box.right - box.left, box.bottom - box.top];
   const { scale } = place;
-  const columns = lookUp(box.left - line, width + 2 * line, { offset: place.x, scale, size: mask.width, stride: 1 });
-  const rows = lookUp(box.top - line, height + 2 * line, { offset: place.y, scale, size: mask.height, stride: mask.width });
+  const columns = lookUp(box.left - line, width + 2 * line, {
+    offset: place.x,
+    scale,
+    size: mask.width,
+    stride: 1,
+  });
+  const rows = lookUp(box.top - line, height + 2 * line, {
+    offset: place.y,
+    scale,
+    size: mask.height,
+    stride: mask.width,
+  });
   const period = HATCH_PERIOD * line;
   for (let y = 0; y < height; y++) {
     const start = (box.top + y) * target.width + box.left;
@@ -84,7 +94,8 @@ export function rasterise(target, box, mask, place, { fill, hatch, edge, line })
         else pixels[start + x] = (box.left + x + box.top + y) % period < line ? hatch[value] : fill[value];
       } else if (segments !== null && (left | above) >= 0) {
         const segment = segments[row + column];
-        if (segments[row + left] !== segment || segments[above + column] !== segment) pixels[start + x] = GUIDE;
+        if (segments[row + left] !== segment || segments[above + column] !== segment)
+          pixels[start + x] = GUIDE;
       }
     }
   }

@@ -73,7 +73,9 @@ export class TileView {
     const before = this.#look;
     const look = (this.#look = { ...before, ...changes });
     const plain = look.brightness === 1 && look.contrast === 1;
-    this.#layers.image.style.filter = plain ? "" : `brightness(${look.brightness}) contrast(${look.contrast})`;
+    this.#layers.image.style.filter = plain
+      ? ""
+      : `brightness(${look.brightness}) contrast(${look.contrast})`;
     this.#layers.mask.hidden = !look.overlay;
     this.#redraw({
       image: look.neighbours !== before.neighbours,
@@ -121,7 +123,10 @@ export class TileView {
       this.#resize();
       this.#watchPixelRatio(signal);
     };
-    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", changed, { once: true, signal });
+    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", changed, {
+      once: true,
+      signal,
+    });
   }
 
   #resize() {
@@ -166,7 +171,12 @@ export class TileView {
     }
     context.globalAlpha = 1;
     context.strokeStyle = "#fff9";
-    context.strokeRect(Math.round(x) - 0.5, Math.round(y) - 0.5, Math.round(width) + 1, Math.round(height) + 1);
+    context.strokeRect(
+      Math.round(x) - 0.5,
+      Math.round(y) - 0.5,
+      Math.round(width) + 1,
+      Math.round(height) + 1,
+    );
 
     const meters = this.#tile.meters_per_pixel;
     this.#scaleBar.hidden = !meters;
@@ -193,6 +203,14 @@ export class TileView {
     const mask = { ...this.viewport.tile, values: this.#values, segments: this.#segments };
     rasterise({ width, height, pixels: new Uint32Array(data.buffer) }, box, mask, place, style);
     const context = this.#layers.mask.getContext("2d");
-    context.putImageData(this.#maskImage, 0, 0, box.left, box.top, box.right - box.left, box.bottom - box.top);
+    context.putImageData(
+      this.#maskImage,
+      0,
+      0,
+      box.left,
+      box.top,
+      box.right - box.left,
+      box.bottom - box.top,
+    );
   }
 }

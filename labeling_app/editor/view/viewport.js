@@ -57,7 +57,10 @@ export class Viewport {
   /** The tile cannot be pushed out of sight. @param {number} dx @param {number} dy */
   pan(dx, dy) {
     const limit = (/** @type {number} */ offset, /** @type {"width" | "height"} */ side) =>
-      Math.max(ALWAYS_VISIBLE - this.tile[side] * this.scale, Math.min(this.screen[side] - ALWAYS_VISIBLE, offset));
+      Math.max(
+        ALWAYS_VISIBLE - this.tile[side] * this.scale,
+        Math.min(this.screen[side] - ALWAYS_VISIBLE, offset),
+      );
     this.offset = { x: limit(this.offset.x + dx, "width"), y: limit(this.offset.y + dy, "height") };
     this.#fitted = false;
   }

@@ -3,6 +3,9 @@
 import numpy as np
 from playwright.sync_api import expect
 
+from db.queue import ensure_assignment
+from db.tiles import get_tile
+from db.vocabulary import Stage
 from tests.browser.editor.stored import stored_answers, stored_flags
 from tests.browser.editor.yard import mask_of
 
@@ -114,3 +117,14 @@ def test_a_tile_whose_image_does_not_load_is_passed_over_and_named(open_editor):
     editor.page.reload()
     expect(editor.notices).to_contain_text("does not load")
     assert editor.wait_for_task("vote") != broken
+
+
+def test_a_tile_opened_for_painting_is_no_longer_put_to_the_vote(open_editor, project, user):
+    editor = open_editor()
+    tile = editor.wait_for_task("vote")
+    with project.store.write() as session:
+        ensure_assignment(session, get_tile(session, tile), Stage.MASK, user.id)
+    editor.read(f"shell.reopen('mask', {tile})")
+    assert editor.wait_for_task("mask") == tile
+    editor.switch_to("classify")
+    assert editor.wait_for_task("vote") != tile
