@@ -15,7 +15,7 @@ from consensus.classes import NO_DATA, Mask
 class Overlap:
     annotators: tuple[int, ...]
     patterns: Mask
-    """(annotators, patterns) of classes."""
+    """(annotators, patterns) of classes. The first pattern is blank for everyone."""
     counts: NDArray[np.int64]
     """How many pixels show each pattern."""
 
@@ -28,13 +28,19 @@ def overlap_of(masks: Mask, annotators: tuple[int, ...]) -> Overlap:
     ([[0, 0], [1, 2]], [1, 2])
     """
     flat = masks.reshape(len(masks), -1)
-    valid, marked = (flat != NO_DATA).all(axis=0), flat.any(axis=0)
-    # Most pixels are blank for everyone, so only the others are sorted: as one string of bytes each.
-    answers = np.ascontiguousarray(flat[:, valid & marked].T).view(f"V{len(masks)}").ravel()
-    patterns, counts = np.unique(answers, return_counts=True)
-    blank = np.zeros((1, len(masks)), np.uint8)
+    marked = flat.any(axis=0)
+    answers = flat[:, marked & (flat != NO_DATA).all(axis=0)]
+    # Patterns are numbered anew after each annotator, so the numbers stay small and nothing is sorted.
+    numbers = np.zeros(answers.shape[1], np.intp)
+    for of_annotator in answers:
+        numbers = numbers * 3 + of_annotator
+        numbers = (np.cumsum(np.bincount(numbers) > 0) - 1)[numbers]
+    counts = np.bincount(numbers)
+    an_example = np.zeros(len(counts), np.intp)
+    an_example[numbers] = np.arange(len(numbers))
+    blank = np.zeros((len(masks), 1), np.uint8)
     return Overlap(
         annotators,
-        np.concatenate([blank, patterns.view(np.uint8).reshape(-1, len(masks))]).T,
+        np.concatenate([blank, answers[:, an_example]], axis=1),
         np.concatenate([[np.count_nonzero(~marked)], counts]).astype(np.int64),
     )

@@ -9,9 +9,9 @@ from consensus.overlap import overlap_of
 from consensus.rules.majority import lower_median
 from consensus.scores import confusion, dice
 from db.answers import TileAnswers
-from db.models import prelabel_mask, sure_mask
 from db.overlaps import drop_overlap, store_overlap
 from db.packing import unpack
+from db.predictions import prelabel_mask, sure_mask
 from db.vocabulary import Finding
 
 NOTABLE_SHARE = 0.2

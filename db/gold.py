@@ -26,11 +26,12 @@ def hand_out_gold(session: Session, user: User, stage: Stage, use: GoldUse, coun
     """Up to `count` gold tiles that this person hasn't met. Leads have met them all."""
     if user.is_lead or not count:
         return []
-    # Voting on a check gives nothing away, and painting it next is what happens with any positive tile.
-    told = or_(Assignment.stage != Stage.VOTE, Assignment.gold.is_distinct_from(GoldUse.CHECK))
-    met = exists().where(
-        Assignment.tile_id == Tile.id, Assignment.user_id == user.id, or_(Assignment.stage == stage, told)
+    # Painting a tile after voting on it is the usual way of things, unless practice has shown its mask.
+    harmless = [GoldUse.CHECK] if use is GoldUse.CHECK else list(GoldUse)
+    spoils = or_(
+        Assignment.stage.in_([stage, Stage.MASK]), Assignment.gold.is_(None), Assignment.gold.not_in(harmless)
     )
+    met = exists().where(Assignment.tile_id == Tile.id, Assignment.user_id == user.id, spoils)
     unmet = select(Tile.id).where(Tile.gold, Tile.settled, ~met, Tile.id.not_in(select(Example.tile_id)))
     tile_ids = session.scalars(unmet.where(Tile.positive) if stage is Stage.MASK else unmet).all()
     tiles = [session.get_one(Tile, tile_id) for tile_id in random.sample(tile_ids, min(count, len(tile_ids)))]

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Select, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from db.models import current_prelabel_id
+from db.predictions import current_prelabel_id
 from db.rounds import open_round_id
 from db.tables import Assignment, Draft, Tile, User
-from db.vocabulary import Split, Stage, TileState
+from db.vocabulary import Stage, TileState
 
 CLAIM_SECONDS = 30 * 60
 
@@ -115,12 +115,12 @@ def _claim(session: Session, tile: Tile, stage: Stage, user_id: int) -> None:
 
 
 def _draw_prelabel(session: Session, tile: Tile) -> int | None:
-    """People follow a pre-label, so val and test tiles get none, and one painter of each tile starts blank.
+    """People follow a pre-label, so one painter of each tile starts blank.
 
     Until someone has, each newcomer does with a chance of one in the slots left. That is even
     over the N places, and certain for the last one, also when earlier painters have walked away.
     """
-    prelabel_id = current_prelabel_id(session, tile) if tile.split is Split.TRAIN else None
+    prelabel_id = current_prelabel_id(session, tile)
     if prelabel_id is None or tile.annotators == 1:
         return prelabel_id
     painters = session.scalars(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, or_, select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from db.project_record import rules_in_force
@@ -69,14 +69,3 @@ def pool_tiles(
         pool = pool.where(Tile.cell_column.between(*area.columns), Tile.cell_row.between(*area.rows))
     ordered = pool.order_by(Tile.cell_row.desc(), Tile.cell_column, Tile.name_key)
     return session.scalars(ordered.offset(offset).limit(count)).all()
-
-
-def tiles_to_prelabel(session: Session) -> Sequence[Tile]:
-    """Train tiles that someone may yet be asked to paint."""
-    wanted = or_(Tile.votes_wanted > 0, Tile.masks_wanted > 0)
-    return session.scalars(select(Tile).where(wanted, Tile.split == Split.TRAIN)).all()
-
-
-def labelled_train_tiles(session: Session) -> Sequence[Tile]:
-    labelled = Tile.state.in_([TileState.HELD, TileState.COMPLETE])
-    return session.scalars(select(Tile).where(labelled, Tile.split == Split.TRAIN)).all()

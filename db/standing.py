@@ -15,8 +15,6 @@ from db.store import Store
 from db.tables import Annotation, Assignment, Decision, Flag, Tile
 from db.vocabulary import SETTLING, UNFINISHED, DecisionKind, Finding, Stage, TileState
 
-STALE_BATCH = 10
-
 
 def refresh_tile(session: Session, tile: Tile) -> None:
     """Call after anything about the tile has changed. It takes the tile out of the pool."""
@@ -115,12 +113,14 @@ def open_flags(session: Session, answers: TileAnswers) -> list[Flag]:
 
 
 def refresh_stale(store: Store) -> None:
-    """In small transactions, so that people can go on submitting, and a kill loses no progress."""
-    stale = select(Tile).where(Tile.stale).limit(STALE_BATCH)
-    while True:
-        with store.read() as session:
-            if session.scalar(stale) is None:
-                return
-        with store.write() as session:
-            for tile in session.scalars(stale).all():
-                refresh_tile(session, tile)
+    """A tile at a time, so that people can go on submitting, and a kill loses no progress."""
+    with store.read() as session:
+        tile_ids = session.scalars(select(Tile.id).where(Tile.stale)).all()
+    for tile_id in tile_ids:
+        with store.write_politely() as session:
+            refresh_if_stale(session, tile_id)
+
+
+def refresh_if_stale(session: Session, tile_id: int) -> None:
+    if (tile := session.get(Tile, tile_id)) and tile.stale:
+        refresh_tile(session, tile)

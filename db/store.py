@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from db.schema import is_current, upgrade
 __all__ = ["Session", "Store", "StoreUnavailable"]
 
 BUSY_TIMEOUT_SECONDS = 60
+LONGEST_PAUSE_SECONDS = 0.2
 
 
 class StoreUnavailable(DebrislabError):
@@ -59,6 +61,18 @@ class Store:
             session.begin(),
         ):
             yield session
+
+    @contextmanager
+    def write_politely(self) -> Iterator[Session]:
+        """For a long series of writes: each is followed by a pause as long as itself.
+
+        Another process only polls for the lock, and would hardly ever find it free.
+        """
+        with self.write() as session:
+            session.connection()
+            began = time.monotonic()
+            yield session
+        time.sleep(min(time.monotonic() - began, LONGEST_PAUSE_SECONDS))
 
     def close(self) -> None:
         self._engine.dispose()

@@ -127,7 +127,7 @@ class Tile(Base):
     opened: Mapped[Off]  # From then on its pixels never change.
     round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"), index=True)
     annotators: Mapped[int | None]  # Its N. Finished tiles keep theirs when the setting changes.
-    interest: Mapped[float | None]  # How much the current model would like it labelled.
+    interest: Mapped[float | None]  # Its rank, highest first, in the last survey of the pool.
     gold: Mapped[Off] = mapped_column(index=True)  # It is used as gold only while it is settled.
 
     # The rest is derived by db.standing.
@@ -169,6 +169,7 @@ class Prelabel(Base):
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
     mask: Mapped[bytes] = mapped_column(deferred=True)
     sure_mask: Mapped[bytes] = mapped_column(deferred=True)  # No-data wherever the model is unsure.
+    confusion: Mapped[list[int] | None]  # Against the label of a val tile, when it was last scored.
 
 
 class OverlapRecord(Base):

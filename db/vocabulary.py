@@ -80,6 +80,8 @@ class JobKind(StrEnum):
     EXPORT = "export"
     RETRAIN = "retrain"
     PRELABEL = "prelabel"
+    PROMOTE = "promotion"
+    SCORE = "scoring"
     IMPORT_MODEL = "import-model"
     FETCH_WEIGHTS = "fetch-weights"
 

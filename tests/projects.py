@@ -10,6 +10,7 @@ from consensus.runs import to_runs
 from db import accounts, annotations, models
 from db.answers import tile_answers
 from db.packing import unpack
+from db.predictions import store_prediction
 from db.standing import refresh_stale
 from db.tables import Model, Tile
 from db.tiles import get_tile, list_tiles
@@ -144,5 +145,5 @@ def give_model(project, mask, sure=None):
         names = dict.fromkeys(("folder", "dataset_folder", "dataset_hash", "backbone", "verdict"), "")
         models.add_model(session, Model(round_id=1, is_current=True, **names))
         for tile in list_tiles(session):
-            models.store_prediction(session, tile, 1, mask, mask if sure is None else sure, 0.5)
+            store_prediction(session, tile, 1, mask, mask if sure is None else sure)
     refresh_stale(project.store)

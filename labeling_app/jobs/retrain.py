@@ -3,83 +3,111 @@
 import shutil
 from pathlib import Path
 
+from consensus.errors import DebrislabError
 from db import models, rounds
 from db.tables import Model
 from db.vocabulary import TileState
 from imagery.dataset import read_dataset
 from labeling_app.jobs.context import JobContext
-from labeling_app.jobs.prelabel import check_labels, prelabel_open_tiles, survey_pool
+from labeling_app.jobs.prelabel import prelabel_queue, prelabel_rest
+from labeling_app.jobs.scoring import score_on_val
+from labeling_app.jobs.survey import rank_pool
 from labeling_app.jobs.weights import ensure_weights
 from labeling_app.workflows.choosing import fill_round
 from labeling_app.workflows.exporting import export_dataset
 from labeling_app.workflows.promotion import judge
-from labeling_app.workflows.status import project_status
+from labeling_app.workflows.status import project_models, project_status
+from labeling_app.workflows.training_run import TrainingRun
 from labeling_app.workflows.wording import counted
-from training.evaluate import evaluate_model
 from training.train import train_model
 
 
-def run_retrain(context: JobContext) -> str:
+def run_retrain(context: JobContext, resume: bool = False) -> str:
+    """`resume` goes on with the dataset of a run that was stopped, instead of freezing today's."""
     project = context.project
     ensure_weights(context)
     status = project_status(project)
     held = status.count(state=TileState.HELD, positive=True)
     context.say(f"Still held for a lead, and so not trained on: {counted(held, 'positive tile')}.")
 
-    name = f"round-{status.round:03d}-job-{context.job_id}"
-    dataset, folder = project.folder / "datasets" / name, project.folder / "models" / name
-    try:
-        context.say(
-            export_dataset(project, dataset, with_annotators=False, progress=context.progress).summary()
-        )
-        settings = project.settings.training
-        train_model(dataset, folder, settings, cache_dir=project.cache_folder, progress=context.progress)
-    except BaseException:
-        shutil.rmtree(dataset, ignore_errors=True)
-        raise
-
-    val_dice = _val_dice(context, folder, dataset)
-    rival_dice = _val_dice(context, project.folder / status.model.folder, dataset) if status.model else None
+    model = _train(context, status.round, resume)
+    val_dice, *rival = score_on_val(context, [model, *filter(None, [status.model])])
     minimum = project.settings.rounds.first_model_min_dice
-    verdict = judge(val_dice, rival_dice, is_first=status.model is None, first_model_min_dice=minimum)
-    model = Model(
-        round_id=status.round,
-        folder=project.stored_path(folder),
-        dataset_folder=project.stored_path(dataset),
-        dataset_hash=read_dataset(dataset).content_hash,
-        backbone=settings.backbone,
-        val_dice=val_dice,
-        verdict=verdict.reason,
-    )
+    verdict = judge(val_dice, rival[0] if rival else None, is_first=not rival, first_model_min_dice=minimum)
     with project.store.write() as session:
-        models.add_model(session, model)
+        stored = models.get_model(session, model.id)
+        stored.val_dice, stored.verdict = val_dice, verdict.reason
         if verdict.promote:
             models.promote(session, model.id)
         next_round = rounds.start_next_round(session)
         carried_over = rounds.round_size(session)
 
-    # People go on with the tiles carried over, so those are pre-labelled first.
     try:
-        prelabel_open_tiles(context)
-        survey_pool(context)
+        prelabel_queue(context)  # People go on with the tiles carried over.
+        # Promoted or not: a model too rough to paint from still finds debris far better than chance.
+        rank_pool(context, model)
     finally:
         with project.store.write() as session:
             added = fill_round(project, session)
-    prelabelled = prelabel_open_tiles(context)
-    check_labels(context)
+    prelabel_queue(context)
+    prelabel_rest(context)
+    prelabel_queue(context)  # Top-ups start no job of their own during a retrain.
     return (
         f"Model {model.id}: {verdict.reason}\n"
-        f"Round {next_round} is open with {counted(added, 'new tile')} and {carried_over:,} carried over; "
-        f"{prelabelled:,} have a pre-label."
+        f"Round {next_round} is open with {counted(added, 'new tile')} and {carried_over:,} carried over."
     )
 
 
-def _val_dice(context: JobContext, model: Path, dataset: Path) -> float | None:
-    """None where val holds no debris: Dice then says nothing of how well debris is found."""
-    if not any(tile.positive for tile in read_dataset(dataset).split("val")):
-        return None
-    scores = evaluate_model(
-        model, dataset, "val", cache_dir=context.project.cache_folder, progress=context.progress
+def _train(context: JobContext, round_id: int, resume: bool) -> Model:
+    project, settings = context.project, context.project.settings.training
+    run, name = TrainingRun(project), f"round-{round_id:03d}-job-{context.job_id}"
+    if resume and not run.can_resume:
+        raise DebrislabError("No retrain was stopped midway, so there is none to resume. Start a new one.")
+    folder, dataset = project.folder / "models" / name, project.folder / "datasets" / name
+    try:
+        if not resume:
+            shutil.rmtree(run.dataset, ignore_errors=True)
+            context.say(
+                export_dataset(
+                    project, run.dataset, with_annotators=False, progress=context.progress
+                ).summary()
+            )
+        card = train_model(
+            run.dataset,
+            folder,
+            settings,
+            cache_dir=project.cache_folder,
+            progress=context.progress,
+            work_dir=run.work,
+            start_from=_imported_start(context),
+        )
+    except DebrislabError:
+        run.discard()  # Resumed, it would only be refused again.
+        raise
+    for note in card.notes:
+        context.say(note)
+
+    dataset.parent.mkdir(exist_ok=True)
+    run.dataset.rename(dataset)
+    run.discard()
+    model = Model(
+        round_id=round_id,
+        folder=project.stored_path(folder),
+        dataset_folder=project.stored_path(dataset),
+        dataset_hash=read_dataset(dataset).content_hash,
+        backbone=settings.backbone,
+        val_dice=card.val_dice,
+        verdict="not promoted, as the retrain stopped before it was scored.",
     )
-    dice: float | None = scores["dice_debris"]
-    return dice
+    with project.store.write() as session:
+        models.add_model(session, model)
+    return model
+
+
+def _imported_start(context: JobContext) -> Path | None:
+    """The newest imported model of the project's backbone, if there is one."""
+    project = context.project
+    for model in project_models(project):
+        if model.imported and model.backbone == project.settings.training.backbone:
+            return project.folder / model.folder
+    return None

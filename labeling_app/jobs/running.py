@@ -20,7 +20,9 @@ WORK = {
     JobKind.FETCH_WEIGHTS: "labeling_app.jobs.weights:run_fetch",
     JobKind.RETRAIN: "labeling_app.jobs.retrain:run_retrain",
     JobKind.IMPORT_MODEL: "labeling_app.jobs.model_import:run_import",
-    JobKind.PRELABEL: "labeling_app.jobs.prelabel:run_promotion",
+    JobKind.PRELABEL: "labeling_app.jobs.prelabel:run_prelabel",
+    JobKind.PROMOTE: "labeling_app.jobs.prelabel:run_promotion",
+    JobKind.SCORE: "labeling_app.jobs.scoring:run_scoring",
 }
 
 

@@ -6,14 +6,13 @@ import streamlit as st
 
 from db.names import clean_name
 from db.vocabulary import JobKind
-from labeling_app.pages.job_panel import is_live, show_job
+from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.uploader import show_uploader
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.imagery_folder import imagery_choices, imagery_folder, upload_folder
 from labeling_app.workflows.ingesting import IngestOptions
-from labeling_app.workflows.job_control import start_job
 from labeling_app.workflows.status import project_events
 
 
@@ -44,8 +43,7 @@ def show_imagery(visit: Visit) -> None:
             with showing_errors():
                 clean_name(options.event, "event")
                 paths = [str(choices[label]) for label in chosen]
-                start_job(project, JobKind.INGEST, {"paths": paths, "options": asdict(options)})
-                st.rerun()
+                start_and_follow(visit, JobKind.INGEST, paths=paths, options=asdict(options))
 
 
 def _ask_options(events: list[str]) -> IngestOptions:

@@ -1,25 +1,34 @@
 """The newest job of some kinds: its progress while it runs, then its outcome."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any
 
 import streamlit as st
 
 from db.tables import Job
 from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
-from labeling_app.pages.messages import show_outcome
+from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.visit import Visit, require_visit
-from labeling_app.workflows.job_control import cancel_job, recent_jobs
+from labeling_app.workflows.job_control import cancel_job, recent_jobs, start_job
 
 
 def is_live(job: Job | None) -> bool:
     return job is not None and job.state in LIVE_JOB_STATES
 
 
-def show_job(visit: Visit, kinds: Collection[JobKind]) -> Job | None:
+def start_and_follow(visit: Visit, kind: JobKind, **arguments: Any) -> None:
+    with showing_errors():
+        start_job(visit.project, kind, arguments)
+        st.rerun()
+
+
+def show_job(
+    visit: Visit, kinds: Collection[JobKind], while_running: Callable[[], None] = lambda: None
+) -> Job | None:
     job = next(iter(recent_jobs(visit.project, kinds)), None)
     with st.container():
         if is_live(job):
-            _follow(visit, kinds)
+            _follow(visit, kinds, while_running)
         elif job:
             heading = f"Last {job.kind.replace('-', ' ')}: {job.state}"
             show_outcome(job.outcome, failed=job.state is not JobState.DONE, heading=heading)
@@ -29,7 +38,7 @@ def show_job(visit: Visit, kinds: Collection[JobKind]) -> Job | None:
 
 
 @st.fragment(run_every=1)
-def _follow(visit: Visit, kinds: Collection[JobKind]) -> None:
+def _follow(visit: Visit, kinds: Collection[JobKind], while_running: Callable[[], None]) -> None:
     require_visit(visit.site)  # A fragment runs without the rest of the page.
     job = recent_jobs(visit.project, kinds)[0]
     if not is_live(job):
@@ -40,5 +49,7 @@ def _follow(visit: Visit, kinds: Collection[JobKind]) -> None:
         st.progress(min(job.done / job.total, 1.0) if job.total else 0.0)
         if job.log:
             st.text(job.log.strip())
+        with st.container():
+            while_running()
         if st.button("Cancelling …" if job.cancel_requested else "Cancel", disabled=job.cancel_requested):
             cancel_job(visit.project, job.id)

@@ -9,12 +9,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from db.vocabulary import JobKind, JobState
 from imagery.names import safe_file_name
 from labeling_app.pages.downloads import offer_csv
-from labeling_app.pages.job_panel import is_live, show_job
+from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.importing import MASK_SUFFIXES, ImportOptions, White, import_masks
-from labeling_app.workflows.job_control import start_job
 from labeling_app.workflows.reviewing import decision_log
 
 
@@ -37,9 +36,7 @@ def _show_export(visit: Visit) -> None:
     if job and job.state is JobState.DONE:
         st.link_button("Download", f"{visit.site.base}api/lead/exports/{job.id}", icon=":material/download:")
     if button.button("Export", type="primary", disabled=is_live(job)):
-        with showing_errors():
-            start_job(visit.project, JobKind.EXPORT, {"include_held": include_held})
-            st.rerun()
+        start_and_follow(visit, JobKind.EXPORT, include_held=include_held)
 
 
 def _show_import(visit: Visit) -> None:

@@ -9,6 +9,7 @@ from db.store import Session
 from db.tables import Tile
 from db.tiles import get_tile
 from db.vocabulary import Split
+from labeling_app.workflows.job_control import request_prelabels
 from labeling_app.workflows.project import Project
 
 TEST_SHARE = 0.2
@@ -59,7 +60,9 @@ def fill_round(project: Project, session: Session) -> int:
 
 def add_chosen(project: Project, tile_ids: Sequence[int]) -> int:
     with project.store.write() as session:
-        return rounds.add_to_round(session, [get_tile(session, tile_id) for tile_id in tile_ids])
+        added = rounds.add_to_round(session, [get_tile(session, tile_id) for tile_id in tile_ids])
+    request_prelabels(project)
+    return added
 
 
 def browse_pool(

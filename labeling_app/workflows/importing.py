@@ -83,7 +83,7 @@ def import_masks(
         progress("Importing masks", done, len(matches))
         try:
             mask = _read_for(project, tile, file, options.white)
-            with project.store.write() as session:
+            with project.store.write_politely() as session:
                 changed = _store(session, tile, mask, options)
         except DebrislabError as error:
             result.problems.append(str(error))

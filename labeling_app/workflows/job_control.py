@@ -5,18 +5,22 @@ import sys
 import threading
 import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from consensus.errors import DebrislabError
 from db import jobs
+from db.predictions import tiles_lacking_prelabel
 from db.tables import Job
 from db.vocabulary import JobKind, JobState
 from labeling_app.workflows.project import Project
 
 START_SECONDS = 120
-MODEL_JOBS = frozenset({JobKind.RETRAIN, JobKind.PRELABEL, JobKind.IMPORT_MODEL, JobKind.FETCH_WEIGHTS})
+MODEL_JOBS = frozenset(
+    {JobKind.RETRAIN, JobKind.PROMOTE, JobKind.SCORE, JobKind.IMPORT_MODEL, JobKind.FETCH_WEIGHTS}
+)
 DIED = "Its process ended without a result: it was killed, ran out of memory, or the computer stopped."
 
 
@@ -56,6 +60,18 @@ def start_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int
 
     threading.Thread(target=await_exit, daemon=True).start()
     return job_id
+
+
+def prelabels_are_missing(project: Project) -> bool:
+    with project.store.read() as session:
+        return bool(tiles_lacking_prelabel(session))
+
+
+def request_prelabels(project: Project) -> None:
+    """For tiles that have just joined the round. A job that is at it already will take them too."""
+    if prelabels_are_missing(project) and JobKind.RETRAIN not in running_kinds(project):
+        with suppress(DebrislabError):
+            start_job(project, JobKind.PRELABEL, {})
 
 
 def cancel_job(project: Project, job_id: int) -> None:

@@ -12,7 +12,7 @@ from db import decisions
 from db.accounts import list_users
 from db.answers import TileAnswers, tile_answers
 from db.drafts import find_draft
-from db.models import current_prelabel_id, prelabel_mask
+from db.predictions import current_prelabel_id, prelabel_mask
 from db.review_queue import ReviewFilter, review_tiles
 from db.standing import open_flags
 from db.tables import Decision, Draft, Flag, Tile, User

@@ -15,6 +15,7 @@ from consensus.rules import DEFAULT_RULE, RULES
 from db.project_record import Rules
 from imagery.atomic import write_whole
 from training.settings import TrainingSettings
+from training.weights import BACKBONE_NAMES
 
 FORMAT_VERSION = 1
 MAX_ANNOTATORS = 15
@@ -57,9 +58,7 @@ class LabelingSettings(_Table):
 
 class RoundSettings(_Table):
     tiles: int = Field(default=200, ge=1, le=100_000, description="Tiles in a round")
-    pool_sample: int = Field(
-        default=600, ge=0, le=1_000_000, description="Pool tiles that a new model looks at"
-    )
+    pool_sample: int = Field(default=600, ge=0, le=20_000, description="Pool tiles that a new model looks at")
     first_model_min_dice: float = Field(
         default=0.2, ge=0, le=1, description="A first model pre-labels only above this Dice on val"
     )
@@ -108,7 +107,13 @@ Changes = Mapping[str, Mapping[str, Any]]
 
 
 def read_settings(path: Path) -> ProjectSettings:
-    return _validated(_parse(path))
+    settings = _validated(_parse(path))
+    backbone = settings.training.backbone
+    if backbone in BACKBONE_NAMES or backbone.startswith("~"):
+        return settings
+    # A relative folder means the same wherever the command is run from.
+    training = settings.training.model_copy(update={"backbone": str(path.parent / backbone)})
+    return settings.model_copy(update={"training": training})
 
 
 def create_settings(path: Path, changes: Changes) -> ProjectSettings:

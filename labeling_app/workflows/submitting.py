@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, StrictBool
 from consensus.classes import NO_DATA, Mask, with_no_data
 from consensus.errors import DebrislabError
 from consensus.runs import from_runs
-from db import annotations, decisions
+from db import annotations, decisions, queue
 from db.drafts import find_draft, store_draft
 from db.store import Session
 from db.tables import Draft, Tile, User
@@ -25,7 +25,7 @@ Runs = Annotated[list[Annotated[int, Field(strict=True, ge=0, le=2**24)]], Field
 
 class _Answer(BaseModel):
     id: str = Field(pattern="^[0-9a-f]{32}$")
-    tile: int
+    tile: int = Field(ge=1, lt=2**31)
     seconds: Seconds = 0
 
 
@@ -102,7 +102,9 @@ def _store(session: Session, user: User, answer: Answer, mask: Mask | None) -> N
         case Skip():
             annotations.skip(session, get_tile(session, answer.tile), answer.stage, user.id)
         case Flagging():
-            annotations.add_flag(session, get_tile(session, answer.tile), user.id, answer.reason, answer.note)
+            voted = queue.find_assignment(session, answer.tile, Stage.VOTE, user.id)
+            tile = require_given(session, user, answer.tile, Stage.VOTE if voted else Stage.MASK)
+            annotations.add_flag(session, tile, user.id, answer.reason, answer.note)
 
 
 def save_draft(project: Project, user: User, tile_id: int, new: NewDraft) -> int:

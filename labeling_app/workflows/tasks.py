@@ -10,14 +10,15 @@ from db.accounts import mark_active
 from db.answers import tile_answers
 from db.drafts import find_draft
 from db.errors import Forbidden
-from db.models import prelabel_mask
 from db.packing import unpack
+from db.predictions import prelabel_mask
 from db.rounds import open_round_id
 from db.store import Session
 from db.tables import Annotation, Draft, Tile, User
 from db.tiles import get_tile, neighbours
 from db.vocabulary import GoldUse, Stage
 from labeling_app.workflows.choosing import add_from_pool
+from labeling_app.workflows.job_control import request_prelabels
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 
@@ -56,11 +57,15 @@ def claim_tasks(
         owed = gold.practice_owed(session, user, stage, project.settings.gold.practice_tiles)
         gold.hand_out_gold(session, user, stage, GoldUse.PRACTICE, min(owed, count))
         tiles = queue.claim_tiles(session, user.id, stage, count, have)
+        topped_up = 0
         if count and not tiles and _has_emptied_round(session, user):
-            add_from_pool(session, max(round(project.settings.rounds.tiles * TOP_UP_SHARE), 1))
+            topped_up = add_from_pool(session, max(round(project.settings.rounds.tiles * TOP_UP_SHARE), 1))
             tiles = queue.claim_tiles(session, user.id, stage, count, have)
         _mix_in_checks(session, user, stage, tiles, project.settings.gold.rate)
-        return [_task(session, user, tile, stage) for tile in tiles]
+        claimed = [_task(session, user, tile, stage) for tile in tiles]
+    if topped_up:
+        request_prelabels(project)
+    return claimed
 
 
 def _mix_in_checks(session: Session, user: User, stage: Stage, tiles: list[Tile], rate: float) -> None:

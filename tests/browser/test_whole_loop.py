@@ -113,7 +113,10 @@ def test_label_merge_settle_retrain_and_prelabel(server, open_page):
     lead.goto(f"{server.url}models")
     lead.get_by_role("button", name="Retrain").click()
     expect(lead.get_by_text("Last retrain: done")).to_be_visible(timeout=JOB_TIMEOUT_MS)
+    lead.get_by_role("tab", name="All models").click()
     expect(lead.get_by_text("pre-labels now")).to_be_visible()
+    lead.get_by_role("tab", name="Compare").click()
+    expect(lead.get_by_text("Dice on the same 1 val tile")).to_be_visible()
 
     second_round = tiles_of(project, TileState.VOTING)
     assert {tile.round_id for tile in second_round} == {2}

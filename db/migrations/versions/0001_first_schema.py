@@ -238,6 +238,7 @@ def upgrade() -> None:
         sa.Column("model_id", sa.Integer(), nullable=False),
         sa.Column("mask", sa.LargeBinary(), nullable=False),
         sa.Column("sure_mask", sa.LargeBinary(), nullable=False),
+        sa.Column("confusion", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["model_id"], ["models.id"], name=op.f("fk_prelabels_model_id")),
         sa.ForeignKeyConstraint(["tile_id"], ["tiles.id"], name=op.f("fk_prelabels_tile_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_prelabels")),

@@ -3,14 +3,27 @@ import pytest
 from PIL import Image
 
 from consensus.errors import DebrislabError
-from db import models
+from consensus.scores import ANY_DEBRIS
+from db.predictions import current_prelabel_id
 from db.vocabulary import JobKind, Split, TileState
 from imagery.dataset import read_dataset
 from labeling_app.jobs.running import run_job
-from labeling_app.workflows.job_control import add_job
+from labeling_app.workflows.job_control import add_job, prelabels_are_missing
+from labeling_app.workflows.model_comparison import compare_models
 from labeling_app.workflows.promotion import judge
 from labeling_app.workflows.status import project_models, project_status
-from tests.projects import add_imagery, add_team, box, claim, make_project, paint, tiles_of, vote
+from labeling_app.workflows.training_run import TrainingRun
+from tests.projects import (
+    add_imagery,
+    add_team,
+    box,
+    claim,
+    make_project,
+    paint,
+    tiles_of,
+    vote,
+    write_images,
+)
 from tests.tiny_models import TINY_STEPS, save_tiny_clipseg
 from training.model_card import read_card
 
@@ -47,6 +60,7 @@ def label(project, count):
         vote(project, user, tile_id, bool(masks[tile_id].any()))
     for tile_id in claim(project, user, "mask", count):
         paint(project, user, tile_id, masks[tile_id])
+    return user
 
 
 def run(project, kind=JobKind.RETRAIN, **arguments):
@@ -66,14 +80,43 @@ def test_a_round_ends_with_a_model_that_chooses_and_prelabels_the_next(project):
     assert {tile.round_id for tile in waiting} == {2}
     with project.store.read() as session:
         for tile in waiting:
-            assert bool(models.current_prelabel_id(session, tile)) is (tile.split is Split.TRAIN)
+            assert bool(current_prelabel_id(session, tile)) is (tile.split is Split.TRAIN)
     assert np.mean([truth(tile.name).any() for tile in waiting if tile.split is Split.TRAIN]) > 0.7
 
     # The same labels and seed give the same score, which is not a better one.
     assert "Model 2: not promoted" in run(project)
     assert project_status(project).model.id == 1
-    run(project, JobKind.PRELABEL, model_id=2)
+    run(project, JobKind.PROMOTE, model_id=2)
     assert project_status(project).model.id == 2
+    comparison = compare_models(project, [1, 2])
+    assert comparison.dice(0, ANY_DEBRIS) == comparison.dice(1, ANY_DEBRIS) == model.val_dice
+
+    # Tiles that come later get pre-labels too.
+    project.change_settings({"rounds": {"tiles": 500}})
+    paths = [str(write_images(project.folder / "later", 5))]
+    assert "Pre-labelled" in run(project, JobKind.INGEST, paths=paths, options={"event": "later"})
+    assert not prelabels_are_missing(project)
+
+
+def test_a_stopped_run_resumes_on_its_own_dataset_and_a_rough_model_still_chooses(project):
+    project.change_settings({"rounds": {"first_model_min_dice": 1}})
+    user = label(project, 20)
+
+    def stop_after_a_validation(step, done, total):
+        if TrainingRun(project).history:
+            raise KeyboardInterrupt
+
+    with pytest.raises(DebrislabError, match="Cancelled"):
+        run_job(project, add_job(project, JobKind.RETRAIN, {}), stop_after_a_validation)
+    assert project_status(project).round == 1
+    vote(project, user, claim(project, user, "vote")[0], False)
+
+    assert "not promoted" in run(project, resume=True)
+    (model,) = project_models(project)
+    assert len(read_dataset(project.folder / model.dataset_folder).tiles) == 20
+    assert not TrainingRun(project).can_resume and not model.is_current
+    fresh = [tile for tile in tiles_of(project, TileState.VOTING) if tile.interest is not None]
+    assert np.mean([truth(tile.name).any() for tile in fresh]) > 0.7
 
 
 def test_a_retrain_that_fails_leaves_the_round_as_it_was(project):
@@ -83,6 +126,7 @@ def test_a_retrain_that_fails_leaves_the_round_as_it_was(project):
     with pytest.raises(DebrislabError, match="debris"):
         run(project)
     assert project_status(project).round == 1
+    assert not TrainingRun(project).can_resume
     assert not [*project.folder.glob("datasets/*"), *project.folder.glob("models/*")]
 
 

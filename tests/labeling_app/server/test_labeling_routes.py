@@ -99,7 +99,8 @@ def test_a_batch_is_stored_whole_or_not_at_all(server, join):
         send(member, answer("vote", mine, positive=False), answer("vote", other, positive=True)).status_code
         == 403
     )
-    assert send(member, answer("vote", 2**80, positive=True)).status_code == 404
+    assert send(member, answer("vote", 9999, positive=True)).status_code == 404
+    assert send(member, answer("flag", other, reason="blur")).status_code == 403
     assert answers_by(server, member) == 0
 
 

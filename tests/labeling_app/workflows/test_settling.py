@@ -101,6 +101,7 @@ def test_a_positive_tile_without_masks_cannot_be_settled_as_blank(project):
 
 def test_a_flagged_tile_waits_for_a_lead_and_returns_if_the_flag_is_dismissed(project):
     user = project.team[0]
+    claim(project, user, "vote", 9)
     submit(project, user, [Flagging(id="0" * 32, kind="flag", tile=2, reason="cloud")])
     assert listed(project, Shelf.WAITING) == [1, 2] and 2 not in claim(project, user, "vote", 9)
     order(project, project.lead, 2, "dismiss-flags")

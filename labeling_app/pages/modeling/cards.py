@@ -1,0 +1,56 @@
+"""Dice by round, and each model's card."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import streamlit as st
+
+from db.tables import Model
+from db.vocabulary import JobKind
+from labeling_app.pages.charts import PAIR
+from labeling_app.pages.downloads import chart_heading
+from labeling_app.pages.job_panel import start_and_follow
+from labeling_app.pages.messages import showing_errors
+from labeling_app.pages.modeling.curves import show_curves
+from labeling_app.pages.visit import Visit
+from training.model_card import ModelCard, read_card
+
+
+def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
+    rows = [
+        {"round": m.round_id, "model": m.id, "Dice": m.val_dice} for m in models if m.val_dice is not None
+    ]
+    if rows:
+        chart_heading(
+            "Dice by round", "dice-by-round", rows, "Of any debris, on the val tiles complete at the time."
+        )
+        line = alt.Chart(alt.InlineData(rows), height=220).mark_line(color=PAIR[0], point={"size": 80})
+        by_round = alt.X("round:O", axis=alt.Axis(labelAngle=0))
+        st.altair_chart(
+            line.encode(x=by_round, y="Dice:Q", tooltip=["model:N", alt.Tooltip("Dice:Q", format=".3f")])
+        )
+    current_id = next((model.id for model in models if model.is_current), 0)
+    for model in models:
+        with st.container(border=True):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                badge = " :green-badge[pre-labels now]" if model.is_current else ""
+                st.markdown(f"**Model {model.id}**, from round {model.round_id}{badge}", width="stretch")
+                action = "Roll back to it" if model.id < current_id else "Promote"
+                if not model.is_current and st.button(action, key=f"promote-{model.id}", disabled=busy):
+                    start_and_follow(visit, JobKind.PROMOTE, model_id=model.id)
+            st.text(f"At the time: {model.verdict}")
+            with st.expander("Data, settings and scores"), showing_errors():
+                _show_card(model, read_card(visit.project.folder / model.folder))
+
+
+def _show_card(model: Model, card: ModelCard) -> None:
+    lines = [f"Backbone {card.backbone}, saved in {model.folder}.", *card.notes]
+    if data := card.dataset:
+        lines.append(
+            f"Trained on {data.train_tiles:,} tiles ({data.train_positives:,} with debris), and chosen on "
+            f"{data.val_tiles:,} ({data.val_positives:,}), from {model.dataset_folder}."
+        )
+    st.text("\n".join(lines))
+    show_curves(card.history)
+    scores = card.val_scores.model_dump() if card.val_scores else None
+    st.json({"scores on val": scores, "settings": card.settings.model_dump(mode="json")}, expanded=True)

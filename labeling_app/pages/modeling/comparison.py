@@ -1,0 +1,50 @@
+"""Two models on the same val tiles, worst tiles first."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from db.tables import Model
+from db.vocabulary import JobKind, Split, TileState
+from labeling_app.pages.charts import named_bars
+from labeling_app.pages.downloads import chart_heading
+from labeling_app.pages.job_panel import start_and_follow
+from labeling_app.pages.visit import Visit
+from labeling_app.workflows.model_comparison import DICE_OF, compare_models, side_by_side
+from labeling_app.workflows.status import project_status
+from labeling_app.workflows.wording import counted
+
+WORST_TILES = 6
+
+
+def show_comparison(visit: Visit, models: Sequence[Model], busy: bool) -> None:
+    ids = {f"Model {model.id}": model.id for model in models}
+    with st.container(horizontal=True):
+        first = st.selectbox("Worst tiles of", ids, width=220)
+        second = st.selectbox("Beside", ids, min(1, len(ids) - 1), width=220)
+    names = list(dict.fromkeys([first, second]))
+    model_ids = [ids[name] for name in names]
+    comparison = compare_models(visit.project, model_ids)
+    val_tiles = project_status(visit.project).count(state=TileState.COMPLETE, split=Split.VAL)
+    if not val_tiles:
+        st.info("Models are compared on complete val tiles, and there are none yet.")
+        return
+    if st.button(f"Score on today's {counted(val_tiles, 'val tile')}", disabled=busy):
+        start_and_follow(visit, JobKind.SCORE, model_ids=model_ids)
+    if not comparison.counts:
+        return
+
+    rows = [
+        {"name": title, **{name: comparison.dice(place, classes) for place, name in enumerate(names)}}
+        for title, classes in DICE_OF.items()
+    ]
+    chart_heading(f"Dice on the same {counted(len(comparison.counts), 'val tile')}", "model-comparison", rows)
+    st.altair_chart(named_bars(rows, names, ".2f"))
+    for tile_name, pictures in side_by_side(
+        visit.project, comparison.worst_tiles(WORST_TILES), model_ids
+    ).items():
+        st.text(tile_name)
+        for column, picture, caption in zip(
+            st.columns(4), pictures, ["Image", "Label", *names], strict=False
+        ):
+            column.image(picture, caption=caption, width="stretch")

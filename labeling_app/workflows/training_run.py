@@ -1,0 +1,24 @@
+"""The files of the retrain that is under way, or that was stopped."""
+
+import shutil
+
+from labeling_app.workflows.project import Project
+from training.model_card import Validation, read_history
+
+
+class TrainingRun:
+    def __init__(self, project: Project) -> None:
+        self._folder = project.folder / "training-run"
+        self.dataset = self._folder / "dataset"
+        self.work = self._folder / "work"
+
+    @property
+    def can_resume(self) -> bool:
+        return self.dataset.is_dir()
+
+    @property
+    def history(self) -> tuple[Validation, ...]:
+        return read_history(self.work)
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
