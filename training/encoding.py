@@ -18,6 +18,8 @@ from training.backbones.interface import Backbone
 from training.cache import ArrayCache
 
 BATCH_SIZE = 8
+CPU_BATCH_SIZE = 4
+"""Larger batches spend longer on fetching fresh memory than they save."""
 ENCODING_VERSION = 1
 """Part of every cache key. Raise it when the same picture and settings come to give other features."""
 
@@ -61,10 +63,16 @@ class CachedEncoder:
 
     def features(self, sources: Sequence[Source]) -> Tensor:
         """(tiles, blocks, tokens, width), on the CPU."""
-        return self._through_cache(f"blocks {self.backbone.blocks}", self.backbone.encode, sources)
+        return self._through_cache("blocks", self._encode, sources)
 
-    def prompt_embeddings(self, sources: Sequence[Source]) -> Tensor:
-        return self._through_cache("prompt", self.backbone.embed_prompts, sources)
+    def prompt_embeddings(self, sources: Sequence[Source], *, are_tiles: bool) -> Tensor:
+        """A prompt that is a tile as it stands goes on from the tile's features; no other's are stored."""
+
+        def embed(missing: Sequence[Source]) -> Tensor:
+            features = self.features(missing) if are_tiles else self._encode(missing).half().float()
+            return self.backbone.embed_prompts(features.to(self.backbone.device))
+
+        return self._through_cache("prompt", embed, sources)
 
     def normalised(self, images: Iterable[Pixels]) -> Tensor:
         """The encoder's input. A tile that isn't square is stretched, as its logits are stretched back."""
@@ -74,15 +82,21 @@ class CachedEncoder:
         standard = (shares - torch.tensor(settings.pixel_mean)) / torch.tensor(settings.pixel_std)
         return standard.permute(0, 3, 1, 2).contiguous().to(self.backbone.device)
 
+    def _encode(self, sources: Sequence[Source]) -> Tensor:
+        images = self.normalised(map(_pixels, sources))
+        parts = images.split(CPU_BATCH_SIZE) if images.is_cpu else [images]
+        return torch.cat([self.backbone.encode(part) for part in parts])
+
     def _through_cache(
-        self, what: str, compute: Callable[[Tensor], Tensor], sources: Sequence[Source]
+        self, what: str, compute: Callable[[Sequence[Source]], Tensor], sources: Sequence[Source]
     ) -> Tensor:
-        keys = [f"{self._identity} {what} {source.content_hash} {source.view}" for source in sources]
+        blocks = self.backbone.blocks
+        keys = [f"{self._identity} {what} {blocks} {source.content_hash} {source.view}" for source in sources]
         wanted = dict(zip(keys, sources, strict=True))
         found = {key: array for key in wanted if (array := self.cache.get(key)) is not None}
         for missing in in_batches([key for key in wanted if key not in found]):
             with torch.no_grad():
-                computed = compute(self.normalised(_pixels(wanted[key]) for key in missing))
+                computed = compute([wanted[key] for key in missing])
             # Fresh results are rounded too, so that no answer depends on what was cached.
             for key, array in zip(missing, computed.half().cpu().numpy(), strict=True):
                 self.cache.put(key, array)

@@ -17,14 +17,14 @@ from training.settings import TrainingSettings
 
 def embed_visual_prompts(train: Sequence[Sample], encoder: CachedEncoder, progress: Progress) -> list[Tensor]:
     """A (prompts, width) tensor for each level; empty for a level that no tile shows."""
-    wanted = [(sample, level) for sample in train for level in sample.densities or (NO_DEBRIS,)]
+    total = sum(len(sample.densities) or 1 for sample in train)
     embeddings: list[list[Tensor]] = [[] for _ in range(LEVELS)]
-    progress("Encoding prompts", 0, len(wanted))
-    for batch in in_batches(wanted):
-        sources = [_prompt(sample, level, encoder.backbone.settings) for sample, level in batch]
-        for (_, level), embedding in zip(batch, encoder.prompt_embeddings(sources), strict=True):
-            embeddings[level].append(embedding)
-        progress("Encoding prompts", sum(map(len, embeddings)), len(wanted))
+    progress("Encoding prompts", 0, total)
+    for level, found in enumerate(embeddings):
+        for batch in in_batches(sample for sample in train if level in (sample.densities or (NO_DEBRIS,))):
+            sources = [_prompt(sample, level, encoder.backbone.settings) for sample in batch]
+            found += encoder.prompt_embeddings(sources, are_tiles=level == NO_DEBRIS)
+            progress("Encoding prompts", sum(map(len, embeddings)), total)
     return [torch.stack(level) if level else torch.empty(0) for level in embeddings]
 
 

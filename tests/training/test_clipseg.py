@@ -38,10 +38,10 @@ def transformers_logits(weights, settings, images, decoder_state=None):
 
 def assert_same_logits_as_transformers(weights):
     backbone = ClipSeg(weights, TrainingSettings())
-    images = CachedEncoder(backbone, "", None).normalised(easy_picture(seed).pixels for seed in range(2))
+    images = CachedEncoder(backbone, "", None).normalised(easy_picture(seed).pixels for seed in range(3))
     with torch.no_grad():
         ours = backbone.new_decoder().eval()(backbone.encode(images))
-    assert ours.shape == (2, 3, 256, 256)
+    assert ours.shape == (3, 3, 256, 256)
     assert not torch.allclose(ours[:, 1], ours[:, 2], atol=1e-3)
     torch.testing.assert_close(
         ours, transformers_logits(weights, backbone.settings, images), atol=1e-4, rtol=1e-4
@@ -144,22 +144,22 @@ def test_the_loss_is_binary_cross_entropy_on_a_random_level(tiny_weights):
     assert sorted(losses) == pytest.approx(sorted(by_level))
 
 
-def test_prompts_are_negatives_the_datasets_own_or_built(tiny_weights, tmp_path):
+def test_prompts_are_negatives_the_datasets_own_or_built(hub_shaped, tmp_path):
     tiles = easy_tiles(train=2)
     (_, pixels, mask), (_, negative, _) = tiles
     folder = write_tiles(tmp_path / "dataset", tiles)
     own = easy_picture(50).pixels
     (folder / "prompts/high").mkdir(parents=True)
     Image.fromarray(own).save(folder / "prompts/high/t0.png")
-    backbone = ClipSeg(tiny_weights["clipseg"], TrainingSettings(prompt_brightness=0.6))
+    backbone = ClipSeg(hub_shaped, TrainingSettings(prompt_brightness=0.6))
     encoder = CachedEncoder(backbone, "", None)
 
     embedded = embed_visual_prompts(survey(read_dataset(folder).tiles, silent), encoder, silent)
 
     expected = [negative, visual_prompt(pixels, mask, 1, brightness=0.6), own]
     sources = [Source.of(Picture(image, np.ones(mask.shape, bool))) for image in expected]
-    torch.testing.assert_close(torch.cat(embedded), encoder.prompt_embeddings(sources))
-    theirs = backbone.model.get_conditional_embeddings(
+    torch.testing.assert_close(torch.cat(embedded), encoder.prompt_embeddings(sources, are_tiles=False))
+    theirs = CLIPSegForImageSegmentation.from_pretrained(hub_shaped).get_conditional_embeddings(
         3, conditional_pixel_values=encoder.normalised(expected)
     )
     torch.testing.assert_close(torch.cat(embedded), theirs, atol=5e-3, rtol=1e-3)

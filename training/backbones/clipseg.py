@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,17 +14,43 @@ from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError
 from training.backbones.interface import LEVELS, Backbone, Decoder
 from training.quiet import quiet_libraries
+from training.settings import TrainingSettings
 
 HUB_BLOCKS = (3, 6, 9)
 PAPER_BLOCKS = (3, 7, 9)
 PAPER_EPOCHS = 2000
 PATCHES_A_SIDE = 16
+MLP_ROWS = 514
+QUICK_GELU_SLOPE = 1.702
+
+
+class PiecewiseMlp(nn.Module):
+    """A decoder layer's MLP, a few rows at a time on a CPU.
+
+    It is 32 times as wide inside as outside, and fetching fresh memory for that costs as much as the sums.
+    """
+
+    def __init__(self, whole: Any) -> None:
+        super().__init__()
+        self.fc1, self.fc2 = whole.fc1, whole.fc2
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        rows = tokens.flatten(0, 1)
+        pieces = rows.split(MLP_ROWS) if rows.is_cpu else [rows]
+        return torch.cat([self.fc2(self.fc1(piece).relu_()) for piece in pieces]).view(tokens.shape)
+
+
+class QuickGeluInPlace(nn.Module):
+    """x * sigmoid(1.702 x) without three copies of the frozen encoder's widest tensor."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return functional.silu(hidden.mul_(QUICK_GELU_SLOPE), inplace=True).div_(QUICK_GELU_SLOPE)
 
 
 class PromptedDecoder(Decoder):
     """transformers' decoder, which answers one prompt with one map, asked about each level."""
 
-    cpu_batch_size = 4
+    cpu_batch_size = 8
     texts: Tensor
 
     def __init__(self, decoder: nn.Module, texts: Tensor, output_size: int) -> None:
@@ -64,6 +91,12 @@ class ClipSeg(Backbone):
     model_class = CLIPSegForImageSegmentation
     uses_visual_prompts = True
 
+    def __init__(self, weights: Path, settings: TrainingSettings) -> None:
+        super().__init__(weights, settings)
+        if self.vision_config.hidden_act == "quick_gelu":
+            for layer in self.model.clip.vision_model.encoder.layers:
+                layer.mlp.activation_fn = QuickGeluInPlace()
+
     @property
     def vision_config(self) -> Any:
         return self.model.config.vision_config
@@ -92,8 +125,11 @@ class ClipSeg(Backbone):
         output: Tensor = self.model.clip.vision_model.encoder.layers[index](tokens, None)
         return output
 
-    def embed_prompts(self, images: Tensor) -> Tensor:
-        embeddings: Tensor = self.model.clip.get_image_features(images).pooler_output
+    def embed_prompts(self, features: Tensor) -> Tensor:
+        tokens, clip = features[:, -1], self.model.clip
+        for index in range(self.blocks[-1] + 1, self.vision_config.num_hidden_layers):
+            tokens = self.run_block(index, tokens)
+        embeddings: Tensor = clip.visual_projection(clip.vision_model.post_layernorm(tokens[:, 0]))
         return embeddings
 
     def new_decoder(self) -> PromptedDecoder:
@@ -104,6 +140,8 @@ class ClipSeg(Backbone):
                 f"List {inputs}, or leave it out."
             )
         decoder = copy.deepcopy(self.model.decoder).requires_grad_(True)
+        for layer in decoder.layers:
+            layer.mlp = PiecewiseMlp(layer.mlp)
         return PromptedDecoder(decoder, self._embed_texts(), self.input_size)
 
     def _embed_texts(self) -> Tensor:

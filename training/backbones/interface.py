@@ -83,8 +83,8 @@ class Backbone(ABC):
     def new_decoder(self) -> Decoder:
         """A decoder as training starts it."""
 
-    def embed_prompts(self, images: Tensor) -> Tensor:
-        """Normalised visual prompts to (prompts, width), if the backbone uses them."""
+    def embed_prompts(self, features: Tensor) -> Tensor:
+        """Visual prompts' features to (prompts, width), if the backbone uses them."""
         raise NotImplementedError
 
     def encode(self, images: Tensor) -> Tensor:

@@ -1,0 +1,78 @@
+"""A whole `debrislab retrain` from a cold cache, while an annotator keeps asking for work."""
+
+import sys
+import time
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.model_parts.clocks import timed, watch_command
+from benchmarks.model_parts.stand_ins import full_size_clipseg, half_positive, scene_tiles
+from db.vocabulary import JobKind, Stage
+from labeling_app.workflows.importing import ImportOptions, find_masks, import_masks
+from labeling_app.workflows.job_control import recent_jobs
+from labeling_app.workflows.project import Project, create_project
+from labeling_app.workflows.status import project_status
+from labeling_app.workflows.tasks import claim_tasks
+from tests.projects import add_imagery, add_person
+
+LABELLED, POOL = 400, 10_000
+UNFINISHED = 10
+"""Of the pool, these join the first round, for the annotator to ask for."""
+
+
+def measure(folder: Path) -> dict[str, float]:
+    return time_retrain(build_project(folder))
+
+
+def build_project(folder: Path) -> Project:
+    # Random weights must neither cut the run short nor cost the model its promotion, and so its pre-labeling.
+    settings = {
+        "training": {"backbone": str(full_size_clipseg(folder)), "patience": 0},
+        "rounds": {"first_model_min_dice": 0},
+    }
+    project, tiles = create_project(folder / "project", settings), scene_tiles(folder)
+    masks = folder / "masks"
+    masks.mkdir()
+    for name, size in (("unfinished", UNFINISHED), ("labelled", LABELLED), ("pool", POOL - UNFINISHED)):
+        (folder / name).mkdir()
+        chosen = half_positive(tiles) if name == "labelled" else tiles
+        for number, (pixels, mask) in enumerate(islice(chosen, size)):
+            Image.fromarray(pixels).save(folder / name / f"{name}{number}.jpg", quality=90)
+            if name == "labelled":
+                Image.fromarray(mask).save(masks / f"{name}{number}.png")
+        add_imagery(project, folder / name)
+    result = import_masks(project, find_masks(masks), ImportOptions("Generated", as_consensus=True))
+    assert result.imported == LABELLED, result.problems
+    return project
+
+
+def time_retrain(project: Project) -> dict[str, float]:
+    annotator = add_person(project, "Simulated")
+    waits: list[float] = []
+    steps: Counter[str] = Counter()
+    looked_at = time.perf_counter()
+
+    def next_tile() -> None:
+        project.picture(claim_tasks(project, annotator, Stage.VOTE, 1)[0].tile)
+
+    def meanwhile() -> None:
+        nonlocal looked_at
+        waits.append(timed(next_tile)[0])
+        for job in recent_jobs(project, [JobKind.RETRAIN]):
+            steps[job.step] += time.perf_counter() - looked_at
+        looked_at = time.perf_counter()
+
+    idle = [timed(next_tile)[0] for _ in range(50)]
+    figures = watch_command("retrain", ["retrain", project.folder], meanwhile)
+    if project_status(project).model is None:
+        sys.exit("The model was not promoted, so the retrain left out its pre-labeling.")
+    return figures | {
+        **{f"seconds: {step}": seconds for step, seconds in steps.items() if seconds >= 2},
+        "next_tile_idle_p95_ms": 1000 * np.percentile(idle, 95),
+        "next_tile_p95_ms": 1000 * np.percentile(waits, 95),
+        "next_tile_worst_ms": 1000 * max(waits),
+    }
