@@ -10,8 +10,9 @@ Floats = NDArray[np.floating]
 
 PEAK_SHARE = 0.02
 """A tile is judged by this share of its pixels, as one pile makes it positive."""
-UNCERTAINTY_WEIGHT = 0.3
-LIKENESS_WEIGHT = 0.3
+PROBE_WEIGHT, DEBRIS_WEIGHT, DOUBT_WEIGHT = 0.55, 0.35, 0.1
+LIKENESS_WEIGHT = 0.1
+RIDGE = 1.0
 
 
 def appeal(chances: Floats, valid: Flags) -> tuple[float, float]:
@@ -20,29 +21,32 @@ def appeal(chances: Floats, valid: Flags) -> tuple[float, float]:
     if not nothing.size:
         return 0.0, 0.0
     peak = max(round(PEAK_SHARE * nothing.size), 1)
-    return 1 - float(np.partition(nothing, peak - 1)[:peak].mean()), 1 - float(
-        chances.max(axis=0)[valid].mean()
-    )
+    debris = 1 - float(np.partition(nothing, peak - 1)[:peak].mean())
+    return debris, 1 - float(chances.max(axis=0)[valid].mean())
 
 
-def rank_tiles(appeals: Floats, embeddings: Floats) -> list[int]:
-    """The tiles' indices, best first. A tile loses rank for looking like one that is ahead of it.
+def rank_tiles(appeals: Floats, embeddings: Floats, labelled: Floats, positive: Flags) -> list[int]:
+    """The indices of the tiles with these `appeals` and `embeddings`, best first.
 
-    Likelihood and uncertainty are used as ranks, since an early model's chances are poorly calibrated.
-
-    >>> twin, other = [1.0, 0.0], [0.0, 1.0]
-    >>> appeals = np.array([[chance, 0.1] for chance in (0.9, 0.8, 0.7, 0.1, 0.1, 0.1)])
-    >>> rank_tiles(appeals, np.array([twin, twin, other, twin, twin, twin]))[:3]
-    [0, 2, 1]
+    With few labels a decoder is rough, and a ridge regression from the `labelled` embeddings to whether
+    each is `positive` finds more debris. All three signals are used as ranks, being on no common scale.
+    A tile loses rank for looking like one that is ahead of it.
     """
-    worth = rankdata(appeals, axis=0) / len(appeals) @ [1 - UNCERTAINTY_WEIGHT, UNCERTAINTY_WEIGHT]
-    # All tiles of one survey look alike to an encoder; what matters is how they differ from the usual one.
-    directions = embeddings - embeddings.mean(axis=0)
-    directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-9)
-    likeness, order = np.zeros(len(worth)), []
-    for _ in range(len(worth)):
+    usual = embeddings.mean(axis=0)
+    pool, known = _directions(embeddings - usual), _directions(labelled - usual)
+    fitted = np.linalg.solve(known @ known.T + RIDGE * np.eye(len(known)), positive - positive.mean())
+    signals = np.column_stack([pool @ (known.T @ fitted), appeals])
+    worth = rankdata(signals, axis=0) / len(pool) @ [PROBE_WEIGHT, DEBRIS_WEIGHT, DOUBT_WEIGHT]
+    likeness, order = np.zeros(len(pool)), []
+    for _ in range(len(pool)):
         best = int(np.argmax(worth - LIKENESS_WEIGHT * likeness))
         order.append(best)
         worth[best] = -np.inf
-        likeness = np.maximum(likeness, directions @ directions[best])
+        likeness = np.maximum(likeness, pool @ pool[best])
     return order
+
+
+def _directions(offsets: Floats) -> Floats:
+    """Tiles of one survey all look alike to an encoder; what matters is how they differ from the usual."""
+    directions: Floats = offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1e-9)
+    return directions

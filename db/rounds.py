@@ -69,3 +69,10 @@ def pool_tiles(
         pool = pool.where(Tile.cell_column.between(*area.columns), Tile.cell_row.between(*area.rows))
     ordered = pool.order_by(Tile.cell_row.desc(), Tile.cell_column, Tile.name_key)
     return session.scalars(ordered.offset(offset).limit(count)).all()
+
+
+def sample_labelled(session: Session, count: int) -> list[Tile]:
+    """Up to `count` complete train tiles with debris, and as many without."""
+    complete = select(Tile).where(Tile.state == TileState.COMPLETE, Tile.split == Split.TRAIN)
+    sample = complete.order_by(Tile.shuffle).limit(count)
+    return [tile for kind in (Tile.positive, ~Tile.positive) for tile in session.scalars(sample.where(kind))]

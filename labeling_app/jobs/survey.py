@@ -1,29 +1,42 @@
 """A model looks at a sample of the pool, and ranks it for the next round."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from consensus.selection import appeal, rank_tiles
+from consensus.selection import Floats, appeal, rank_tiles
 from db.predictions import store_ranking
-from db.rounds import sample_pool
-from db.tables import Model
+from db.rounds import sample_labelled, sample_pool
+from db.tables import Model, Tile
 from db.vocabulary import Split
 from labeling_app.jobs.context import JobContext
 from labeling_app.jobs.predicting import predictor_of
 from labeling_app.workflows.choosing import pool_start
 
+LABELLED_OF_EACH_KIND = 400
+
 
 def rank_pool(context: JobContext, model: Model) -> None:
-    """A bounded sample, so that a round takes as long in a large survey as in a small one."""
-    project = context.project
+    """Bounded samples, so that a round takes as long in a large survey as in a small one."""
+    project, best_first = context.project, []
     with project.store.read() as session:
-        tiles = sample_pool(session, Split.TRAIN, project.settings.rounds.pool_sample, pool_start(session))
-    appeals: list[tuple[float, float]] = []
-    embeddings = []
-    answers = predictor_of(context, model).survey(map(project.picture, tiles))
-    for tile, (chances, embedding) in zip(tiles, answers, strict=True):
-        context.progress("Looking for debris in the pool", len(appeals), len(tiles))
-        appeals.append(appeal(chances, project.picture(tile).valid))
-        embeddings.append(embedding)
-    order = rank_tiles(np.array(appeals), np.array(embeddings)) if tiles else []
+        pool = sample_pool(session, Split.TRAIN, project.settings.rounds.pool_sample, pool_start(session))
+        labelled = sample_labelled(session, LABELLED_OF_EACH_KIND)
+    if pool and labelled:
+        _, known = _look_at(context, model, labelled, "Looking at the labelled tiles")
+        appeals, embeddings = _look_at(context, model, pool, "Looking for debris in the pool")
+        order = rank_tiles(appeals, embeddings, known, np.array([tile.positive for tile in labelled]))
+        best_first = [pool[index] for index in order]
     with project.store.write() as session:
-        store_ranking(session, [tiles[index] for index in order])
+        store_ranking(session, best_first)
+
+
+def _look_at(context: JobContext, model: Model, tiles: Sequence[Tile], step: str) -> tuple[Floats, Floats]:
+    """Each tile's appeal and embedding."""
+    appeals, embeddings = [], []
+    answers = predictor_of(context, model).survey(map(context.project.picture, tiles))
+    for done, (tile, (chances, embedding)) in enumerate(zip(tiles, answers, strict=True)):
+        context.progress(step, done, len(tiles))
+        appeals.append(appeal(chances, context.project.picture(tile).valid))
+        embeddings.append(embedding)
+    return np.array(appeals), np.array(embeddings)

@@ -14,7 +14,7 @@ from labeling_app.workflows.project import Project
 
 TEST_SHARE = 0.2
 VAL_SHARE = 0.2  # Of the rest, as in the pool.
-BLIND_SHARE = 0.25  # Of the train tiles: chosen without the model, so that its blind spots show.
+BLIND_SHARE = 0.1  # Of the train tiles: chosen without the model, so that its blind spots show.
 SPREAD_CANDIDATES = 5
 
 
@@ -36,7 +36,7 @@ def add_from_pool(session: Session, count: int) -> int:
     added = add_sample(Split.TEST, round(count * TEST_SHARE))
     added += add_sample(Split.VAL, round((count - added) * VAL_SHARE))
     added += rounds.add_to_round(
-        session, rounds.most_interesting(session, int((count - added) * (1 - BLIND_SHARE)))
+        session, rounds.most_interesting(session, round((count - added) * (1 - BLIND_SHARE)))
     )
     # Train tiles fill the rest; where they run out, the other splits do.
     for split in Split:
