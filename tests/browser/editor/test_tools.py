@@ -4,6 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from db import models
+from db.predictions import store_prediction
 from db.tables import Model
 from db.vocabulary import Split
 from tests.browser.editor.stored import stored_answers
@@ -138,7 +139,7 @@ def test_a_prelabel_is_marked_and_accepted_or_cleared_by_one_key(tmp_path, open_
         models.promote(session, model.id)
         for tile in tiles_of(project):
             session.merge(tile).split = Split.TRAIN
-            models.store_prediction(session, tile, model.id, predicted, 0)
+            store_prediction(session, tile, model.id, predicted, predicted)
 
     with Server(project) as server:
         editor = Editor(open_page(server, user))
