@@ -52,6 +52,10 @@ class TileAnswers:
     def settled_mask(self) -> Mask | None:
         return unpack(self.decision.mask, self.tile) if self.decision and self.tile.settled else None
 
+    @property
+    def reopened_mask(self) -> Mask | None:
+        return unpack(self.decision.mask, self.tile) if self.decision and self.tile.reopened else None
+
     def stack(self) -> Mask:
         return np.stack([unpack(answer.mask, self.tile) for answer in self.masks])
 

@@ -39,6 +39,7 @@ class DecisionKind(StrEnum):
     REGIONS = "regions"
     PAINTED = "painted"
     IMPORTED = "imported"
+    KEEP = "keep"  # The mask of a decision that a revision had reopened.
     EXCLUDE = "exclude"
     FINISH = "finish"
     SEND_BACK = "send-back"
@@ -53,6 +54,7 @@ SETTLING = frozenset(
         DecisionKind.REGIONS,
         DecisionKind.PAINTED,
         DecisionKind.IMPORTED,
+        DecisionKind.KEEP,
     }
 )
 """The decisions that carry a final mask."""

@@ -27,6 +27,7 @@
  * @property {{runs: Runs, seconds: number} | null} [draft]
  * @property {number} [draft_version]
  * @property {string | null} [comment]
+ * @property {Runs | null} [practice] The lead's mask, if this is a practice tile.
  * @property {boolean} [answeredHere] Added here: this is the task as it was left, not fresh from the server.
  * @property {ImageBitmap} [bitmap] Added here once the image has loaded.
  *
@@ -36,9 +37,9 @@
  * @property {string} base
  * @property {string} project
  * @property {{id: number, name: string, lead: boolean}} user
- * @property {"label" | "correct"} mode
- * @property {number} [tile]
- * @property {string} [basis]
+ * @property {"label" | "review"} mode
+ * @property {object} [choices] For the desk's filters.
+ * @property {Record<string, string>} [query] The filters that it opens with.
  * @property {DebrisClass[]} classes
  */
 export {};

@@ -15,9 +15,6 @@ export default async function (component) {
 _editor = st.components.v2.component("debrislab_editor", js=_SHIM)
 
 
-def show_editor(data: dict[str, Any], key: str) -> bool:
-    """True on the run after a lead's correction has been stored.
-
-    That is only a hint to move on: Streamlit can lose it, so no work travels this way.
-    """
-    return _editor(data=data, key=key, on_done_change=lambda: None).done is not None
+def show_editor(data: dict[str, Any]) -> None:
+    """Nothing comes back this way: the editor talks to the routes under api/."""
+    _editor(data=data, key=data["mode"])

@@ -5,4 +5,4 @@ from labeling_app.pages.visit import Visit
 
 
 def show_label(visit: Visit) -> None:
-    show_editor(visit.component_data(mode="label"), key="label")
+    show_editor(visit.component_data(mode="label"))

@@ -18,7 +18,11 @@ function send(file, batch, data, onProgress) {
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onloadend = () =>
-      resolve(request.status === 200 ? null : (request.response?.message ?? `${file.name} did not arrive. Try again.`));
+      resolve(
+        request.status === 200
+          ? null
+          : (request.response?.message ?? `${file.name} did not arrive. Try again.`),
+      );
     request.send(file);
   });
 }
@@ -39,7 +43,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
     input.disabled = false;
     input.value = "";
     bar.hidden = true;
-    status.textContent = [`Uploaded ${files.length - refusals.length} of ${files.length}.`, ...refusals].join("\n");
+    status.textContent = [`Uploaded ${files.length - refusals.length} of ${files.length}.`, ...refusals].join(
+      "\n",
+    );
     if (refusals.length < files.length) setTriggerValue("uploaded", batch);
   };
 }

@@ -49,6 +49,7 @@ def review_json(review: TileReview, tolerance_px: int) -> dict[str, Any]:
         ],
         "consensus": to_runs(review.consensus),
         "final": None if review.settled is None else to_runs(review.settled),
+        "earlier": None if review.reopened is None else to_runs(review.reopened),
         "model": None if review.model is None else to_runs(review.model),
         "dispute": None if review.masks is None else _dispute_json(review.masks, tolerance_px),
         "flags": [

@@ -32,6 +32,7 @@ class TileReview:
     """Stacked, in the order of `answers.masks`."""
     consensus: Mask
     settled: Mask | None
+    reopened: Mask | None
     model: Mask | None
     neighbours: dict[tuple[int, int], Tile]
     flags: Sequence[Flag]
@@ -56,6 +57,7 @@ def review_tile(project: Project, lead: User, tile_id: int) -> TileReview:
             masks=answers.stack() if answers.masks else None,
             consensus=Merger(project, session).consensus(answers),
             settled=answers.settled_mask,
+            reopened=answers.reopened_mask,
             model=prelabel_mask(session, tile, prelabel_id) if prelabel_id else None,
             neighbours=neighbours(session, tile),
             flags=open_flags(session, answers),

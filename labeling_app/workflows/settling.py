@@ -25,6 +25,7 @@ Action = Literal[
     "majority",
     "one-mask",
     "regions",
+    "keep",
     "exclude",
     "finish",
     "send-back",
@@ -95,6 +96,9 @@ def _apply(
             _require(tile.settled or order.action == "not-gold", "Settle the tile before making it gold.")
             tile.gold = order.action == "gold"
             return None
+        case "keep":
+            mask = answers.reopened_mask
+            _require(mask is not None, f"Tile {tile.name} has no reopened decision to keep.")
         case "exclude" | "regions":
             pass
         case _:

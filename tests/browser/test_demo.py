@@ -25,7 +25,7 @@ def test_the_demo_opens_as_a_lead_with_tiles_to_label_and_to_review(demo, open_p
     page = open_page()
     page.goto(re.search(r"http://\S+#now", demo.log.read_text())[0])
     page.get_by_role("link", name="Review").first.click()
-    expect(page.get_by_text("Simulated annotator B").first).to_be_visible()
+    expect(page.locator(".pane").get_by_text("Simulated annotator B")).to_be_visible()
     page.get_by_role("link", name="Label").first.click()
     editor = Editor(page)
     for mode, stage in (("classify", "vote"), ("paint", "mask")):

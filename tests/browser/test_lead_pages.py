@@ -14,7 +14,6 @@ from tests.projects import add_person, add_scene, box, make_project, tiles_of
 from tests.serving import Server
 
 LEAD_PAGES = {
-    "review": "Review",
     "people": "People",
     "models": "Models",
     "imagery": "Add imagery",

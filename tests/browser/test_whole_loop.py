@@ -9,6 +9,7 @@ from db.vocabulary import Role, Split, TileState
 from imagery.scene import generate_scene
 from labeling_app.workflows.status import project_status
 from tests.browser.chromium import TEAM_HOST
+from tests.browser.desk_driver import Desk
 from tests.browser.editor_driver import Editor
 from tests.projects import add_person, add_team, make_project, stored_masks, tile_now, tiles_of
 from tests.real_data import find_real_data
@@ -104,8 +105,9 @@ def test_label_merge_settle_retrain_and_prelabel(server, open_page):
     assert [tile.id for tile in tiles_of(project, TileState.HELD)] == [contested]
 
     lead.goto(f"{server.url}review")
+    Desk(lead).expect_tile(contested)
     for user in team:
-        expect(lead.get_by_text(user.name).first).to_be_visible()
+        expect(lead.locator(".pane").get_by_text(user.name)).to_be_visible()
     lead.get_by_role("button", name="Accept the consensus").click()
     expect(lead.get_by_text("No tile is held")).to_be_visible()
     assert project_status(project).count(state=TileState.COMPLETE) == ROUND_TILES

@@ -5,6 +5,7 @@
 import { button } from "../ui/controls.js";
 import { askForFlag } from "../ui/dialogs.js";
 import { counted, h } from "../ui/dom.js";
+import { PRACTICE_NOTICE, showPracticeFeedback } from "./practice.js";
 
 const STEPS_BACK = 50;
 
@@ -88,6 +89,7 @@ export class QueueScreen {
     this.#answered.push(answered.map(({ bitmap, ...task }) => ({ ...task, answeredHere: true })));
     this.#answered.splice(0, this.#answered.length - STEPS_BACK);
     this.queue.remove(answered);
+    showPracticeFeedback(this.shell, answered);
   }
 
   goBack() {
@@ -102,6 +104,7 @@ export class QueueScreen {
     this.tasks = tasks;
     this.element.dataset.tile = tasks.map(({ tile }) => tile).join(" ");
     this.present(tasks);
+    if (tasks.length === 1 && tasks[0].practice) this.shell.notices.toast(PRACTICE_NOTICE);
   }
 
   /** @param {Task | undefined} task @param {Record<string, any>} fields */

@@ -1,5 +1,6 @@
 /** The key sheet, the guidelines, and the questions that the editor asks. */
 /** @import {Command} from "./keys.js" */
+/** @import {Runs, Tile} from "../types.js" */
 /** @import {Shell} from "../screens/shell.js" */
 import { decode } from "../mask/runs.js";
 import { TileView } from "../view/tile_view.js";
@@ -16,7 +17,7 @@ const FLAG_REASONS = { cloud: "Cloud", blur: "Blur", other: "Something else" };
  * @param {(name: string, event: KeyboardEvent) => void} [onKey]
  * @returns {HTMLDialogElement}
  */
-function openDialog(root, title, style, content, onKey) {
+export function openDialog(root, title, style, content, onKey) {
   const close = iconButton({ label: "Close", keys: ["escape"], run: () => dialog.close() }, "close");
   const body = h("div.content", { tabIndex: -1, autofocus: true }, ...content);
   const dialog = h(
@@ -66,22 +67,26 @@ export async function showGuidelines(shell) {
   }
   text.replaceChildren(...shell.guidelines.text.split(/\n\s*\n/).map((paragraph) => h("p", {}, paragraph)));
   examples.append(
-    ...shell.guidelines.examples.map((example) => exampleFigure(shell, example, closed.signal)),
+    ...shell.guidelines.examples.map((example) =>
+      maskFigure(shell, example, [null, example.runs], example.caption, closed.signal),
+    ),
   );
 }
 
-/** An example twice: bare, and as it should be painted. @param {Shell} shell @param {AbortSignal} signal */
-function exampleFigure({ session, classes }, example, signal) {
-  const painted = decode(example.runs, new Uint8Array(example.width * example.height));
-  const views = [null, painted].map((values) => {
+/**
+ * One tile under each of some masks, side by side.
+ * @param {Shell} shell @param {Tile} tile @param {(Runs | null)[]} masks @param {string} caption @param {AbortSignal} signal
+ */
+export function maskFigure({ session, classes }, tile, masks, caption, signal) {
+  const views = masks.map((runs) => {
     const view = new TileView(session.images, classes, signal);
-    session.images.load(example.image).then(
-      (bitmap) => view.show(example, bitmap, values),
+    session.images.load(tile.image).then(
+      (bitmap) => view.show(tile, bitmap, runs && decode(runs, new Uint8Array(tile.width * tile.height))),
       (error) => view.element.append(error.message),
     );
     return view.element;
   });
-  return h("figure", {}, ...views, h("figcaption", {}, example.caption));
+  return h("figure", {}, ...views, h("figcaption", {}, caption));
 }
 
 /**

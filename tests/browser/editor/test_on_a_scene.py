@@ -8,16 +8,14 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from db.vocabulary import Role, TileState
-from labeling_app.pages.visit import Visit
-from labeling_app.server.site import Site
 from labeling_app.workflows import guidelines
+from tests.browser.desk_driver import Desk
 from tests.browser.editor.proxy import prefix_proxy
 from tests.browser.editor_driver import Editor
 from tests.projects import (
     add_person,
     add_scene,
     add_team,
-    basis_of,
     box,
     claim,
     make_project,
@@ -29,11 +27,6 @@ from tests.serving import Server
 
 SIDE = 100
 PREFIX = "/storm/team/"
-MOUNT = """async (data) => {
-    const {default: mount} = await import(`${data.base}editor/main.js`);
-    const parentElement = document.body.attachShadow({mode: "open"});
-    mount({parentElement, data, setTriggerValue: (...trigger) => (window.triggered = trigger)});
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -164,12 +157,13 @@ def test_a_leads_correction_survives_a_reload_and_a_cut_link(open_page, server, 
     tile = paint_a_tile(project, painters, [box(60, 60, 20, size=SIDE), box(side=0, size=SIDE)])
     lead = add_person(project, "Corrects", Role.LEAD)
     editor = Editor(open_page(server, lead))
-    visit = Visit(Site(project, server.port, server.url), lead)
-    data = visit.component_data(mode="correct", tile=tile, basis=basis_of(project, tile))
 
     def start_correcting():
-        editor.page.goto(f"{server.url}editor/types.js")  # Any page of the site will do to mount it on.
-        editor.page.evaluate(MOUNT, data)
+        editor.page.goto(f"{server.url}review?people={painters[0].id}")
+        desk = Desk(editor.page)
+        editor.root.locator(f'[data-item="{tile}"] button').click()
+        desk.expect_tile(tile)
+        desk.press("p")
         assert editor.wait_for_task("correction") == tile
 
     start_correcting()
@@ -186,5 +180,5 @@ def test_a_leads_correction_survives_a_reload_and_a_cut_link(open_page, server, 
     editor.wait_for_status("offline")
     assert tile_now(project, tile).state is TileState.HELD
     editor.page.unroute_all()
-    assert editor.page.wait_for_function("window.triggered").json_value() == ["done", tile]
+    expect(editor.root.get_by_text("Painted the final mask.")).to_be_visible()
     assert np.array_equal(guidelines.finished_mask(project, tile), expected)

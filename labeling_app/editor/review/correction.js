@@ -1,10 +1,10 @@
 /** A lead paints the final mask of one tile. */
-/** @import {MountData} from "../types.js" */
-/** @import {Shell} from "./shell.js" */
+/** @import {Shell} from "../screens/shell.js" */
+import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { draftNotices } from "./draft_notices.js";
-import { paintControls } from "./paint_controls.js";
-import { Painter } from "./painter.js";
+import { draftNotices } from "../screens/draft_notices.js";
+import { paintControls } from "../screens/paint_controls.js";
+import { Painter } from "../screens/painter.js";
 
 export class CorrectionScreen {
   #waiting = h("div.waiting");
@@ -13,28 +13,30 @@ export class CorrectionScreen {
   #sending = false;
   #stored = false;
 
-  /** @param {Shell} shell @param {MountData} data @param {() => void} onStored */
-  constructor(shell, { tile, basis }, onStored) {
+  /** @param {Shell} shell @param {(stored: boolean) => void} onEnd */
+  constructor(shell, onEnd) {
     this.shell = shell;
-    this.place = { stage: "correction", tile };
-    this.onStored = onStored;
+    this.onEnd = onEnd;
     this.painter = new Painter(shell, (task, packed, seconds) => {
-      shell.session.outbox.add(task, { kind: "correction", basis, seconds }, packed);
+      shell.session.outbox.add(task, { kind: "correction", basis: this.basis, seconds }, packed);
     });
-    this.painter.onGiveWay = onStored;
-    const { parts, commands } = paintControls(this.painter, "Save as final mask", {
-      commands: [],
-      buttons: null,
-    });
+    this.painter.onGiveWay = () => onEnd(false);
+    const back = { label: "Back to the desk", keys: ["shift+backspace"], run: () => onEnd(false) };
+    const leaving = { commands: [back], buttons: button(back, ".quiet") };
+    const { parts, commands } = paintControls(this.painter, "Save as final mask", leaving);
     this.commands = commands;
-    this.element = h(
-      "section.screen",
-      { "data-screen": "correct", "data-tile": tile },
-      this.#waiting,
-      ...parts,
-    );
-    shell.heading.append(h("h2", {}, "Paint the final mask"));
-    shell.session.saver.addEventListener("change", () => this.#followOutbox(), { signal: shell.signal });
+    this.element = h("section.screen", { "data-screen": "correct" }, this.#waiting, ...parts);
+    const follow = () => shell.screen === this && this.#followOutbox();
+    shell.session.saver.addEventListener("change", follow, { signal: shell.signal });
+  }
+
+  /** Call before showing it. @param {number} tile @param {string} basis */
+  open(tile, basis) {
+    this.painter.close();
+    this.place = { stage: "correction", tile };
+    this.basis = basis;
+    this.#sending = this.#stored = false;
+    this.element.dataset.tile = tile;
   }
 
   enter() {
@@ -61,7 +63,7 @@ export class CorrectionScreen {
       await caughtUp;
       const task = await api.task(this.place.stage, this.place.tile);
       task.bitmap = await images.load(task.image);
-      if (this.shell.signal.aborted) return;
+      if (this.shell.signal.aborted || task.tile !== this.place.tile) return;
       this.painter.open(task);
       this.element.dataset.state = "ready";
       this.shell.notices.update();
@@ -79,10 +81,9 @@ export class CorrectionScreen {
     if (this.#sending)
       return this.#wait("Sending the final mask. It is kept in this browser until the server has it.");
     if (!wasSending) return;
-    if (outbox.refusedFor(this.place)) return void this.poll();
-    this.#stored = true;
-    this.#wait("The final mask is saved.");
-    this.onStored();
+    // A refused mask stays in this browser, and is offered again once the lead has seen what changed.
+    this.#stored = !outbox.refusedFor(this.place);
+    this.onEnd(this.#stored);
   }
 
   /** @param {string} text */

@@ -1,0 +1,45 @@
+/** Asks whose mask goes back, and with what words. */
+/** @import {Review} from "./types.js" */
+import { button } from "../ui/controls.js";
+import { openDialog } from "../ui/dialogs.js";
+import { h } from "../ui/dom.js";
+
+const LONGEST_COMMENT = 1000;
+
+/** @param {HTMLElement} root @param {Review} review @param {(details: {people: number[], comment: string}) => void} onSend */
+export function askToSendBack(root, { masks }, onSend) {
+  const ticks = masks.map(({ user }) =>
+    h("input", { type: "checkbox", value: user, checked: masks.length === 1 }),
+  );
+  const comment = h("textarea", { maxLength: LONGEST_COMMENT, rows: 3 });
+  const missing = h("p.comment");
+  const send = () => {
+    const people = ticks.filter((tick) => tick.checked).map((tick) => Number(tick.value));
+    missing.textContent = "Tick who should paint it again, and say what to change.";
+    if (!people.length || !comment.value.trim()) return;
+    dialog.close();
+    onSend({ people, comment: comment.value });
+  };
+  const content = [
+    h("p.muted", {}, "They get the tile next, with their own mask and your words."),
+    h(
+      "div.field",
+      {},
+      ...masks.map(({ name }, place) => h("label.row", {}, ticks[place], `${place + 1}. ${name}`)),
+    ),
+    h("label.field", {}, "What to change", comment),
+    missing,
+    h("footer", {}, button({ label: "Send", keys: ["enter"], run: send }, ".primary")),
+  ];
+  const dialog = openDialog(root, "Send back", ".send-back", content, (name, event) => {
+    const target = event.composedPath()[0];
+    if (name === "enter" && !event.isComposing && !target.matches("button")) {
+      event.preventDefault();
+      send();
+    } else if (target !== comment && ticks[name - 1]) {
+      event.preventDefault();
+      ticks[name - 1].checked = !ticks[name - 1].checked;
+      comment.focus();
+    }
+  });
+}
