@@ -20,7 +20,7 @@ from training.cache import ArrayCache
 BATCH_SIZE = 8
 CPU_BATCH_SIZE = 4
 """Larger batches spend longer on fetching fresh memory than they save."""
-ENCODING_VERSION = 1
+ENCODING_VERSION = 2
 """Part of every cache key. Raise it when the same picture and settings come to give other features."""
 
 Item = TypeVar("Item")

@@ -14,9 +14,9 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Subset
 
 from consensus.errors import DebrislabError
-from consensus.scores import confusion
 from imagery.progress import Progress
 from training.backbones.interface import Decoder
+from training.calibration import choose_offset, counts_by_offset
 from training.checkpoint import Checkpoint, State
 from training.devices import Place
 from training.encoding import BATCH_SIZE
@@ -30,7 +30,7 @@ CHECKPOINT_SECONDS = 30
 
 def learning_rate(settings: TrainingSettings, step: int) -> float:
     """By cosine, from the first rate at step 0 to the final one at the last."""
-    assert settings.steps
+    assert settings.steps and settings.learning_rate
     fall = (1 - math.cos(math.pi * step / max(1, settings.steps - 1))) / 2
     return settings.learning_rate + fall * (settings.final_learning_rate - settings.learning_rate)
 
@@ -80,14 +80,14 @@ class FineTuning(lightning.LightningModule):
         return self.step == self.steps
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        settings = self.settings
+        settings, first_rate = self.settings, learning_rate(self.settings, 0)
         optimizer = torch.optim.AdamW(
-            self.decoder.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+            self.decoder.parameters(), first_rate, weight_decay=settings.weight_decay
         )
         if self._optimizer_state:
             optimizer.load_state_dict(self._optimizer_state)
         schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda done: learning_rate(settings, self._first_step + done) / settings.learning_rate
+            optimizer, lambda done: learning_rate(settings, self._first_step + done) / first_rate
         )
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -121,15 +121,16 @@ class FineTuning(lightning.LightningModule):
 
     @torch.no_grad()
     def _validate(self) -> None:
-        counts = np.zeros((3, 3), np.int64)
+        offsets = self.decoder.background_offsets
+        counts = torch.zeros(len(offsets), 3, 3, dtype=torch.int64)
         own_share = Subset(self.val, range(self.place.rank, len(self.val), self.place.processes))
-        self.decoder.eval()
+        self.decoder.eval().set_background_offset(0)
         for features, masks in DataLoader(own_share, BATCH_SIZE):
             self.progress("Training", self.step, self.steps)
-            answers = self.decoder(features.to(self.device)).max(1).indices.byte()
-            counts += confusion(masks.numpy(), answers.cpu().numpy())
-        self.decoder.train()
-        score = selection_score(self.place.summed(torch.from_numpy(counts).to(self.device)).cpu().numpy())
+            counts += counts_by_offset(self.decoder(features.to(self.device)).cpu(), masks, offsets)
+        offset, chosen = choose_offset(self.place.summed(counts.to(self.device)).cpu().numpy(), offsets)
+        self.decoder.train().set_background_offset(offset)
+        score = selection_score(chosen)
         self.history.append(Validation(step=self.step, train_loss=fmean(self._losses), val_score=score))
         self._losses.clear()
         if self.best_step == self.step:

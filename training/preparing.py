@@ -22,6 +22,7 @@ from training.visual_prompts import embed_visual_prompts
 from training.weights import BaseWeights, describe_weights, fetch_weights, find_weights
 
 MAX_DRAWS = 25_000_000
+SUITING_TILES = 64
 BOUND_TO_DECODER = {"backbone", "input_size", "blocks", "pixel_mean", "pixel_std", "text_prompts"}
 """The settings that a trained decoder is of no use without."""
 
@@ -67,10 +68,14 @@ def prepare(request: Request, processes: int, progress: Progress) -> Prepared:
     train = [sample for sample in samples if sample.tile.split == "train"]
     val = [sample for sample in samples if sample.tile.split == "val"]
     check_labels(train)
-    settings, draw_count = _schedule(backbone.settings, len(train), processes)
+    steps = settings.steps or backbone.default_steps(count_positives(train))
+    settings, draw_count = _schedule(backbone.settings, steps, len(train), processes)
     draws = draw_views(train, draw_count, settings)
     val_views = [(sample, 0) for sample in val] if count_positives(val) else []
     encode_views([*draws, *val_views], encoder, progress)
+    if not request.start_from:
+        first_draws = [sample.source(view) for sample, view in draws[:SUITING_TILES]]
+        decoder.suit(encoder.features(first_draws), count_positives(train))
     if backbone.uses_visual_prompts:
         decoder.set_visual_prompts(embed_visual_prompts(train, encoder, progress))
 
@@ -102,10 +107,12 @@ def _starting_point(request: Request) -> tuple[TrainingSettings, Path]:
     return settings, find_weights(card.base_weights, request.start_from)
 
 
-def _schedule(settings: TrainingSettings, train_tiles: int, processes: int) -> tuple[TrainingSettings, int]:
+def _schedule(
+    settings: TrainingSettings, steps: int, train_tiles: int, processes: int
+) -> tuple[TrainingSettings, int]:
     """The settings with epochs turned into steps, and how many tiles the run draws."""
-    steps, batch_size = settings.steps, settings.batch_size
-    assert steps and batch_size
+    batch_size = settings.batch_size
+    assert batch_size
     if settings.epochs:
         steps = math.ceil(settings.epochs * train_tiles / batch_size)
     if steps * batch_size > MAX_DRAWS:

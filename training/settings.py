@@ -33,7 +33,9 @@ class TrainingSettings(BaseModel):
     )
     seed: int = Field(default=0, ge=0, lt=2**32, description="Seed of every random choice in training.")
     batch_size: int | None = Field(default=None, ge=1, le=1024, description="Tiles in one step.")
-    learning_rate: float = Field(default=1e-3, gt=0, le=1, description="AdamW's rate at the first step.")
+    learning_rate: float | None = Field(
+        default=None, gt=0, le=1, description="AdamW's rate at the first step."
+    )
     final_learning_rate: float = Field(
         default=1e-4, ge=0, le=1, description="The rate that the cosine schedule ends at."
     )
@@ -103,6 +105,6 @@ class TrainingSettings(BaseModel):
 
     @model_validator(mode="after")
     def _rate_falls(self) -> Self:
-        if self.final_learning_rate > self.learning_rate:
+        if self.learning_rate and self.final_learning_rate > self.learning_rate:
             raise ValueError("final_learning_rate is above learning_rate; lower it too")
         return self

@@ -38,9 +38,9 @@ class StepClock:
         self._step, self._since = step, moment
 
 
-def watch_command(name: str, words: list[object], meanwhile: Callable[[], None]) -> dict[str, float]:
-    """Runs a debrislab command in its own process, and calls `meanwhile` twice a second."""
-    command = [sys.executable, "-c", "from labeling_app.cli.main import main; main()", *map(str, words)]
+def watch(name: str, script: str, words: list[object], meanwhile: Callable[[], None]) -> dict[str, float]:
+    """Runs Python code in a process of its own, and calls `meanwhile` twice a second."""
+    command = [sys.executable, "-c", script, *map(str, words)]
     start, cpu, peak = time.perf_counter(), 0.0, 0
     with subprocess.Popen(command, stdout=sys.stderr) as running:
         process = psutil.Process(running.pid)
@@ -50,7 +50,7 @@ def watch_command(name: str, words: list[object], meanwhile: Callable[[], None])
             meanwhile()
             time.sleep(0.5)
     if running.returncode:
-        sys.exit(f"debrislab {words[0]} failed.")
+        sys.exit(f"{name} failed.")
     return {
         f"{name}_minutes": (time.perf_counter() - start) / 60,
         f"{name}_cpu_minutes": cpu / 60,

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.model_parts.clocks import timed, watch_command
+from benchmarks.model_parts.clocks import timed, watch
 from benchmarks.model_parts.stand_ins import full_size_clipseg, half_positive, scene_tiles
 from db.vocabulary import JobKind, Stage
 from labeling_app.workflows.importing import ImportOptions, find_masks, import_masks
@@ -19,6 +19,7 @@ from labeling_app.workflows.status import project_status
 from labeling_app.workflows.tasks import claim_tasks
 from tests.projects import add_imagery, add_person
 
+COMMAND_LINE = "from labeling_app.cli.main import main; main()"
 LABELLED, POOL = 400, 10_000
 UNFINISHED = 10
 """Of the pool, these join the first round, for the annotator to ask for."""
@@ -67,7 +68,7 @@ def time_retrain(project: Project) -> dict[str, float]:
         looked_at = time.perf_counter()
 
     idle = [timed(next_tile)[0] for _ in range(50)]
-    figures = watch_command("retrain", ["retrain", project.folder], meanwhile)
+    figures = watch("retrain", COMMAND_LINE, ["retrain", project.folder], meanwhile)
     if project_status(project).model is None:
         sys.exit("The model was not promoted, so the retrain left out its pre-labeling.")
     return figures | {

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 
 from consensus.errors import DebrislabError
 from consensus.scores import confusion, dice
@@ -106,3 +107,12 @@ def test_a_survey_adds_embeddings_that_tell_scenes_apart(kind, trained_models):
     clear, also_clear, debris = embeddings
     assert (clear.shape, clear.dtype, clear @ clear) == ((32,), np.float32, pytest.approx(1))
     assert np.linalg.norm(clear - debris) > 3 * np.linalg.norm(clear - also_clear)
+
+
+def test_dinov2s_features_of_a_transposed_tile_are_the_transposed_features(trained_models):
+    backbone = Predictor(trained_models["dinov2"]).encoder.backbone
+    image = torch.randn(1, 3, backbone.input_size, backbone.input_size)
+    upright, transposed = (
+        backbone.encode(view)[0, :, 1:].unflatten(1, (18, 18)) for view in (image, image.mT)
+    )
+    torch.testing.assert_close(transposed, upright.transpose(1, 2))

@@ -104,7 +104,8 @@ class ClipSeg(Backbone):
     def defaults(self) -> dict[str, Any]:
         own_blocks = tuple(self.model.config.extract_layers)
         return {
-            "steps": 200,
+            "steps": 120,
+            "learning_rate": 1e-3,
             "batch_size": 64,
             "views": 1,
             "validations": 10,

@@ -1,5 +1,6 @@
 """DINOv2 (Oquab et al., 2023), which has no text tower, under a small three-class decoder."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,26 +8,44 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Dinov2Model
 
-from consensus.classes import NO_DATA
+from consensus.classes import NO_DATA, NO_DEBRIS
 from training.backbones.interface import LEVELS, Backbone, Decoder
 
 PATCHES_A_SIDE = 18
-WIDTH = 96
-FINE_WIDTH = 16
+WIDTH = 64
 UPSCALE = 4
 DROPOUT = 0.2
 BACKGROUND_LOGIT = 2.0
 """Most pixels are background; starting there saves the first steps."""
+TILE_LOSS_WEIGHT = 0.3
+GATE_WEIGHT = 2.5
+GATE_POSITIVES = 200
+"""With fewer positive tiles the gate counts for less, as it learns them by heart."""
+LEAST_SPREAD = 0.05
+LEAST_STEPS, STEPS_A_POSITIVE = 40, 4
 
 
 class ConvolutionalDecoder(Decoder):
-    """Projects the patch tokens, mixes neighbouring patches, and splits each into 4 x 4 cells."""
+    """Projects the patch tokens, mixes neighbouring patches, and splits each into 4 x 4 cells.
 
-    def __init__(self, blocks: int, width: int, patches_a_side: int) -> None:
+    It also judges whether the whole tile holds debris. That judgement, the gate, weighs on every cell.
+    """
+
+    background_offsets = tuple(quarter / 4 for quarter in range(-32, 17))
+    mean: Tensor
+    spread: Tensor
+    gate_weight: Tensor
+    background_offset: Tensor
+
+    def __init__(self, channels: int, patches_a_side: int) -> None:
         super().__init__()
         self.patches_a_side = patches_a_side
         self.output_size = patches_a_side * UPSCALE
-        self.project = nn.Linear(blocks * width, WIDTH)
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("spread", torch.ones(channels))
+        self.register_buffer("gate_weight", torch.zeros(()))
+        self.register_buffer("background_offset", torch.zeros(()))
+        self.project = nn.Linear(channels, WIDTH)
         self.mixers = nn.ModuleList(
             nn.Sequential(
                 nn.GroupNorm(8, WIDTH),
@@ -36,32 +55,56 @@ class ConvolutionalDecoder(Decoder):
             )
             for _ in range(2)
         )
-        self.split = nn.Sequential(
-            nn.GELU(), nn.Conv2d(WIDTH, FINE_WIDTH * UPSCALE**2, 1), nn.PixelShuffle(UPSCALE), nn.GELU()
-        )
-        self.classify = nn.Conv2d(FINE_WIDTH, LEVELS, 3, padding=1)
+        self.classify = nn.Conv2d(WIDTH, LEVELS, 1)
         self.classify.bias = nn.Parameter(torch.tensor([BACKGROUND_LOGIT, 0.0, 0.0]))
+        self.outline = nn.Sequential(nn.Conv2d(WIDTH, UPSCALE**2, 1), nn.PixelShuffle(UPSCALE))
+        self.judge_tile = nn.Linear(2 * WIDTH, 1)
+
+    def suit(self, features: Tensor, positive_tiles: int) -> None:
+        patches = _patches(features).flatten(0, 1)
+        self.mean.copy_(patches.mean(0))
+        self.spread.copy_(patches.std(0, correction=0).clamp(min=LEAST_SPREAD))
+        self.gate_weight.fill_(GATE_WEIGHT * min(1, positive_tiles / GATE_POSITIVES))
+
+    def set_background_offset(self, offset: float) -> None:
+        self.background_offset.fill_(offset)
 
     def forward(self, features: Tensor) -> Tensor:
-        patches = features[:, :, 1:].transpose(1, 2)
-        # Blocks differ widely in scale, so each is normalised alone.
-        patches = functional.layer_norm(patches, patches.shape[-1:]).flatten(2)
-        patches = functional.dropout1d(patches.mT, DROPOUT, self.training).mT
-        grid = self.project(patches).unflatten(1, (self.patches_a_side, -1)).permute(0, 3, 1, 2)
-        for mixer in self.mixers:
-            grid = grid + mixer(grid)
-        logits: Tensor = self.classify(self.split(grid))
+        logits, tile_logits = self._cells_and_tiles(features)
+        doubt = -functional.logsigmoid(tile_logits) - math.log(2)  # Nothing, at even odds.
+        logits[:, NO_DEBRIS] += (self.gate_weight * doubt + self.background_offset)[:, None, None]
         return logits
 
     def loss(self, features: Tensor, masks: Tensor) -> Tensor:
-        """Cross-entropy, plus soft Dice pooled over the batch for low, high and any debris."""
-        logits = self(features).float()
-        cross_entropy = functional.cross_entropy(logits, masks.long(), ignore_index=NO_DATA, reduction="sum")
-        valid = masks != NO_DATA
-        answer = _with_their_sum(logits.softmax(1)[:, 1:] * valid[:, None])
+        """Cross-entropy for cells and tiles, plus soft Dice over the batch for low, high and any debris."""
+        logits, tile_logits = self._cells_and_tiles(features)
+        log_chances, valid = logits.log_softmax(1), masks != NO_DATA
+        cross_entropy = functional.nll_loss(log_chances, masks.long(), ignore_index=NO_DATA, reduction="sum")
+        answer = _with_their_sum(log_chances[:, 1:].exp() * valid[:, None])
         truth = _with_their_sum(torch.stack([masks == level for level in range(1, LEVELS)], 1).float())
         dice = (2 * (answer * truth).sum((0, 2, 3)) + 1) / ((answer + truth).sum((0, 2, 3)) + 1)
-        return cross_entropy / valid.sum().clamp(min=1) + 1 - dice.mean()
+        tile_loss = functional.binary_cross_entropy_with_logits(
+            tile_logits, truth.amax((1, 2, 3)), valid.float().amax((1, 2))
+        )
+        return cross_entropy / valid.sum().clamp(min=1) + 1 - dice.mean() + TILE_LOSS_WEIGHT * tile_loss
+
+    def _cells_and_tiles(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        # Dropout of whole channels, folded into the scale to spare a pass over the features.
+        scale = functional.dropout((1 / self.spread).expand(len(features), 1, -1), DROPOUT, self.training)
+        patches = _patches(features).sub_(self.mean).mul_(scale)
+        grid = self.project(patches).unflatten(1, (self.patches_a_side, -1)).permute(0, 3, 1, 2)
+        for mixer in self.mixers:
+            grid = grid + mixer(grid)
+        grid = functional.gelu(grid)
+        logits = functional.interpolate(self.classify(grid).contiguous(), self.output_size, mode="bilinear")
+        logits = torch.cat([logits[:, :1] + self.outline(grid), logits[:, 1:]], 1)
+        tile_logits = self.judge_tile(torch.cat([grid.mean((2, 3)), grid.amax((2, 3))], 1))[:, 0]
+        return logits.float(), tile_logits.float()
+
+
+def _patches(features: Tensor) -> Tensor:
+    """(tiles, patches, channels), as a copy."""
+    return torch.cat(features[:, :, 1:].unbind(1), -1)
 
 
 def _with_their_sum(channels: Tensor) -> Tensor:
@@ -78,7 +121,8 @@ class Dinov2(Backbone):
     def defaults(self) -> dict[str, Any]:
         depth = self.vision_config.num_hidden_layers
         return {
-            "steps": 600,
+            "steps": 300,
+            "learning_rate": 2e-3,
             "batch_size": 16,
             "views": 1,
             "validations": 10,
@@ -86,6 +130,10 @@ class Dinov2(Backbone):
             "input_size": PATCHES_A_SIDE * self.vision_config.patch_size,
             "blocks": sorted({block * depth // 12 for block in (3, 7, 9)}),
         }
+
+    def default_steps(self, positive_tiles: int) -> int:
+        """A decoder that starts from nothing soon learns a few positives by heart."""
+        return min(super().default_steps(positive_tiles), max(LEAST_STEPS, STEPS_A_POSITIVE * positive_tiles))
 
     def tokens(self, images: Tensor) -> Tensor:
         tokens: Tensor = self.model.embeddings(images)
@@ -95,8 +143,21 @@ class Dinov2(Backbone):
         output: Tensor = self.model.encoder.layer[index](tokens)
         return output
 
+    def encode(self, images: Tensor) -> Tensor:
+        """The mean of a tile's features and its transpose's, as either alone varies much with the view.
+
+        Blocks differ widely in scale, so each token is normalised first.
+        """
+        upright, transposed = super().encode(images), super().encode(images.mT)
+        side = self.input_size // self.vision_config.patch_size
+        transposed[:, :, 1:] = (
+            transposed[:, :, 1:].unflatten(2, (side, side)).transpose(2, 3).flatten(2, 3).clone()
+        )
+        width = upright.shape[-1:]
+        return (functional.layer_norm(upright, width) + functional.layer_norm(transposed, width)) / 2
+
     def new_decoder(self) -> Decoder:
         config = self.vision_config
         return ConvolutionalDecoder(
-            len(self.blocks), config.hidden_size, self.input_size // config.patch_size
+            len(self.blocks) * config.hidden_size, self.input_size // config.patch_size
         )

@@ -27,6 +27,8 @@ class Decoder(nn.Module, ABC):
     output_size: int
     cpu_batch_size: int | None = None
     """Set where the loss is a plain mean and a CPU works through a batch faster in parts of this size."""
+    background_offsets: tuple[float, ...] = (0.0,)
+    """What val may choose from to add to the background's logit, rising."""
 
     @abstractmethod
     def forward(self, features: Tensor) -> Tensor:
@@ -35,6 +37,12 @@ class Decoder(nn.Module, ABC):
     @abstractmethod
     def loss(self, features: Tensor, masks: Tensor) -> Tensor:
         """`masks` are (tiles, output_size, output_size) classes."""
+
+    def suit(self, features: Tensor, positive_tiles: int) -> None:
+        """Before the first step: a sample of the train tiles' features, and how many tiles hold debris."""
+
+    def set_background_offset(self, offset: float) -> None:
+        """One of `background_offsets`, for `forward` to add from now on."""
 
     def set_visual_prompts(self, embeddings: Sequence[Tensor]) -> None:
         """Takes each level's (prompts, width) embeddings, if the backbone uses visual prompts."""
@@ -55,6 +63,7 @@ class Backbone(ABC):
         defaults = self.defaults() | (self.paper_schedule() if settings.preset == "paper" else {})
         if settings.steps:
             defaults.pop("epochs", None)
+        defaults["learning_rate"] = max(defaults["learning_rate"], settings.final_learning_rate)
         self.settings = TrainingSettings(**(_normalisation(weights) | defaults | chosen))
         assert self.settings.input_size and self.settings.blocks
         self.input_size, self.blocks = self.settings.input_size, self.settings.blocks
@@ -68,6 +77,9 @@ class Backbone(ABC):
     @abstractmethod
     def defaults(self) -> dict[str, Any]:
         """A value for each setting that is None by default, but epochs and the normalisation."""
+
+    def default_steps(self, positive_tiles: int) -> int:
+        return int(self.defaults()["steps"])
 
     def paper_schedule(self) -> dict[str, Any]:
         raise DebrislabError("The paper's schedule is for the clipseg backbone. Leave the preset out.")
