@@ -44,6 +44,10 @@ def list_users(session: Session) -> Sequence[User]:
 def set_disabled(session: Session, user: User, disabled: bool) -> None:
     """Disabling ends their sign-ins, links and claims. Their answers still count."""
     user.disabled = disabled
+    owed = select(Assignment.tile_id).where(
+        Assignment.user_id == user.id, Assignment.sent_back_with.is_not(None)
+    )
+    session.execute(update(Tile).where(Tile.id.in_(owed)).values(stale=True))
     if disabled:
         session.execute(delete(Token).where(Token.user_id == user.id))
         session.execute(update(Assignment).where(Assignment.user_id == user.id).values(claimed_until=None))

@@ -1,6 +1,7 @@
 """Reading what has been said of a tile: the answers that count, and the lead's decision."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 from consensus.classes import Mask
 from db.packing import unpack
 from db.tables import Annotation, Assignment, Decision, Tile
-from db.vocabulary import Stage
+from db.vocabulary import FINAL, Stage
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,17 @@ class TileAnswers:
     votes: list[Annotation]
     masks: list[Annotation]
     left_out: list[Annotation]
-    decision: Decision | None
+    decisions: Sequence[Decision]
+    """Those not undone, oldest first."""
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.decisions[-1] if self.decisions else None
+
+    @property
+    def is_decided(self) -> bool:
+        """Settled or excluded, even if a revision has since reopened it."""
+        return self.decision is not None and self.decision.kind in FINAL
 
     @property
     def stage(self) -> Stage:
@@ -74,5 +85,5 @@ def tile_answers(session: Session, tile: Tile) -> TileAnswers:
         votes=[answer for answer in counted if answer.stage is Stage.VOTE],
         masks=[answer for answer in counted if answer.stage is Stage.MASK],
         left_out=[answer for answer in latest if answer.user.left_out],
-        decision=session.scalar(in_force.order_by(Decision.id.desc()).limit(1)),
+        decisions=session.scalars(in_force.order_by(Decision.id)).all(),
     )

@@ -79,6 +79,10 @@ def decisions_on(session: Session, tile: Tile) -> Sequence[Decision]:
     return session.scalars(select(Decision).where(Decision.tile_id == tile.id).order_by(Decision.id)).all()
 
 
+def sent_back_tile_ids(session: Session) -> set[int]:
+    return set(session.scalars(select(Assignment.tile_id).where(Assignment.sent_back_with.is_not(None))))
+
+
 def all_decisions(session: Session) -> list[tuple[Decision, str]]:
     """With their tiles' names."""
     rows = session.execute(select(Decision, Tile.name).join(Tile).order_by(Decision.id))

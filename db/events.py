@@ -23,15 +23,17 @@ def ensure_event(session: Session, name: str, *, as_test: bool) -> Event:
         event = Event(name=name, name_key=name_key(name), is_test=as_test)
         session.add(event)
         session.flush()
-    elif as_test and not event.is_test:
-        if session.scalar(select(Model).limit(1)):
-            raise DebrislabError(
-                f"Event '{event.name}' can't become the test set: tiles keep their split once a model has "
-                "been trained. Ingest test imagery under a new event name."
-            )
-        event.is_test = True
-        session.execute(update(Tile).where(Tile.event_id == event.id).values(split=Split.TEST))
+    elif as_test and not event.is_test and session.scalar(select(Model).where(~Model.imported).limit(1)):
+        raise DebrislabError(
+            f"Event '{event.name}' can't become the test set: tiles keep their split once a model has "
+            "been trained. Ingest test imagery under a new event name."
+        )
     return event
+
+
+def make_test_set(session: Session, event_id: int) -> None:
+    session.execute(update(Event).where(Event.id == event_id).values(is_test=True))
+    session.execute(update(Tile).where(Tile.event_id == event_id).values(split=Split.TEST, interest=None))
 
 
 def fix_grid(session: Session, event_id: int, epsg: int, tile_meters: float) -> None:

@@ -7,6 +7,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from consensus.disputes import HoldSettings
+from consensus.errors import DebrislabError
 from consensus.rules import DEFAULT_RULE
 from db.tables import ProjectRecord, Round, Tile
 from db.vocabulary import UNFINISHED
@@ -24,7 +25,12 @@ def start_project(session: Session, rules: Rules) -> None:
 
 
 def project_record(session: Session) -> ProjectRecord:
-    return session.scalars(select(ProjectRecord)).one()
+    record = session.scalars(select(ProjectRecord)).one_or_none()
+    if record is None:
+        raise DebrislabError(
+            "The project's database file is empty. Put back a whole copy, or make a new project."
+        )
+    return record
 
 
 def rules_in_force(session: Session) -> Rules:

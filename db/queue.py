@@ -4,11 +4,11 @@ import random
 import time
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Select, exists, func, or_, select
+from sqlalchemy import Select, func, or_, select
 from sqlalchemy.orm import Session
 
+from db.eligibility import SKIPPED, free_to_answer, has_assignment, someone_is_free
 from db.predictions import current_prelabel_id
-from db.rounds import open_round_id
 from db.tables import Assignment, Draft, Tile, User
 from db.vocabulary import Stage, TileState
 
@@ -35,14 +35,14 @@ def claim_tiles(
 
     Work already begun comes first, then the tiles nearest to being finished.
     """
-    open_tiles = _open_to(session, user_id, stage)
-    held_by_user = _with_assignment(user_id, stage)
+    open_tiles = _open_to(user_id, stage)
+    held_by_user = has_assignment(user_id, stage)
     for tile in session.scalars(open_tiles.where(Tile.id.in_(have), held_by_user)).all():
         _claim(session, tile, stage, user_id)
 
     chosen: dict[int, Tile] = {}
-    claimed = _with_assignment(user_id, stage, Assignment.claimed_until > time.time())
-    for source in (_begun(session, user_id, stage), open_tiles.where(claimed), open_tiles):
+    claimed = has_assignment(user_id, stage, Assignment.claimed_until > time.time())
+    for source in (_begun(user_id, stage), open_tiles.where(claimed), open_tiles):
         unseen = source.where(Tile.id.not_in([*have, *chosen])).limit(count - len(chosen))
         for tile in session.scalars(unseen).all():
             chosen[tile.id] = tile
@@ -53,17 +53,12 @@ def claim_tiles(
 
 def count_open(session: Session, user_id: int, stage: Stage) -> int:
     """How many tiles `claim_tiles` could give this person."""
-    sources = (_open_to(session, user_id, stage), _begun(session, user_id, stage))
+    sources = (_open_to(user_id, stage), _begun(user_id, stage))
     first, second = (source.with_only_columns(Tile.id).order_by(None) for source in sources)
     return session.scalars(select(func.count()).select_from(first.union(second).subquery())).one()
 
 
-def _with_assignment(user_id: int, stage: Stage, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    mine = (Assignment.tile_id == Tile.id, Assignment.stage == stage, Assignment.user_id == user_id)
-    return exists().where(*mine, *conditions)
-
-
-def _open_to(session: Session, user_id: int, stage: Stage) -> Select[Tile]:
+def _open_to(user_id: int, stage: Stage) -> Select[Tile]:
     """Tiles with a slot that nobody else holds, and that this person has neither answered nor skipped."""
     wanted = Tile.votes_wanted if stage is Stage.VOTE else Tile.masks_wanted
     claims_of_others = select(func.count()).where(
@@ -72,24 +67,11 @@ def _open_to(session: Session, user_id: int, stage: Stage) -> Select[Tile]:
         Assignment.user_id != user_id,
         Assignment.claimed_until > time.time(),
     )
-    done = or_(
-        Assignment.annotation_id.is_not(None),
-        Assignment.gold.is_not(None),
-        Assignment.skipped_round_id == open_round_id(session),
-    )
-    tiles = select(Tile).where(
-        wanted > 0,
-        wanted > claims_of_others.scalar_subquery(),
-        ~_with_assignment(user_id, stage, done),
-        ~exists().where(User.id == user_id, User.left_out),
-    )
-    if stage is Stage.VOTE:
-        # Whoever was asked to paint it knows that someone saw debris, and may have seen a pre-label.
-        tiles = tiles.where(or_(Tile.masks_wanted == 0, ~_with_assignment(user_id, Stage.MASK)))
-    return tiles.order_by(wanted, Tile.shuffle)
+    has_room = (wanted > 0, wanted > claims_of_others.scalar_subquery())
+    return select(Tile).where(*has_room, free_to_answer(user_id, stage)).order_by(wanted, Tile.shuffle)
 
 
-def _begun(session: Session, user_id: int, stage: Stage) -> Select[Tile]:
+def _begun(user_id: int, stage: Stage) -> Select[Tile]:
     """Tiles sent back to this person, gold tiles handed to them, and their drafts, even without a claim."""
     theirs = select(Assignment.tile_id).where(Assignment.user_id == user_id, Assignment.stage == stage)
     owed = or_(
@@ -98,10 +80,10 @@ def _begun(session: Session, user_id: int, stage: Stage) -> Select[Tile]:
     )
     drafted = select(Draft.tile_id).where(Draft.user_id == user_id, Draft.stage == stage, Draft.saved_at > 0)
     still_matters = Tile.id.in_(drafted) & ~Tile.settled & (Tile.state != TileState.EXCLUDED)
-    skipped = _with_assignment(user_id, stage, Assignment.skipped_round_id == open_round_id(session))
+    skipped = has_assignment(user_id, stage, SKIPPED)
     return select(Tile).where(
         Tile.id.in_(drafted.union(theirs.where(owed))),
-        still_matters | _with_assignment(user_id, stage, owed),
+        still_matters | has_assignment(user_id, stage, owed),
         ~skipped,
     )
 
@@ -123,22 +105,23 @@ def _draw_prelabel(session: Session, tile: Tile) -> int | None:
     prelabel_id = current_prelabel_id(session, tile)
     if prelabel_id is None or tile.annotators == 1:
         return prelabel_id
-    painters = session.scalars(
+    drawn = session.scalars(
         select(Assignment)
         .join(User)
         .where(Assignment.tile_id == tile.id, Assignment.stage == Stage.MASK)
         .where(~User.left_out, Assignment.gold.is_(None))
-        .where(or_(Assignment.annotation_id.is_not(None), Assignment.claimed_until > time.time()))
     ).all()
+    painters = [one for one in drawn if one.annotation_id or (one.claimed_until or 0) > time.time()]
     if any(painter.prelabel_id is None for painter in painters):
         return prelabel_id
-    slots_left = tile.masks_wanted - sum(painter.annotation_id is None for painter in painters)
+    # Someone whose claim has lapsed may yet come back with the pre-label they were given.
+    absent = sum(one.prelabel_id is not None for one in drawn if one not in painters)
+    slots_left = tile.masks_wanted - sum(painter.annotation_id is None for painter in painters) - absent
     return None if random.random() * slots_left < 1 else prelabel_id
 
 
 def someone_else_can_answer(session: Session, tile: Tile, stage: Stage, user_id: int) -> bool:
-    answered = select(Assignment.user_id).where(
-        Assignment.tile_id == tile.id, Assignment.stage == stage, Assignment.annotation_id.is_not(None)
+    return (
+        session.scalar(select(Tile.id).where(Tile.id == tile.id, someone_is_free(stage, User.id != user_id)))
+        is not None
     )
-    free = select(User.id).where(User.id != user_id, User.id.not_in(answered), ~User.disabled, ~User.left_out)
-    return session.scalar(free.limit(1)) is not None

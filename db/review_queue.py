@@ -7,12 +7,14 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, Select, exists, func, or_, select
 from sqlalchemy.orm import Session
 
+from db.eligibility import is_stuck
 from db.tables import Assignment, Tile
 from db.vocabulary import UNFINISHED, Finding, Stage, TileState
 
 
 class Shelf(StrEnum):
     WAITING = "waiting"
+    STUCK = "stuck"
     UNFINISHED = "unfinished"
     COMPLETE = "complete"
     SETTLED = "settled"
@@ -23,6 +25,7 @@ class Shelf(StrEnum):
 
 SHELVES: dict[Shelf, ColumnElement[bool]] = {
     Shelf.WAITING: or_(Tile.state == TileState.HELD, Tile.flagged),
+    Shelf.STUCK: is_stuck(),
     Shelf.UNFINISHED: Tile.state.in_(UNFINISHED) & Tile.opened,
     Shelf.COMPLETE: (Tile.state == TileState.COMPLETE) & ~Tile.settled,
     Shelf.SETTLED: Tile.settled.is_(True),

@@ -12,7 +12,7 @@ from db.packing import unpack
 from db.project_record import Rules, rules_in_force
 from db.rounds import open_round_id
 from db.store import Store
-from db.tables import Annotation, Assignment, Decision, Flag, Tile
+from db.tables import Annotation, Assignment, Decision, Flag, Tile, User
 from db.vocabulary import SETTLING, UNFINISHED, DecisionKind, Finding, Stage, TileState
 
 
@@ -25,7 +25,7 @@ def refresh_tile(session: Session, tile: Tile) -> None:
     tile.positive = answers.stage is Stage.MASK
     tile.flagged = bool(open_flags(session, answers))
     contested = measure_tile(session, answers, rules.hold)
-    awaits_revision = _mark_sent_back(session, answers)
+    owed_by = _mark_sent_back(session, answers)
 
     decision = answers.decision
     if decision and decision.kind is DecisionKind.EXCLUDE:
@@ -37,7 +37,7 @@ def refresh_tile(session: Session, tile: Tile) -> None:
         if tile.settled:
             tile.positive = bool(is_debris(unpack(decision.mask, tile)).any())
     else:
-        _follow_answers(session, answers, rules, tile.annotators, contested, awaits_revision)
+        _follow_answers(session, answers, rules, tile.annotators, contested, owed_by)
 
     tile.findings |= int(
         (Finding.FLAGGED if tile.flagged else 0) | (Finding.REOPENED if tile.reopened else 0)
@@ -47,33 +47,32 @@ def refresh_tile(session: Session, tile: Tile) -> None:
 
 
 def _follow_answers(
-    session: Session, answers: TileAnswers, rules: Rules, needed: int, contested: bool, awaits_revision: bool
+    session: Session, answers: TileAnswers, rules: Rules, needed: int, contested: bool, owed_by: list[User]
 ) -> None:
-    tile, decision = answers.tile, answers.decision
-    wants_opinion = False
-    if decision and decision.stage is answers.stage:
-        # The lead went ahead with the answers there were.
-        had = len({answer.user_id for answer in _decided_on(session, decision)})
-        wants_opinion = decision.kind is DecisionKind.OPINION
-        needed = had + 1 if wants_opinion else min(needed, had)
+    tile, wants_opinion = answers.tile, False
+    for request in answers.decisions:
+        if request.stage is answers.stage and request.kind in (DecisionKind.FINISH, DecisionKind.OPINION):
+            had = len({answer.user_id for answer in _decided_on(session, request)})
+            wants_opinion |= request.kind is DecisionKind.OPINION
+            needed = had + 1 if request.kind is DecisionKind.OPINION else min(needed, had)
 
-    if answers.stage is Stage.VOTE:
+    painting = answers.stage is Stage.MASK
+    tile.masks_wanted = max(needed - len(answers.masks), 0) if painting else 0
+    if not painting or (tile.masks_wanted and not wants_opinion):
         tile.votes_wanted = max(needed - len(answers.verdicts), 0)
-        tile.state = TileState.VOTING if tile.votes_wanted else TileState.COMPLETE
+
+    if not wants_opinion and (
+        tile.votes_wanted or tile.masks_wanted or any(not user.disabled for user in owed_by)
+    ):
+        tile.state = TileState.PAINTING if painting else TileState.VOTING
+    elif wants_opinion or contested or tile.flagged or owed_by:
+        tile.state = TileState.HELD
     else:
-        tile.masks_wanted = max(needed - len(answers.masks), 0)
-        if not wants_opinion and (tile.masks_wanted or awaits_revision):
-            tile.state = TileState.PAINTING
-            tile.votes_wanted = max(needed - len(answers.verdicts), 0)
-        elif wants_opinion or contested:
-            tile.state = TileState.HELD
-        else:
-            tile.state = TileState.COMPLETE
+        tile.state = TileState.COMPLETE
+        if painting:
             # Only for counts, so a rule that learns is not made to here. An export labels by its own masks.
             merged = rule_named(rules.rule).merge(answers.stack(), answers.painter_ids, Reliability())
             tile.positive = bool(is_debris(merged).any())
-    if wants_opinion:
-        tile.state = TileState.HELD
 
 
 def _decided_on(session: Session, decision: Decision) -> list[Annotation]:
@@ -87,24 +86,26 @@ def _was_revised(session: Session, decision: Decision, answers: TileAnswers) -> 
     return any(now.get((then.user_id, then.stage)) != then.digest for then in _decided_on(session, decision))
 
 
-def _mark_sent_back(session: Session, answers: TileAnswers) -> bool:
-    """Leaves the lead's comment with those who still owe a revision, and says whether anyone does."""
-    decision, comments = answers.decision, {}
-    if decision and decision.kind is DecisionKind.SEND_BACK:
-        comments = {
-            mask.user_id: decision.comment
-            for mask in answers.masks
-            if mask.user_id in decision.about_user_ids and mask.id in decision.annotation_ids
-        }
+def _mark_sent_back(session: Session, answers: TileAnswers) -> list[User]:
+    """Leaves the lead's comment with those who still owe a revision, and returns them."""
+    comments: dict[int, str] = {}
+    for decision in answers.decisions:
+        if decision.kind is DecisionKind.SEND_BACK:
+            unrevised = (mask.user_id for mask in answers.masks if mask.id in decision.annotation_ids)
+            comments |= {
+                user_id: decision.comment for user_id in unrevised if user_id in decision.about_user_ids
+            }
+        elif decision.kind is not DecisionKind.OPINION:
+            comments = {}
     painters = select(Assignment).where(Assignment.tile_id == answers.tile.id, Assignment.stage == Stage.MASK)
     for assignment in session.scalars(painters):
         assignment.sent_back_with = comments.get(assignment.user_id)
-    return bool(comments)
+    return [mask.user for mask in answers.masks if mask.user_id in comments]
 
 
 def open_flags(session: Session, answers: TileAnswers) -> list[Flag]:
-    """The flags that no lead has dismissed, or answered with a decision."""
-    since = answers.decision.created_at if answers.decision else 0
+    """The flags that no lead has dismissed, or answered by settling or excluding the tile."""
+    since = answers.decision.created_at if answers.decision and answers.is_decided else 0
     return list(
         session.scalars(
             select(Flag).where(Flag.tile_id == answers.tile.id, ~Flag.dismissed, Flag.created_at > since)

@@ -251,7 +251,7 @@ class Flag(Base):
 
 
 class Decision(Base):
-    """What a lead did with a tile. The newest that is not undone is in force."""
+    """What a lead did with a tile. See `vocabulary.FINAL` for which are in force."""
 
     __tablename__ = "decisions"
     id: Mapped[Id]

@@ -58,6 +58,8 @@ SETTLING = frozenset(
     }
 )
 """The decisions that carry a final mask."""
+FINAL = SETTLING | {DecisionKind.EXCLUDE}
+"""The others are requests, which add up and leave the tile to its answers."""
 
 
 class Finding(IntFlag):

@@ -10,6 +10,8 @@ SIDECAR_SUFFIXES = (".tfw", ".tifw", ".jgw", ".jpgw", ".pgw", ".pngw", ".j2w", "
 
 _JUNK_NAMES = ("__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information")
 _JUNK_SUFFIXES = (".ovr", ".msk", ".aux", ".rrd")
+# A dataset folder also holds masks and prompts, and a project its own tiles. Each is known by one file.
+_IMAGERY_WITHIN = {"tiles.csv": ("images",), "debrislab.toml": ("imagery", "uploads")}
 
 
 def find_imagery(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
@@ -38,6 +40,9 @@ def _walk(folder: Path, messages: list[str]) -> Iterator[Path]:
 
     for parent, folders, names in os.walk(folder, onerror=note):
         folders[:] = sorted(name for name in folders if not _is_junk(name))
+        for marker, wanted in _IMAGERY_WITHIN.items():
+            if marker in names:
+                folders[:] = [name for name in folders if name in wanted]
         yield from filter(_is_image, (Path(parent, name) for name in sorted(names)))
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict
+from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -41,7 +42,13 @@ def _show_next_steps(visit: Visit, status: Status) -> None:
         st.caption("Next")
         for place, step in enumerate(next_steps(visit.project, status)):
             label = step.advice if place else f"**{step.advice}**"
-            st.page_link(visit.pages[step.page], label=label, icon=":material/arrow_forward:")
+            path, _, query = step.page.partition("?")
+            st.page_link(
+                visit.pages[path],
+                label=label,
+                query_params=dict(parse_qsl(query)),
+                icon=":material/arrow_forward:",
+            )
     if status.staffing_warning:
         st.warning(status.staffing_warning)
         if st.button("Finish tiles with the answers they have"):

@@ -17,7 +17,7 @@ from db.packing import unpack
 from db.store import Session
 from db.tables import Tile
 from db.tiles import full_name, get_tile, list_tiles
-from db.vocabulary import DecisionKind, Role, TileState
+from db.vocabulary import DecisionKind, Role
 from imagery.masks import read_index_mask
 from imagery.names import safe_file_name
 from imagery.progress import Progress, silent
@@ -49,11 +49,17 @@ class ImportOptions:
 class ImportResult:
     imported: int = 0
     unchanged: int = 0
+    overruled: int = 0
     problems: list[str] = field(default_factory=list)
 
     def summary(self) -> str:
         again = f" Imported before, and left as they are: {self.unchanged:,}." if self.unchanged else ""
-        return f"Imported {counted(self.imported, 'mask')}.{again}"
+        kept = (
+            f" Not taken as final, as a lead has decided the tile: {self.overruled:,}."
+            if self.overruled
+            else ""
+        )
+        return f"Imported {counted(self.imported, 'mask')}.{again}{kept}"
 
 
 def find_masks(path: Path) -> list[Path]:
@@ -84,12 +90,9 @@ def import_masks(
         try:
             mask = _read_for(project, tile, file, options.white)
             with project.store.write_politely() as session:
-                changed = _store(session, tile, mask, options)
+                _store(session, tile, mask, options, result)
         except DebrislabError as error:
             result.problems.append(str(error))
-        else:
-            result.imported += changed
-            result.unchanged += not changed
     return result
 
 
@@ -138,7 +141,7 @@ def _read_for(project: Project, tile: Tile, file: Path, white: White | None) -> 
     return with_no_data(mask, valid)
 
 
-def _store(session: Session, matched: Tile, mask: Mask, options: ImportOptions) -> bool:
+def _store(session: Session, matched: Tile, mask: Mask, options: ImportOptions, result: ImportResult) -> None:
     tile = get_tile(session, matched.id)
     if tile.content_hash != matched.content_hash:
         raise DebrislabError(f"Tile {tile.name} was cut again during the import. Import its mask once more.")
@@ -148,11 +151,14 @@ def _store(session: Session, matched: Tile, mask: Mask, options: ImportOptions) 
     is_new = not annotations.was_last_import(session, tile, user.id, mask)
     if is_new:
         annotations.add_mask(session, tile, user.id, mask, seconds=None)
-    if not options.as_consensus or tile.state is TileState.EXCLUDED:
-        return is_new
-    # Importing again must not overrule what a lead has decided since.
-    earlier = [d for d in decisions.decisions_on(session, tile) if d.kind is DecisionKind.IMPORTED]
-    if earlier and np.array_equal(unpack(earlier[-1].mask, tile), mask):
-        return is_new
-    decisions.decide(session, tile_answers(session, tile), user.id, DecisionKind.IMPORTED, mask)
-    return True
+    if options.as_consensus:
+        answers = tile_answers(session, tile)
+        # Also those undone: importing again must not bring back what a lead has taken away.
+        earlier = [d for d in decisions.decisions_on(session, tile) if d.kind is DecisionKind.IMPORTED]
+        if answers.is_decided and answers.decision not in earlier:
+            result.overruled += 1
+        elif not (earlier and np.array_equal(unpack(earlier[-1].mask, tile), mask)):
+            decisions.decide(session, answers, user.id, DecisionKind.IMPORTED, mask)
+            is_new = True
+    result.imported += is_new
+    result.unchanged += not is_new

@@ -95,6 +95,12 @@ class _Ingest:
         opened = list(self._open(files))
         self._start_over_if_corrected(opened)
         sources = list(self._new_sources(opened))
+        if self.options.as_test and not self.event.is_test and (sources or self.result.known_files):
+            # Only now that a file has proved usable: a mistyped command must not change the event.
+            with self.project.store.write() as session:
+                events.make_test_set(session, self.event.id)
+            self.event.is_test = True
+            self.result.notes.append("The event's earlier tiles are now test tiles too.")
         self._take_georeferenced([source for source in sources if source.georeferenced])
         self._take_plain([source for source in sources if not source.georeferenced])
 

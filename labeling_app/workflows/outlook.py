@@ -5,6 +5,7 @@ from statistics import fmean
 
 from db.accounts import list_users
 from db.effort import efforts
+from db.review_queue import ReviewFilter, Shelf, review_tiles
 from db.vocabulary import JobKind, Stage, TileState
 from labeling_app.workflows.job_control import running_kinds
 from labeling_app.workflows.project import Project
@@ -28,6 +29,7 @@ class HoursLeft:
 class NextStep:
     advice: str
     page: str
+    """Its path, with any query."""
 
 
 def hours_left(project: Project, status: Status) -> HoursLeft | None:
@@ -58,6 +60,7 @@ def next_steps(project: Project, status: Status) -> list[NextStep]:
     """The most pressing first. There is always one."""
     with project.store.read() as session:
         people = sum(not user.disabled and not user.left_out for user in list_users(session))
+        _, stuck = review_tiles(session, ReviewFilter(Shelf.STUCK), 0)
     running, needed = running_kinds(project), status.annotators_per_tile
     held, flagged = status.count(state=TileState.HELD), status.count(flagged=True)
     fresh = status.count(state=TileState.COMPLETE, round=status.round)
@@ -76,6 +79,11 @@ def next_steps(project: Project, status: Status) -> list[NextStep]:
         ),
         (held, f"Settle {counted(held, 'held tile')}. They are not trained on until you do.", "review"),
         (flagged, f"Look at {counted(flagged, 'tile')} flagged as unusable.", "review"),
+        (
+            stuck,
+            f"Nobody is left to answer {counted(stuck, 'tile')}: finish them as they are.",
+            "review?shelf=stuck",
+        ),
         (JobKind.RETRAIN in running, "A model is being trained. People can go on labeling.", "models"),
         (round_is_over and JobKind.RETRAIN not in running, "This round is nearly done: retrain.", "models"),
         (

@@ -67,6 +67,7 @@ def first_lead_link(project: Project) -> str | None:
 def set_disabled(project: Project, name: str, disabled: bool) -> None:
     with project.store.write() as session:
         accounts.set_disabled(session, accounts.user_named(session, name), disabled)
+    refresh_stale(project.store)
 
 
 def set_left_out(project: Project, name: str, left_out: bool) -> None:

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 from consensus.classes import Mask
 from consensus.errors import DebrislabError
 from consensus.rules.majority import lower_median
-from db import annotations, decisions, queue
+from db import decisions, queue
 from db.answers import TileAnswers, tile_answers
 from db.packing import unpack
 from db.store import Session, StoreUnavailable
 from db.tables import User
 from db.tiles import get_tile, list_tiles
-from db.vocabulary import UNFINISHED, DecisionKind
+from db.vocabulary import FINAL, UNFINISHED, DecisionKind
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.submitting import MAX_NOTE_LENGTH, Runs, checked_mask
@@ -104,6 +104,8 @@ def _apply(
         case _:
             awaited = f"Tile {tile.name} has no {answers.stage} yet. Paint it yourself, exclude it, or wait."
             _require(bool(answers.grounds), awaited)
+            is_request = DecisionKind(order.action) not in FINAL
+            _require(not (is_request and answers.is_decided), f"Undo the decision on tile {tile.name} first.")
             mask = _prepare(session, answers, lead, order, merger)
     about = [user_id for user_id in answers.painter_ids if user_id in order.people]
     decisions.decide(
@@ -132,13 +134,11 @@ def _prepare(session: Session, answers: TileAnswers, lead: User, order: Order, m
                 not any(mask.user.disabled for mask in chosen), "A disabled person can't paint it again."
             )
         case "opinion":
+            _require(tile.state not in UNFINISHED, f"Tile {tile.name} is still waiting for answers anyway.")
             _require(
                 queue.someone_else_can_answer(session, tile, answers.stage, lead.id),
                 "Everyone else has answered this tile. Invite another person, or settle it yourself.",
             )
-            # The lead has seen the others' answers, so theirs would be no blind one.
-            queue.ensure_assignment(session, tile, answers.stage, lead.id)
-            annotations.skip(session, tile, answers.stage, lead.id)
     return None
 
 
@@ -148,8 +148,14 @@ def _require(condition: bool, otherwise: str) -> None:
 
 
 def finish_unfinished(project: Project, lead: User) -> int:
-    """Goes ahead with the answers there are, on every tile that has any. Contested ones are still held."""
+    """Goes ahead with the answers there are, on every tile that has any and was not sent back.
+
+    Contested and flagged tiles are then held.
+    """
     with project.store.read() as session:
-        begun = [tile_answers(session, tile) for tile in list_tiles(session, UNFINISHED) if tile.opened]
-        orders = [Order(tile=answers.tile.id, basis=answers.basis, action="finish") for answers in begun]
+        sent_back = decisions.sent_back_tile_ids(session)
+        begun = [tile for tile in list_tiles(session, UNFINISHED) if tile.opened and tile.id not in sent_back]
+        orders = [
+            Order(tile=tile.id, basis=tile_answers(session, tile).basis, action="finish") for tile in begun
+        ]
     return len(carry_out(project, lead, orders).done)

@@ -52,6 +52,8 @@ class OwnProgress:
 def claim_tasks(
     project: Project, user: User, stage: Stage, count: int, have: Collection[int] = ()
 ) -> list[Task]:
+    if user.left_out:
+        return []
     with project.store.write() as session:
         mark_active(session, user.id)
         owed = gold.practice_owed(session, user, stage, project.settings.gold.practice_tiles)
@@ -77,9 +79,7 @@ def _mix_in_checks(session: Session, user: User, stage: Stage, tiles: list[Tile]
 
 def _has_emptied_round(session: Session, user: User) -> bool:
     """For this person: nobody should sit idle while slower teammates catch up."""
-    return not user.left_out and not any(
-        queue.count_open(session, user.id, stage) for stage in (Stage.VOTE, Stage.MASK)
-    )
+    return not any(queue.count_open(session, user.id, stage) for stage in (Stage.VOTE, Stage.MASK))
 
 
 def reopen_task(project: Project, user: User, tile_id: int, stage: Stage) -> Task:
@@ -136,8 +136,8 @@ def own_progress(project: Project, user: User) -> OwnProgress:
             round=open_round_id(session),
             votes=annotations.count_this_round(session, user.id, Stage.VOTE),
             masks=annotations.count_this_round(session, user.id, Stage.MASK),
-            to_vote=queue.count_open(session, user.id, Stage.VOTE),
-            to_paint=queue.count_open(session, user.id, Stage.MASK),
+            to_vote=0 if user.left_out else queue.count_open(session, user.id, Stage.VOTE),
+            to_paint=0 if user.left_out else queue.count_open(session, user.id, Stage.MASK),
         )
 
 

@@ -143,6 +143,17 @@ def test_many_are_settled_at_once_but_not_one_that_changed_meanwhile(project, de
     assert desk.listed() == [project.held[1]]
 
 
+def test_ticking_all_spares_what_a_lead_has_decided(server, project, desk):
+    order(project, project.lead, project.held[0], "majority")
+    desk.page.get_by_label("Tiles", exact=True).select_option("all")
+    expect(desk.root.locator(".queue").get_by_text("Settled")).to_be_visible()
+    desk.press("Shift+T", "a")
+    expect(desk.page.get_by_role("dialog")).to_contain_text("applies to 2 ticked tiles")
+    desk.page.get_by_role("dialog").get_by_role("button", name="Accept the consensus").click()
+    expect(desk.page.get_by_text("Accepted the consensus (2 tiles)")).to_be_visible()
+    np.testing.assert_equal(settled_masks(project, project.held), [PILE, MERGED, MERGED])
+
+
 def test_a_revision_reopens_a_decision_which_one_key_keeps(project, desk):
     tile_id = project.held[0]
     order(project, project.lead, tile_id, "one-mask", people=[project.team[1].id])

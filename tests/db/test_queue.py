@@ -176,3 +176,13 @@ def test_a_lone_painter_gets_a_prelabel_on_train_tiles_only(tmp_path, split, sho
     (user,) = add_team(project, 1)
     vote_on_all(project, user)
     assert bool(claim_tasks(project, user, Stage.MASK, 1)[0].prelabel) is shown
+
+
+def test_someone_starts_blank_also_when_a_painter_returns_from_a_break(tmp_path):
+    project = prelabelled_project(tmp_path, tiles=30)
+    team = add_team(project)
+    vote_on_all(project, team[0])
+    tasks = claim_tasks(project, team[0], Stage.MASK, 30)
+    lapse_claims(project)
+    tasks += [task for user in team[1:] for task in claim_tasks(project, user, Stage.MASK, 30)]
+    assert len({task.tile.id for task in tasks if not task.prelabel}) == 30

@@ -98,6 +98,7 @@ export function deskCommands(desk) {
   function forOne() {
     const { masks, state, flags, settled, decisions, gold: isGold } = desk.review;
     const painted = masks.length > 0;
+    const decided = settled || state === "excluded" || Boolean(desk.review.earlier);
     return [
       (desk.edit.changed || !settled) &&
         button(accept, ".primary", desk.edit.changed ? "Accept with these regions" : accept.label),
@@ -112,8 +113,8 @@ export function deskCommands(desk) {
           ...takes.slice(0, masks.length).map(takeButton),
         ),
       button(correct),
-      h("div.pair", {}, painted && button(sendBack), state !== "excluded" && button(exclude)),
-      ["voting", "painting"].includes(state) ? button(finish) : button(opinion),
+      h("div.pair", {}, painted && !decided && button(sendBack), state !== "excluded" && button(exclude)),
+      !decided && button(["voting", "painting"].includes(state) ? finish : opinion),
       flags.length > 0 && button(dismiss),
       settled && button(gold, "", isGold ? "Stop using as gold" : ORDERS.gold),
       decisions.some(({ undone_by }) => !undone_by) && button(undo),

@@ -103,10 +103,16 @@ export class Desk {
   order(action) {
     const ticked = [...this.list.ticked.values()];
     if (!ticked.length) return this.orderHere(action);
-    const question = `This applies to ${counted(ticked.length, "ticked tile")}, not only to the one on screen.`;
-    confirmFirst(this.shell.root, question, ORDERS[action], () =>
-      this.#work(() => this.#send(ticked, action)),
+    // A tick-all must not overwrite what leads have decided tile by tile.
+    const open = ticked.filter(
+      ({ settled, state }) => !(action in DECISIONS && (settled || state === "excluded")),
     );
+    const spared = ticked.length - open.length;
+    if (!open.length) return this.shell.notices.toast("The ticked tiles are decided already. U undoes that.");
+    const question =
+      `This applies to ${counted(open.length, "ticked tile")}, not only to the one on screen.` +
+      (spared ? ` Left as they are, being settled or excluded: ${spared}.` : "");
+    confirmFirst(this.shell.root, question, ORDERS[action], () => this.#work(() => this.#send(open, action)));
   }
 
   /** @param {string} action @param {object} [details] */

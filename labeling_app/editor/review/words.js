@@ -3,6 +3,7 @@
 
 export const SHELVES = {
   waiting: "Held or flagged",
+  stuck: "Nobody left to answer",
   unfinished: "Unfinished",
   complete: "Complete without a lead",
   settled: "Settled",

@@ -110,7 +110,9 @@ def test_a_file_cannot_be_in_train_and_test(project, tmp_path):
 
 def test_an_event_can_become_the_test_set_only_before_the_first_model(project, tmp_path):
     add_imagery(project, write_images(tmp_path / "in", 3))
-    add_imagery(project, tmp_path / "in", as_test=True)
+    assert ingest(project, [tmp_path / "mistyped"], IngestOptions("storm", as_test=True)).problems
+    assert Split.TEST not in {tile.split for tile in tiles_of(project)}
+    assert "now test tiles" in add_imagery(project, tmp_path / "in", as_test=True).summary()
     assert {tile.split for tile in tiles_of(project)} == {Split.TEST}
     with pytest.raises(DebrislabError, match="keep their split"):
         add_imagery(prelabelled_project(tmp_path / "trained", 1), tmp_path / "in", as_test=True)

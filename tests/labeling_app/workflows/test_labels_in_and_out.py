@@ -15,7 +15,9 @@ from tests.projects import (
     add_person,
     basis_of,
     box,
+    claim,
     make_project,
+    order,
     stored_masks,
     tile_now,
     tiles_of,
@@ -88,7 +90,8 @@ def test_an_empty_export_says_why(project, tmp_path):
 def test_an_export_comes_back_as_consensus_pixel_for_pixel(labelled, tmp_path):
     export_dataset(labelled, tmp_path / "out")
     other = make_project(tmp_path / "other", tiles=0)
-    add_imagery(other, tmp_path / "out/images")
+    add_imagery(other, tmp_path / "out")
+    assert len(tiles_of(other)) == 2 and not add_imagery(other, other.folder.parent / "out/images").tiles
     assert (
         import_masks(other, find_masks(tmp_path / "out"), ImportOptions("All", as_consensus=True)).imported
         == 2
@@ -142,3 +145,22 @@ def test_a_mask_for_a_pool_tile_brings_it_into_the_round(tmp_path):
     tile = tiles_of(project, TileState.POOL)[0]
     bring(project, "A", {tile.name: box()})
     assert (tile_now(project, tile.id).state, tile_now(project, tile.id).round_id) == (TileState.PAINTING, 1)
+
+
+def test_final_masks_do_not_replace_a_leads_decision(labelled):
+    order(labelled, add_person(labelled, "Lead", Role.LEAD), 3, "majority")
+    assert (
+        "a lead has decided the tile: 1"
+        in bring(labelled, "D", {"t02": box(value=0)}, as_consensus=True).summary()
+    )
+    assert tile_now(labelled, 3).positive
+
+
+def test_nobody_is_asked_to_vote_on_what_they_imported_as_empty(project):
+    user = add_person(project, "A")
+    bring(project, "A", {"t00": box(value=0)})
+    assert sorted(claim(project, user, "vote", 9)) == [2, 3, 4]
+
+
+def test_a_projects_own_tiles_are_not_ingested_again(project):
+    assert not add_imagery(project, project.folder).tiles

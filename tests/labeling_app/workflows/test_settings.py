@@ -50,3 +50,10 @@ def test_the_public_url_is_spelled_as_browsers_do(path):
     project = Project(path.parent)
     project.change_settings({"server": {"public_url": "HTTPS://Debris.Example.org:443/team"}})
     assert project.settings.server.public_url == "https://debris.example.org/team/"
+
+
+def test_an_empty_database_file_is_named(tmp_path):
+    create_project(tmp_path, {}).store.close()
+    (tmp_path / "debrislab.sqlite").write_bytes(b"")
+    with pytest.raises(DebrislabError, match="is empty"):
+        Project(tmp_path)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from db.review_queue import ReviewFilter, Shelf
+from db.rounds import start_next_round
 from db.vocabulary import Finding, Role, Stage, TileState
 from imagery.dataset import read_dataset
 from labeling_app.workflows import people
@@ -9,8 +10,8 @@ from labeling_app.workflows.exporting import export_dataset
 from labeling_app.workflows.guidelines import finished_mask
 from labeling_app.workflows.reviewing import decision_log, review_queue
 from labeling_app.workflows.rule_previews import hold_curve, preview_rule
-from labeling_app.workflows.settling import Order, carry_out
-from labeling_app.workflows.submitting import Flagging, submit
+from labeling_app.workflows.settling import Order, carry_out, finish_unfinished
+from labeling_app.workflows.submitting import Flagging, Skip, submit
 from labeling_app.workflows.tasks import claim_tasks
 from tests.projects import (
     add_person,
@@ -143,7 +144,10 @@ def test_leaving_someone_out_is_reversible_and_spares_settled_tiles(project):
         TileState.PAINTING,
         TileState.COMPLETE,
     ]
-    assert np.array_equal(finished_mask(project, 1), PILE) and claim(project, project.team[2], "vote") == []
+    assert (
+        np.array_equal(finished_mask(project, 1), PILE)
+        and claim(project, people.list_people(project)[2].user, "vote") == []
+    )
     people.set_left_out(project, "Annotator 3", False)
     assert tile_now(project, 1).state is TileState.HELD
 
@@ -169,3 +173,67 @@ def test_the_hold_curve_says_what_a_threshold_then_holds(project):
     assert [curve[share] for share in (0.3, 0.5, 0.7)] == [2, 1, 0]
     project.change_settings({"labeling": {"hold_share_of_debris": 0.5}})
     assert listed(project, Shelf.WAITING) == [1]
+
+
+def send_back(project, tile_id, person):
+    return order(project, project.lead, tile_id, "send-back", people=[person.id], comment="Look again.")
+
+
+def test_finishing_everything_loses_no_flag_and_no_send_back(project):
+    first, second, third = project.team
+    send_back(project, 1, third)
+    paint_tile(project, 2, False)
+    claim(project, second, "vote", 9)
+    submit(project, second, [Flagging(id="0" * 32, kind="flag", tile=2, reason="cloud")])
+    assert finish_unfinished(project, project.lead) == 1
+    assert claim(project, third, "mask") == [1] and claim(project, first, "mask") == []
+    assert (tile_now(project, 2).state, tile_now(project, 2).flagged) == (TileState.HELD, True)
+    order(project, project.lead, 2, "dismiss-flags")
+    assert tile_now(project, 2).state is TileState.COMPLETE
+
+
+def test_a_request_never_lowers_how_many_must_paint(project):
+    paint_tile(project, 2, PILE)
+    assert "still waiting" in order(project, project.lead, 2, "opinion")
+    send_back(project, 2, project.team[0])
+    paint_tile(project, 2, PILE)
+    assert (tile_now(project, 2).state, tile_now(project, 2).masks_wanted) == (TileState.PAINTING, 2)
+
+
+def test_send_backs_add_up_and_never_displace_a_final_mask(project):
+    first, _, third = project.team
+    send_back(project, 1, third)
+    send_back(project, 1, first)
+    paint(project, first, 1, PILE)
+    assert claim(project, third, "mask") == [1]
+    order(project, project.lead, 1, "majority")
+    assert claim(project, third, "mask") == [] and "Undo" in send_back(project, 1, third)
+
+
+def test_a_tile_sent_back_to_someone_since_disabled_is_held(project):
+    paint_tile(project, 2, PILE, PILE, PILE)
+    send_back(project, 2, project.team[0])
+    people.set_disabled(project, "Annotator 1", True)
+    assert tile_now(project, 2).state is TileState.HELD
+
+
+def test_a_tile_that_nobody_is_left_to_answer_is_listed(project):
+    for user in project.team:
+        claim(project, user, "vote", 9)
+    paint_tile(project, 2, False, False)
+    send_back(project, 1, project.team[2])
+    assert listed(project, Shelf.STUCK) == []
+    skips = [
+        Skip(id=f"{tile}" * 32, kind="skip", tile=tile, stage=stage)
+        for tile, stage in ((1, "mask"), (2, "vote"))
+    ]
+    submit(project, project.team[2], skips)
+    assert listed(project, Shelf.STUCK) == [1, 2]
+
+
+def test_whoever_asked_for_an_opinion_never_gives_it(project):
+    add_person(project, "Fourth")
+    order(project, project.lead, 1, "opinion")
+    with project.store.write() as session:
+        start_next_round(session)
+    assert claim(project, project.lead, "mask") == []

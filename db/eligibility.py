@@ -1,0 +1,55 @@
+"""Who may still give an answer on a tile. Each function is a condition on `Tile`, for use in a query."""
+
+from sqlalchemy import ColumnElement, SQLColumnExpression, exists, func, or_, select
+
+from db.tables import Assignment, Decision, Round, Tile, User
+from db.vocabulary import UNFINISHED, DecisionKind, GoldUse, Stage
+
+Who = int | SQLColumnExpression[int]
+
+SKIPPED = Assignment.skipped_round_id == select(func.max(Round.id)).scalar_subquery()
+
+
+def has_assignment(who: Who, stage: Stage | None, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    theirs = exists().where(Assignment.tile_id == Tile.id, Assignment.user_id == who, *conditions)
+    return (theirs.where(Assignment.stage == stage) if stage else theirs).correlate_except(Assignment)
+
+
+def free_to_answer(who: Who, stage: Stage) -> ColumnElement[bool]:
+    """They have neither answered nor skipped it, and have seen nothing of the others' answers."""
+    answered = Assignment.annotation_id.is_not(None)
+    asked_for_opinion = exists().where(
+        Decision.tile_id == Tile.id, Decision.user_id == who, Decision.kind == DecisionKind.OPINION
+    )
+    reasons = [
+        has_assignment(who, stage, or_(answered, SKIPPED, Assignment.gold.is_not(None))),
+        has_assignment(who, None, Assignment.gold == GoldUse.PRACTICE),
+        asked_for_opinion.where(Decision.undone_at.is_(None)).correlate_except(Decision),
+    ]
+    if stage is Stage.VOTE:
+        # A mask counts as a vote, and whoever is asked to paint knows that someone saw debris.
+        reasons += [
+            has_assignment(who, Stage.MASK, answered),
+            (Tile.masks_wanted > 0) & has_assignment(who, Stage.MASK),
+        ]
+    return ~or_(*reasons)
+
+
+def someone_is_free(stage: Stage, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    counted = (~User.disabled, ~User.left_out)
+    return exists().where(*counted, free_to_answer(User.id, stage), *conditions).correlate_except(User)
+
+
+def is_stuck() -> ColumnElement[bool]:
+    """Unfinished, though nobody who has ever labelled here can move it on: all have answered or skipped."""
+    labels = User.active_at.is_not(None)
+    will_revise = exists().where(
+        labels,
+        has_assignment(User.id, Stage.MASK, Assignment.sent_back_with.is_not(None), SKIPPED.is_not(True)),
+    )
+    can_move = or_(
+        (Tile.masks_wanted > 0) & someone_is_free(Stage.MASK, labels),
+        ~Tile.positive & someone_is_free(Stage.VOTE, labels),
+        will_revise.correlate_except(User),
+    )
+    return Tile.state.in_(UNFINISHED) & Tile.opened & ~can_move
