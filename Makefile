@@ -10,7 +10,7 @@ demo: .venv/installed
 test: .venv/installed-dev
 	@[ -n "$$DEBRISLAB_CHROMIUM" ] || command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
 		|| command -v google-chrome >/dev/null || $(BIN)/playwright install chromium
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -1,6 +1,6 @@
 """Replays labeling rounds in a real project, with the model choosing tiles and with chance choosing.
 
-    DEBRISLAB_DATA=... python benchmarks/rounds.py [--seeds 3] [--steps 100]
+    DEBRISLAB_DATA=... python benchmarks/rounds.py [--seeds 3]
 
 The pool is the train split of `michael`, with its positives thinned to a tenth. Its masks stand in for
 annotators. Dice is measured on its val split, which no project sees.
@@ -52,13 +52,11 @@ def thinned_pool(dataset: Dataset, seed: int) -> list[DatasetTile]:
     return negatives + random.Random(seed).sample([tile for tile in train if tile.positive], count)
 
 
-def new_project(
-    folder: Path, pool: list[DatasetTile], seed: int, steps: int, strategy: str, cache: Path
-) -> Project:
+def new_project(folder: Path, pool: list[DatasetTile], seed: int, strategy: str, cache: Path) -> Project:
     settings = {
         "labeling": {"annotators_per_tile": 1},
         "rounds": {"tiles": FIRST_ROUND, **STRATEGIES[strategy]},
-        "training": {"backbone": "dinov2", "steps": steps, "seed": seed, "validations": 2},
+        "training": {"backbone": "dinov2", "seed": seed},
     }
     project = create_project(folder, settings)
     project.cache_folder.symlink_to(cache)
@@ -91,7 +89,7 @@ def play_round(project: Project, dataset: Dataset) -> RoundResult:
     return RoundResult(positives, scores["dice_debris"])
 
 
-def report(plays: dict[str, list[list[RoundResult]]], steps: int) -> None:
+def report(plays: dict[str, list[list[RoundResult]]]) -> None:
     table, dice = (
         Table("tiles labelled", *(f"{what}, {name}" for what in ("Dice", "positives") for name in plays)),
         {},
@@ -108,17 +106,12 @@ def report(plays: dict[str, list[list[RoundResult]]], steps: int) -> None:
     Console().print(table)
     later = {name: [sum(r.positives for r in run[1:]) for run in runs] for name, runs in plays.items()}
     gain = round(sum(later["ours"]) / sum(later["random"]), 2)
-    print(
-        json.dumps(
-            {"positives_gain": gain, "positives_by_seed": later, "dice_by_tiles": dice, "steps": steps}
-        )
-    )
+    print(json.dumps({"positives_gain": gain, "positives_by_seed": later, "dice_by_tiles": dice}))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=100, help="of each training")
     options = parser.parse_args()
     michael = Path(os.environ.get("DEBRISLAB_DATA", ""), "michael")
     if not michael.is_dir():
@@ -129,12 +122,10 @@ def main() -> None:
         for seed in range(options.seeds):
             for strategy, runs in plays.items():
                 folder = Path(scratch, f"{strategy}-{seed}")
-                project = new_project(
-                    folder, thinned_pool(dataset, seed), seed, options.steps, strategy, cache
-                )
+                project = new_project(folder, thinned_pool(dataset, seed), seed, strategy, cache)
                 runs.append([play_round(project, dataset) for _ in range(1 + LATER_ROUNDS)])
                 print(f"seed {seed}, {strategy}: {runs[-1]}", file=sys.stderr)
-    report(plays, options.steps)
+    report(plays)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,24 @@
 """Turning imagery into the project's tiles."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db import events
 from db.tables import Event
-from db.tiles import NewTile, Stored, cell_origin, store_tile
-from db.vocabulary import Split
+from db.tiles import Stored
 from imagery import ingest as cutting
-from imagery.atomic import write_whole
-from imagery.images import picture_hash
 from imagery.ingest import CutReport, CutTile, Grid, Source
 from imagery.ingest.tiles import check_tile_meters
-from imagery.names import safe_file_name
 from imagery.progress import Progress, silent
-from imagery.splits import train_or_val
 from labeling_app.workflows.choosing import fill_round
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.tile_storing import store_tiles
 from labeling_app.workflows.wording import counted
 
 DEFAULT_TILE_METERS = 50.0
-TILES_PER_COMMIT = 100
 
 
 @dataclass(frozen=True)
@@ -190,67 +184,30 @@ class _Ingest:
             for event, source in self._recorded().values()
             if event.id == self.event.id and source.georeferenced
         ]
+
+        def unreadable() -> set[str]:
+            paths = {*self.report.missing, *self.report.failures}
+            return {source.sha256 for source in earlier if source.path in paths}
+
         cut = cutting.cut_cells(self.grid, sources, earlier, self.report, self.progress)
-        self._store((self._saved(tile) for tile in cut), earlier)
+        self.result.tiles.update(store_tiles(self.project, self.event, self.grid, cut, unreadable))
         self._record(sources)
 
     def _take_plain(self, sources: Sequence[Source]) -> None:
-        def parts() -> Iterator[NewTile]:
-            for done, source in enumerate(sources):
-                self.progress("Cutting plain images", done, len(sources))
-                try:
-                    for tile in cutting.cut_plain(
-                        source, self.tile_meters, self.report, self._heartbeat(done, sources)
-                    ):
-                        yield self._saved(tile)
-                except DebrislabError as error:
-                    self.report.failures[source.path] = str(error)
-
-        self._store(parts(), [])
+        cut = (tile for done in range(len(sources)) for tile in self._cut_plain(sources, done))
+        self.result.tiles.update(store_tiles(self.project, self.event, None, cut))
         self._record(sources)
 
-    def _heartbeat(self, done: int, sources: Sequence[Source]) -> Progress:
-        """Keeps one bar for all the files, and lets a large image be cancelled."""
-        return lambda *_: self.progress("Cutting plain images", done, len(sources))
+    def _cut_plain(self, sources: Sequence[Source], done: int) -> Iterator[CutTile]:
+        def show(*_: object) -> None:
+            """One bar for all the files, which also lets a large image be cancelled."""
+            self.progress("Cutting plain images", done, len(sources))
 
-    def _saved(self, tile: CutTile) -> NewTile:
-        """Writes the tile's file, which must be on disk before any row names it."""
-        content_hash = picture_hash(tile.picture)
-        path = self.project.tile_path(content_hash)
-        if not path.exists():
-            write_whole(path, tile.png)
-        column = row = longitude = latitude = None
-        if tile.cell and self.grid:
-            column, row = tile.cell
-            longitude, latitude = self.grid.lonlat(column, row)
-            stem, origin = safe_file_name(f"{self.event.name}_{tile.name}"), cell_origin(column, row)
-        else:
-            stem, origin = tile.name, f"{tile.source_hashes[0]}/{content_hash}"
-        height, width = tile.picture.valid.shape
-        return NewTile(
-            event_id=self.event.id,
-            stem=stem,
-            origin=origin,
-            cell_column=column,
-            cell_row=row,
-            longitude=longitude,
-            latitude=latitude,
-            block=tile.split_key,
-            split=Split.TEST if self.event.is_test else Split(train_or_val(tile.split_key)),
-            content_hash=content_hash,
-            source_hashes=list(tile.source_hashes),
-            width=width,
-            height=height,
-            meters_per_pixel=tile.meters_per_pixel,
-        )
-
-    def _store(self, tiles: Iterable[NewTile], earlier: Sequence[Source]) -> None:
-        remaining = iter(tiles)
-        while batch := list(islice(remaining, TILES_PER_COMMIT)):
-            unreadable = {*self.report.missing, *self.report.failures}
-            lost = {source.sha256 for source in earlier if source.path in unreadable}
-            with self.project.store.write() as session:
-                self.result.tiles.update(store_tile(session, tile, lost) for tile in batch)
+        show()
+        try:
+            yield from cutting.cut_plain(sources[done], self.tile_meters, self.report, show)
+        except DebrislabError as error:
+            self.report.failures[sources[done].path] = str(error)
 
     def _record(self, sources: Sequence[Source]) -> None:
         """Only after all their tiles are stored: an interrupted ingest then carries on when run again."""
