@@ -23,7 +23,7 @@ def store_tiles(
     tiles: Iterable[CutTile],
     unreadable_sources: Callable[[], Collection[str]] = tuple,
 ) -> Iterator[Stored]:
-    """Yields what became of each. Sources can prove unreadable midway, so they are asked for at every commit."""
+    """Yields what became of each. Sources can prove unreadable midway, so each commit asks again."""
     saved = (_save(project, event, grid, tile) for tile in tiles)
     while batch := list(islice(saved, TILES_PER_COMMIT)):
         unreadable = unreadable_sources()
