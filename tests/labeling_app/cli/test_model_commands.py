@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from transformers import CLIPSegForImageSegmentation
 
-from db import models
+from db import predictions
 from db.vocabulary import Split
 from labeling_app.cli import model_commands
 from labeling_app.workflows.project import Project
@@ -105,5 +105,5 @@ def test_an_imported_model_prelabels_a_new_project(debrislab, tmp_path):
     assert (model.imported, model.is_current, model.val_dice, model.dataset_folder) == (True, True, None, "")
     assert read_card(project.folder / model.folder).imported
     with project.store.read() as session:
-        prelabelled = [tile for tile in tiles_of(project) if models.current_prelabel_id(session, tile)]
+        prelabelled = [tile for tile in tiles_of(project) if predictions.current_prelabel_id(session, tile)]
     assert prelabelled and {tile.split for tile in prelabelled} == {Split.TRAIN}
