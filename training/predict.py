@@ -36,8 +36,8 @@ class Segmenter:
         """The probabilities, and an embedding of length 1 that lies close to those of similar pictures."""
         for _, features, logits in self._answers(pictures):
             # Each patch counts the same, or the few tokens of huge norm would decide the mean.
-            patches = functional.layer_norm(features[-1, 1:], features.shape[-1:])
-            yield logits.softmax(0).numpy(), functional.normalize(patches.mean(0), dim=0).numpy()
+            patches = functional.layer_norm(features[:, 1:], features.shape[-1:])
+            yield logits.softmax(0).numpy(), functional.normalize(patches.mean(1).flatten(), dim=0).numpy()
 
     def masks(self, pictures: Iterable[Picture]) -> Iterator[Mask]:
         for picture, _, logits in self._answers(pictures):

@@ -70,9 +70,12 @@ def evaluate(
     (say_json if as_json else say_scores)(scores)
 
 
-def retrain(folder: ProjectFolder) -> None:
+def retrain(
+    folder: ProjectFolder,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run that was stopped.")] = False,
+) -> None:
     """End the round: train on the complete tiles, then choose and pre-label the next round."""
-    run_here(Project(folder), JobKind.RETRAIN, {})
+    run_here(Project(folder), JobKind.RETRAIN, {"resume": resume})
 
 
 @app.command("import")
