@@ -105,7 +105,8 @@ def test_a_survey_adds_embeddings_that_tell_scenes_apart(kind, trained_models):
     chances, embeddings = zip(*predictor.survey(pictures), strict=True)
     np.testing.assert_array_equal(chances, list(predictor.probabilities(pictures)))
     clear, also_clear, debris = embeddings
-    assert (clear.shape, clear.dtype, clear @ clear) == ((32,), np.float32, pytest.approx(1))
+    width = 32 * len(predictor.card.settings.blocks)
+    assert (clear.shape, clear.dtype, clear @ clear) == ((width,), np.float32, pytest.approx(1))
     assert np.linalg.norm(clear - debris) > 3 * np.linalg.norm(clear - also_clear)
 
 
