@@ -145,8 +145,9 @@ def test_many_are_settled_at_once_but_not_one_that_changed_meanwhile(project, de
 
 def test_ticking_all_spares_what_a_lead_has_decided(server, project, desk):
     order(project, project.lead, project.held[0], "majority")
-    desk.page.get_by_label("Tiles", exact=True).select_option("all")
+    desk.page.goto(f"{server.url}review?shelf=all&people={project.team[0].id}")
     expect(desk.root.locator(".queue").get_by_text("Settled")).to_be_visible()
+    desk.listed()
     desk.press("Shift+T", "a")
     expect(desk.page.get_by_role("dialog")).to_contain_text("applies to 2 ticked tiles")
     desk.page.get_by_role("dialog").get_by_role("button", name="Accept the consensus").click()
