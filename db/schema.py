@@ -6,6 +6,7 @@ from sqlalchemy import Connection, MetaData, inspect, text
 
 from consensus.errors import DebrislabError
 from db.store import Store
+from db.tallies import start_counting, stop_counting
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -43,15 +44,18 @@ def require_empty(store: Store, connection: Connection) -> None:
         )
 
 
-def create_tables(store: Store, connection: Connection, revision: str = "head") -> None:
-    """`connection` comes from `Store.restructure`, as for `migrate`."""
+def create_tables(store: Store, connection: Connection, revision: str) -> None:
+    """Bare ones, to be filled in bulk. `migrate` makes them ready for use."""
     require_empty(store, connection)
     _upgrade(connection, revision)
 
 
 def migrate(store: Store, connection: Connection) -> None:
+    """`connection` comes from `Store.restructure`, as for `create_tables`."""
     broken = store.database.broken_references(connection)
+    stop_counting(connection)  # SQLite alters a table by copying it, which would lose its triggers.
     _upgrade(connection, "head")
+    start_counting(connection)
     if store.database.broken_references(connection) > broken:
         raise DebrislabError("The migration would leave rows that refer to nothing.")
 

@@ -14,7 +14,7 @@ from db.engines.interface import RESTORE_REMEDY
 from db.engines.sqlite import Sqlite
 from db.store import Store, StoreDamaged
 from db.tables import Base, Tile, User
-from db.tallies import TALLY_TABLES, counted_afterwards
+from db.tallies import TALLY_TABLES
 from db.vocabulary import JobKind, JobState
 
 ROWS_AT_ONCE = 200
@@ -61,14 +61,13 @@ def _copy(source: Connection, store: Store, target: Connection, on_rows: OnRows)
     schema.create_tables(store, target, schema.stored_revision(source) or "head")
     made, present, copied = MetaData(), set(inspect(source).get_table_names()), 0
     made.reflect(target)
-    with counted_afterwards(target):
-        for wanted in made.sorted_tables:
-            if wanted.name not in present:
-                raise StoreDamaged(f"The database has lost its table {wanted.name}. {RESTORE_REMEDY}")
-            if wanted.name not in LEFT_OUT:
-                for rows in _copy_rows(source, target, wanted):
-                    copied += rows
-                    on_rows(copied)
+    for wanted in made.sorted_tables:
+        if wanted.name not in present:
+            raise StoreDamaged(f"The database has lost its table {wanted.name}. {RESTORE_REMEDY}")
+        if wanted.name not in LEFT_OUT:
+            for rows in _copy_rows(source, target, wanted):
+                copied += rows
+                on_rows(copied)
 
 
 def _copy_rows(source: Connection, target: Connection, wanted: Table) -> Iterator[int]:

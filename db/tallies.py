@@ -1,7 +1,6 @@
 """Counts of tiles that the database keeps by triggers, so that no way of changing a tile can miss them."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -68,21 +67,26 @@ TALLY_TABLES = frozenset(tally.table for tally in _TALLIES)
 _CHANGES = {"INSERT": [(1, "NEW")], "UPDATE": [(-1, "OLD"), (1, "NEW")], "DELETE": [(-1, "OLD")]}
 
 
-@contextmanager
-def counted_afterwards(connection: Connection) -> Iterator[None]:
-    """For migrating or loading in bulk, in one transaction: no trigger fires, then all is recounted."""
-    on_sqlite = connection.dialect.name == "sqlite"
-    triggers = [(f"{tally.table}_{verb.lower()}", tally, verb) for tally in _TALLIES for verb in _CHANGES]
-    for name, _, _ in triggers:
-        drop = f"DROP TRIGGER IF EXISTS {name}" if on_sqlite else f"DROP FUNCTION IF EXISTS {name} CASCADE"
-        connection.exec_driver_sql(drop)
-    yield
+def stop_counting(connection: Connection) -> None:
+    """At any revision of the schema: the triggers are asked for, as an older one may have had others."""
+    if connection.dialect.name == "sqlite":
+        listing, drop = "SELECT name FROM sqlite_master WHERE type = 'trigger'", "DROP TRIGGER {}"
+    else:
+        listing = "SELECT tgfoid::regproc::text FROM pg_trigger WHERE tgrelid = to_regclass('tiles')"
+        listing, drop = f"{listing} AND NOT tgisinternal", "DROP FUNCTION {} CASCADE"
+    for name in connection.exec_driver_sql(listing).scalars().all():
+        connection.exec_driver_sql(drop.format(name))
+
+
+def start_counting(connection: Connection) -> None:
+    """Counts all anew, then keeps count. Only at the newest revision, whose columns the triggers name."""
+    write_trigger = _sqlite_trigger if connection.dialect.name == "sqlite" else _postgres_trigger
     for tally in _TALLIES:
         connection.exec_driver_sql(f"DELETE FROM {tally.table}")
         connection.exec_driver_sql(tally.add((1, "tiles")))
-    for trigger in triggers:
-        for statement in (_sqlite_trigger if on_sqlite else _postgres_trigger)(*trigger):
-            connection.exec_driver_sql(statement)
+        for verb in _CHANGES:
+            for statement in write_trigger(f"{tally.table}_{verb.lower()}", tally, verb):
+                connection.exec_driver_sql(statement)
 
 
 def _sqlite_trigger(name: str, tally: _Tally, verb: str) -> list[str]:

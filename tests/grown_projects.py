@@ -14,7 +14,7 @@ from db.events import fix_grid
 from db.rounds import SHUFFLE_RANGE
 from db.standing import refresh_tile
 from db.tables import Annotation, Assignment, Draft, OverlapRecord, Receipt, Round, Tile, User
-from db.tallies import counted_afterwards
+from db.tallies import start_counting, stop_counting
 from db.tiles import cell_origin
 from db.vocabulary import Split, Stage, TileState
 from tests.projects import add_team, answer_tile, box, make_project
@@ -41,8 +41,9 @@ def grown_project(folder, tiles, masks, size=32):
         fix_grid(session, 1, 32616, 50)
         session.add_all(Round(id=number) for number in range(2, open_round + 1))
         session.execute(update(User).values(active_at=session.get_one(Round, 1).opened_at))
-        with counted_afterwards(session.connection()):
-            _copy_originals(session.connection(), plan)
+        stop_counting(session.connection())
+        _copy_originals(session.connection(), plan)
+        start_counting(session.connection())
     with project.store.write() as session:
         _require_as_derived(session)
     return project, team

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db.project_record import Rules, change_rules, project_record, rules_in_force, start_project
-from db.schema import create_tables
+from db.schema import migrate, require_empty
 from db.standing import refresh_stale
 from db.store import PostgresUrl, Session, connect
 from db.tables import Tile
@@ -97,7 +97,8 @@ def create_project(folder: Path, changes: Changes, database: PostgresUrl | None 
 
 def _start_database(folder: Path, database: PostgresUrl | None, rules: Rules) -> None:
     with closing(connect(database or folder / DATABASE_FILE)) as store, store.restructure() as connection:
-        create_tables(store, connection)
+        require_empty(store, connection)
+        migrate(store, connection)
         with Session(connection) as session:
             start_project(session, rules)
             session.flush()

@@ -5,7 +5,7 @@ from sqlalchemy import select, update
 from db import events, rounds
 from db.counts import count_by_round, count_tiles, map_squares
 from db.tables import Tile
-from db.tallies import counted_afterwards
+from db.tallies import start_counting, stop_counting
 from db.vocabulary import Role
 from labeling_app.workflows import people
 from labeling_app.workflows.choosing import add_from_pool
@@ -96,8 +96,9 @@ def test_the_tallies_equal_a_recount_after_every_kind_of_change(tmp_path):
     write(lambda session: events.clear_if_unopened(session, 3))
 
     def change_in_bulk(session):
-        with counted_afterwards(session.connection()):
-            session.execute(update(Tile).values(flagged=True))
+        stop_counting(session.connection())
+        session.execute(update(Tile).values(flagged=True))
+        start_counting(session.connection())
 
     write(change_in_bulk)
     write(lambda session: session.execute(update(Tile).values(flagged=False)))

@@ -1,17 +1,19 @@
-"""With a real second revision, which the product doesn't have yet."""
+"""With a further revision, written for these tests."""
 
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import inspect, text
 
 from consensus.errors import DebrislabError
-from db import schema
+from db import schema, tallies
 from labeling_app.workflows.backup_restoring import restore_backup
 from labeling_app.workflows.backup_shelf import shelved_backups
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.status import project_status
 from tests.labeling_app.backups.worked import files_of, rows_of
 from tests.projects import add_person, answer_tile, box, make_project
 
@@ -72,6 +74,18 @@ def test_a_backup_precedes_a_migration(old, release, tmp_path, monkeypatch):
         Project(old.folder)
     restore_backup(backup.path, tmp_path / "by the old version")
     assert rows_of(Project(tmp_path / "by the old version")) == before
+
+
+def test_the_newest_tallies_never_meet_an_older_schema(old, release, tmp_path, monkeypatch):
+    release('op.add_column("tiles", sa.Column("weight", sa.Integer(), server_default="1"))')
+    by_kind, by_square = tallies._TALLIES
+    weighed = replace(by_kind, reads=(*by_kind.reads, "weight"), condition="weight > 0")
+    monkeypatch.setattr(tallies, "_TALLIES", (weighed, by_square))
+    (backup,) = shelved_backups(Project(old.folder).folder)
+    restore_backup(backup.path, tmp_path / "restored")
+    for project in (Project(old.folder), Project(tmp_path / "restored")):
+        answer_tile(project, 1, {add_person(project, name): box() for name in ("Ben", "Cy")})
+        assert project_status(project).count(state="complete") == project_status(project).count() == 1
 
 
 @pytest.mark.parametrize("last_line", ["raise KeyError('a fault')", "op.execute('DELETE FROM users')"])
