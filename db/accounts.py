@@ -7,11 +7,12 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from consensus.errors import DebrislabError
+from db.eligibility import in_team
 from db.errors import NotFound
 from db.names import clean_name, name_key
-from db.tables import Assignment, Tile, User
+from db.tables import Assignment, Sweep, Tile, User
 from db.tokens import revoke_all
-from db.vocabulary import Role
+from db.vocabulary import Role, Stage, SweepKind
 
 ACTIVE_SECONDS = 24 * 3600
 
@@ -51,23 +52,28 @@ def set_disabled(session: Session, user: User, disabled: bool) -> None:
     session.execute(update(Tile).where(Tile.id.in_(owed)).values(stale=True))
     if disabled:
         revoke_all(session, user)
-        session.execute(update(Assignment).where(Assignment.user_id == user.id).values(claimed_until=None))
+        _release_claims(session, user)
 
 
 def set_left_out(session: Session, user: User, left_out: bool) -> None:
-    """Marks their tiles as stale; `db.standing.refresh_stale` then derives them again."""
+    """`db.sweeps.catch_up` then derives their tiles again."""
     user.left_out = left_out
-    theirs = Assignment.user_id == user.id
-    answered = select(Assignment.tile_id).where(theirs, Assignment.annotation_id.is_not(None))
-    session.execute(update(Tile).where(Tile.id.in_(answered)).values(stale=True))
-    session.execute(update(Assignment).where(theirs).values(claimed_until=None))
+    session.add(Sweep(kind=SweepKind.PERSON, subject=user.id))
+    _release_claims(session, user)
 
 
-def mark_active(session: Session, user_id: int) -> None:
-    session.execute(update(User).where(User.id == user_id).values(active_at=time.time()))
+def _release_claims(session: Session, user: User) -> None:
+    claims = Assignment.stage.in_([Stage.VOTE, Stage.MASK]), Assignment.claimed_until > time.time()
+    session.execute(
+        update(Assignment).where(Assignment.user_id == user.id, *claims).values(claimed_until=None)
+    )
+
+
+def count_team(session: Session) -> int:
+    return session.scalars(select(func.count()).where(in_team())).one()
 
 
 def count_active(session: Session) -> int:
-    """How many people, of those whose answers count, have asked for tiles within a day."""
+    """How many people, of those whose answers count, have given one within a day."""
     recent = User.active_at > time.time() - ACTIVE_SECONDS
     return session.scalar(select(func.count()).where(recent, ~User.disabled, ~User.left_out)) or 0

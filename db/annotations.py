@@ -1,20 +1,20 @@
 """Storing what annotators send, and finding their own work again."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Row, bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask, is_debris
-from consensus.scores import confusion, dice
-from db.answers import tile_answers
-from db.packing import pack, unpack
+from db.packing import pack
+from db.project_record import rules_in_force
 from db.queue import ensure_assignment, find_assignment
 from db.rounds import open_round_id
 from db.standing import refresh_tile
-from db.tables import Annotation, Assignment, Flag, Receipt, Tile
-from db.vocabulary import Stage
+from db.tables import Annotation, Assignment, Flag, Receipt, Tile, User
+from db.vocabulary import UNFINISHED, Stage, TileState
 
 _RECEIPT = select(Receipt.user_id).filter_by(
     user_id=bindparam("person"), submission_id=bindparam("submission")
@@ -33,44 +33,49 @@ def mask_digest(mask: Mask) -> str:
     return hashlib.sha256(mask.tobytes()).hexdigest()[:32]
 
 
-def add_vote(session: Session, tile: Tile, user_id: int, positive: bool, seconds: float) -> None:
+def add_vote(session: Session, tile: Tile, user_id: int, positive: bool, seconds: float) -> Annotation:
     vote = Annotation(stage=Stage.VOTE, positive=positive, digest=str(positive), seconds=seconds)
-    _add(session, tile, user_id, vote)
+    return _add(session, tile, user_id, vote)
 
 
-def add_mask(session: Session, tile: Tile, user_id: int, mask: Mask, seconds: float | None) -> None:
+def add_mask(session: Session, tile: Tile, user_id: int, mask: Mask, seconds: float | None) -> Annotation:
     """`seconds` is None for an imported mask."""
     positive = bool(is_debris(mask).any())
     answer = Annotation(
         stage=Stage.MASK, positive=positive, digest=mask_digest(mask), mask=pack(mask), seconds=seconds
     )
-    _add(session, tile, user_id, answer)
+    return _add(session, tile, user_id, answer)
 
 
-def _add(session: Session, tile: Tile, user_id: int, answer: Annotation) -> None:
+def _add(session: Session, tile: Tile, user_id: int, answer: Annotation) -> Annotation:
     assignment = ensure_assignment(session, tile, answer.stage, user_id)
     answer.tile_id, answer.user_id, answer.round_id = tile.id, user_id, open_round_id(session)
     if answer.seconds is None:
         assignment.gold = None
     else:
-        answer.prelabel_id = assignment.prelabel_id
-    if assignment.gold:
-        answer.gold_score = _gold_score(session, tile, answer)
+        answer.prelabel_id, answer.gold = assignment.prelabel_id, assignment.gold
+        session.get_one(User, user_id).active_at = time.time()
     session.add(answer)
     session.flush()
     assignment.annotation_id = answer.id
     assignment.claimed_until = assignment.skipped_round_id = None
     if not assignment.gold:
+        awaited = tile.state in (TileState.POOL, *UNFINISHED)
         refresh_tile(session, tile)
+        # Only an answer fixes a tile's N: one that a lower setting finished goes on if it is raised again.
+        if awaited and tile.state not in UNFINISHED and tile.annotators is None:
+            tile.annotators = rules_in_force(session).annotators_per_tile
+    return answer
 
 
-def _gold_score(session: Session, tile: Tile, answer: Annotation) -> float | None:
-    truth = tile_answers(session, tile).settled_mask
-    if truth is None:
-        return None
-    if answer.stage is Stage.VOTE:
-        return float(answer.positive == tile.positive)
-    return dice(confusion(truth, unpack(answer.mask, tile)))
+def set_withdrawn(session: Session, answer: Annotation, withdrawn: bool) -> None:
+    """The person's newest revision that is not withdrawn then counts. The caller refreshes the tile."""
+    answer.withdrawn = withdrawn
+    theirs = {"tile_id": answer.tile_id, "stage": answer.stage, "user_id": answer.user_id}
+    revisions = select(Annotation).filter_by(**theirs, withdrawn=False)
+    newest = session.scalar(revisions.order_by(Annotation.id.desc()).limit(1))
+    assignment = session.get_one(Assignment, theirs)
+    assignment.annotation_id, assignment.gold = (newest.id, newest.gold) if newest else (None, None)
 
 
 def skip(session: Session, tile: Tile, stage: Stage, user_id: int) -> None:
@@ -98,14 +103,6 @@ def answer_to(session: Session, assignment: Assignment | None) -> Annotation | N
     )
 
 
-def was_last_import(session: Session, tile: Tile, user_id: int, mask: Mask) -> bool:
-    """Whether this is the mask last imported for this person, whatever they have painted since."""
-    imports = select(Annotation.digest).where(
-        Annotation.tile_id == tile.id, Annotation.user_id == user_id, Annotation.seconds.is_(None)
-    )
-    return session.scalar(imports.order_by(Annotation.id.desc()).limit(1)) == mask_digest(mask)
-
-
 def answers_this_round(session: Session, user_id: int, limit: int) -> Sequence[Row[Annotation, Tile]]:
     return session.execute(
         select(Annotation, Tile)
@@ -115,3 +112,9 @@ def answers_this_round(session: Session, user_id: int, limit: int) -> Sequence[R
         .order_by(Annotation.id.desc())
         .limit(limit)
     ).all()
+
+
+def tiles_finished_since(session: Session, moment: float, annotators_per_tile: int) -> Sequence[int]:
+    """Those that an answer finished after `moment`, under this N."""
+    answered = exists().where(Annotation.tile_id == Tile.id, Annotation.created_at > moment)
+    return session.scalars(select(Tile.id).where(Tile.annotators == annotators_per_tile, answered)).all()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
+from db.project_record import rules_in_force
 from db.rounds import OPEN_ROUND
 from db.tables import Assignment, Event, SquareTally, Tile, TileTally
 from db.tallies import SQUARE_SIDES
@@ -46,6 +47,17 @@ def count_by_round(session: Session, first_round: int) -> list[tuple[int, TileSt
     counts = select(*groups, func.sum(TileTally.tiles)).group_by(*groups).order_by(*groups)
     rows = session.execute(counts.where(TileTally.round_id >= max(first_round, 1), TileTally.tiles > 0))
     return [(round_id, state, tiles) for round_id, state, tiles in rows]
+
+
+def count_unanswered(session: Session) -> int:
+    """Tiles of the open round that no answer counts on."""
+    # From the tallies, less the begun ones, which are few however wide the round is.
+    all_voting = select(func.sum(TileTally.tiles)).where(TileTally.state == TileState.VOTING)
+    needed = rules_in_force(session).annotators_per_tile
+    begun = select(func.count()).where(
+        Tile.votes_wanted.between(1, needed - 1), ~Tile.positive, Tile.state != TileState.HELD
+    )
+    return (session.scalar(all_voting) or 0) - session.scalars(begun).one()
 
 
 def count_answers(session: Session) -> dict[tuple[int, Stage], int]:

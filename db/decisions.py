@@ -9,23 +9,20 @@ from sqlalchemy.orm import Session
 from consensus.classes import Mask
 from consensus.errors import DebrislabError
 from db.answers import TileAnswers, tile_answers
+from db.errors import Outdated
 from db.packing import pack_sealed
 from db.standing import refresh_tile
 from db.tables import Assignment, Decision, Flag, Tile
-from db.vocabulary import DecisionKind
-
-
-class TileChanged(DebrislabError):
-    pass
+from db.vocabulary import UNFINISHED, DecisionKind
 
 
 def answers_as_seen(session: Session, tile: Tile, basis: str) -> TileAnswers:
     """The tile's answers, provided they are still those that the lead had on screen."""
     answers = tile_answers(session, tile)
-    if answers.basis != basis:
-        raise TileChanged(
-            f"Tile {tile.name} changed while you had it open: a new answer came in, or another lead decided. "
-            "Nothing was overwritten. Look at it again."
+    if answers.basis != basis.partition(".")[0]:  # What follows the dot is about merging them.
+        raise Outdated(
+            f"Tile {tile.name} changed while you had it open: a new answer or flag came in, or another lead "
+            "decided. Nothing was overwritten. Look at it again."
         )
     return answers
 
@@ -52,35 +49,39 @@ def decide(
         mask=None if mask is None else pack_sealed(mask, answers.tile.id),
     )
     session.add(decision)
+    session.flush()
     answers.tile.opened = True
     _clear_skips(session, answers.tile, about_user_ids)
     refresh_tile(session, answers.tile)
     return decision
 
 
-def undo(session: Session, answers: TileAnswers, user_id: int) -> None:
+def undo(session: Session, answers: TileAnswers, user_id: int) -> Decision:
     """Puts the decision before it, if there is one, back in force."""
     if answers.decision is None:
         raise DebrislabError(f"Tile {answers.tile.name} has no decision to undo.")
     answers.decision.undone_at, answers.decision.undone_by_id = time.time(), user_id
     refresh_tile(session, answers.tile)
+    return answers.decision
 
 
-def dismiss_flags(session: Session, tile: Tile) -> None:
+def dismiss_flags(session: Session, answers: TileAnswers) -> Sequence[Flag]:
     """The tile is usable after all: those who flagged it are offered it again."""
-    flags = session.scalars(select(Flag).where(Flag.tile_id == tile.id, ~Flag.dismissed)).all()
-    for flag in flags:
+    for flag in answers.undismissed:
         flag.dismissed = True
-    _clear_skips(session, tile, [flag.user_id for flag in flags])
-    refresh_tile(session, tile)
+    _clear_skips(session, answers.tile, [flag.user_id for flag in answers.undismissed])
+    refresh_tile(session, answers.tile)
+    return answers.undismissed
 
 
 def decisions_on(session: Session, tile: Tile) -> Sequence[Decision]:
     return session.scalars(select(Decision).where(Decision.tile_id == tile.id).order_by(Decision.id)).all()
 
 
-def sent_back_tile_ids(session: Session) -> set[int]:
-    return set(session.scalars(select(Assignment.tile_id).where(Assignment.sent_back_with.is_not(None))))
+def begun_and_not_sent_back(session: Session) -> Sequence[Tile]:
+    sent_back = select(Assignment.tile_id).where(Assignment.sent_back_with.is_not(None))
+    begun = select(Tile).where(Tile.state.in_(UNFINISHED), Tile.opened, Tile.id.not_in(sent_back))
+    return session.scalars(begun.order_by(Tile.id)).all()
 
 
 def all_decisions(session: Session) -> list[tuple[Decision, str]]:

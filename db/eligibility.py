@@ -1,10 +1,12 @@
 """Who may still give an answer on a tile. Each function is a condition on `Tile`, for use in a query."""
 
+import time
+
 from sqlalchemy import ColumnElement, SQLColumnExpression, exists, or_
 
 from db.rounds import OPEN_ROUND
-from db.tables import Assignment, Decision, Tile, User
-from db.vocabulary import UNFINISHED, DecisionKind, GoldUse, Stage
+from db.tables import Assignment, Decision, Tile, Token, User
+from db.vocabulary import UNFINISHED, DecisionKind, GoldUse, Role, Stage
 
 Who = int | SQLColumnExpression[int]
 
@@ -38,14 +40,26 @@ def free_to_answer(who: Who, stage: Stage) -> ColumnElement[bool]:
     return ~or_(*reasons)
 
 
+def in_team() -> ColumnElement[bool]:
+    """On `User`: those who have labelled here, and the annotators who have a way in and so may yet.
+
+    That leaves out a lead who only leads, and people who are only names in an import.
+    """
+    has_token = exists().where(Token.user_id == User.id, Token.expires_at > time.time())
+    invited = (User.role == Role.ANNOTATOR) & (
+        has_token.correlate_except(Token) | User.password_hash.is_not(None)
+    )
+    return ~User.disabled & ~User.left_out & (User.active_at.is_not(None) | invited)
+
+
 def someone_is_free(stage: Stage, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     counted = (~User.disabled, ~User.left_out)
     return exists().where(*counted, free_to_answer(User.id, stage), *conditions).correlate_except(User)
 
 
 def is_stuck() -> ColumnElement[bool]:
-    """Unfinished, though nobody who has ever labelled here can move it on: all have answered or skipped."""
-    labels = User.active_at.is_not(None)
+    """Unfinished, though nobody in the team can move it on: all have answered or skipped."""
+    labels = in_team()
     will_revise = exists().where(
         labels,
         has_assignment(User.id, Stage.MASK, Assignment.sent_back_with.is_not(None), SKIPPED.is_not(True)),

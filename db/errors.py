@@ -7,5 +7,9 @@ class NotFound(DebrislabError):
     pass
 
 
+class Outdated(DebrislabError):
+    """The write was based on a view that has since changed."""
+
+
 class Forbidden(DebrislabError):
     pass

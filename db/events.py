@@ -8,8 +8,9 @@ from sqlalchemy.orm import Session
 
 from consensus.errors import DebrislabError
 from db.names import clean_name, name_key
-from db.tables import Event, Model, Prelabel, SourceFile, Tile
-from db.vocabulary import Split
+from db.store import Store, in_chunks
+from db.tables import Change, Event, Model, Prelabel, SourceFile, Sweep, Tile
+from db.vocabulary import SweepKind
 
 
 def list_events(session: Session) -> Sequence[Event]:
@@ -32,8 +33,9 @@ def ensure_event(session: Session, name: str, *, as_test: bool) -> Event:
 
 
 def make_test_set(session: Session, event_id: int) -> None:
+    """`db.sweeps.catch_up` then moves its tiles."""
     session.execute(update(Event).where(Event.id == event_id).values(is_test=True))
-    session.execute(update(Tile).where(Tile.event_id == event_id).values(split=Split.TEST, interest=None))
+    session.add(Sweep(kind=SweepKind.TEST_SET, subject=event_id))
 
 
 def fix_grid(session: Session, event_id: int, epsg: int, tile_meters: float) -> None:
@@ -47,16 +49,31 @@ def drop_if_empty(session: Session, event_id: int) -> None:
         session.execute(delete(Event).where(Event.id == event_id))
 
 
-def clear_if_unopened(session: Session, event_id: int) -> bool:
+def clear_if_unopened(store: Store, event_id: int) -> bool:
     """Removes an event's tiles, sources and grid, unless anyone has opened one of its tiles."""
-    tile_ids = select(Tile.id).where(Tile.event_id == event_id)
-    if session.scalar(tile_ids.where(Tile.opened).limit(1)) is not None:
-        return False
-    session.execute(delete(Prelabel).where(Prelabel.tile_id.in_(tile_ids)))
-    session.execute(delete(Tile).where(Tile.event_id == event_id))
-    session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
-    session.execute(update(Event).where(Event.id == event_id).values(epsg=None, tile_meters=None))
+    of_event = select(Tile.id).where(Tile.event_id == event_id)
+    with store.read() as session:
+        if session.scalar(of_event.where(Tile.opened).limit(1)) is not None:
+            return False
+        tile_ids = session.scalars(of_event).all()
+    with store.write() as session:
+        # If this is cut short, ingesting the files again must cut the tiles that are gone.
+        for source in session.scalars(select(SourceFile).where(SourceFile.event_id == event_id)):
+            source.record = source.record | {"finished": []}
+    store.in_turns(in_chunks(tile_ids), _delete_unopened)
+    with store.write() as session:
+        if session.scalar(of_event.limit(1)) is not None:
+            return False
+        session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
+        session.execute(update(Event).where(Event.id == event_id).values(epsg=None, tile_meters=None))
     return True
+
+
+def _delete_unopened(session: Session, tile_ids: Sequence[int]) -> None:
+    unopened = session.scalars(select(Tile.id).where(Tile.id.in_(tile_ids), ~Tile.opened)).all()
+    for table in (Prelabel, Change):
+        session.execute(delete(table).where(table.tile_id.in_(unopened)))
+    session.execute(delete(Tile).where(Tile.id.in_(unopened)))
 
 
 def list_sources(session: Session) -> Sequence[SourceFile]:

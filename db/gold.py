@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from sqlalchemy import bindparam, exists, func, or_, select
 from sqlalchemy.orm import Session
 
+from db.eligibility import in_team
 from db.tables import Annotation, Assignment, Example, Tile, User
-from db.vocabulary import GoldUse, Stage
+from db.vocabulary import GoldUse, Role, Stage
 
 _THEIRS = select(Assignment.tile_id).where(
     Assignment.user_id == bindparam("person"), Assignment.stage == bindparam("stage")
@@ -28,6 +29,13 @@ def hand_out_gold(session: Session, user: User, stage: Stage, use: GoldUse, coun
     """Up to `count` gold tiles that this person hasn't met. Leads have met them all."""
     if user.is_lead or not count:
         return []
+    tile_ids = _unmet(session, user, stage, use)
+    tiles = [session.get_one(Tile, tile_id) for tile_id in random.sample(tile_ids, min(count, len(tile_ids)))]
+    session.add_all(Assignment(tile_id=tile.id, stage=stage, user_id=user.id, gold=use) for tile in tiles)
+    return tiles
+
+
+def _unmet(session: Session, user: User, stage: Stage, use: GoldUse) -> Sequence[int]:
     # Painting a tile after voting on it is the usual way of things, unless practice has shown its mask.
     harmless = [GoldUse.CHECK] if use is GoldUse.CHECK else list(GoldUse)
     spoils = or_(
@@ -36,24 +44,27 @@ def hand_out_gold(session: Session, user: User, stage: Stage, use: GoldUse, coun
     met = exists().where(Assignment.tile_id == Tile.id, Assignment.user_id == user.id, spoils)
     unmet = select(Tile.id).where(Tile.gold, Tile.settled, ~met, Tile.id.not_in(select(Example.tile_id)))
     unmet = unmet.order_by(Tile.id)
-    tile_ids = session.scalars(unmet.where(Tile.positive) if stage is Stage.MASK else unmet).all()
-    tiles = [session.get_one(Tile, tile_id) for tile_id in random.sample(tile_ids, min(count, len(tile_ids)))]
-    session.add_all(Assignment(tile_id=tile.id, stage=stage, user_id=user.id, gold=use) for tile in tiles)
-    return tiles
+    return session.scalars(unmet.where(Tile.positive) if stage is Stage.MASK else unmet).all()
 
 
-def gold_scores(session: Session) -> Sequence[tuple[int, Stage, float, int]]:
-    """(user id, stage, mean score, tiles), of the unseen checks on tiles that are still gold."""
-    groups = (Assignment.user_id, Assignment.stage)
-    scores = (
-        select(*groups, func.avg(Annotation.gold_score), func.count())
+def gold_votes(session: Session) -> Sequence[tuple[int, bool]]:
+    """(user id, whether it is right), for the unseen checks on tiles that are still gold."""
+    votes = (
+        select(Assignment.user_id, Annotation.positive == Tile.positive)
         .join(Annotation, Annotation.id == Assignment.annotation_id)
         .join(Tile, Tile.id == Assignment.tile_id)
-        .where(Assignment.gold == GoldUse.CHECK, Tile.gold, Tile.settled)
+        .where(Assignment.gold == GoldUse.CHECK, Assignment.stage == Stage.VOTE, Tile.gold, Tile.settled)
     )
+    return [(user_id, is_right) for user_id, is_right in session.execute(votes)]
+
+
+def beyond_checks(session: Session) -> list[User]:
+    """The annotators in the team who can get no further check, as they have met every gold tile."""
+    annotators = select(User).where(in_team(), User.role == Role.ANNOTATOR).order_by(User.name_key)
     return [
-        (user_id, stage, mean, count)
-        for user_id, stage, mean, count in session.execute(scores.group_by(*groups).order_by(*groups))
+        user
+        for user in session.scalars(annotators)
+        if not any(_unmet(session, user, stage, GoldUse.CHECK) for stage in (Stage.VOTE, Stage.MASK))
     ]
 
 

@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from db.column_types import ID_LIMIT
 from db.errors import NotFound
-from db.tables import Model, Prelabel, Tile
-from db.vocabulary import Finding, Split, TileState
+from db.tables import Model, Sweep
+from db.vocabulary import SweepKind
 
 
 def list_models(session: Session) -> Sequence[Model]:
@@ -34,9 +34,6 @@ def add_model(session: Session, model: Model) -> None:
 
 
 def promote(session: Session, model_id: int) -> None:
-    """Marks as stale the tiles on which the old model, or this one, may disagree with the labels."""
+    """`db.sweeps.catch_up` then finds the tiles on which this model disagrees with the labels."""
     session.execute(update(Model).values(is_current=Model.id == get_model(session, model_id).id))
-    disagreed = Tile.findings.bitwise_and(int(Finding.MODEL_DIFFERS)) > 0
-    seen = Tile.id.in_(select(Prelabel.tile_id).where(Prelabel.model_id == model_id))
-    labelled = Tile.opened & (Tile.state != TileState.POOL) & (Tile.split == Split.TRAIN)
-    session.execute(update(Tile).where(disagreed | (seen & labelled)).values(stale=True))
+    session.add(Sweep(kind=SweepKind.MODEL, subject=model_id))

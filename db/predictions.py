@@ -2,35 +2,27 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from sqlalchemy import ColumnElement, bindparam, exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask
-from consensus.scores import Confusion
 from db.models import current_model
 from db.packing import pack, unpack
+from db.store import Store
 from db.tables import Model, Prelabel, Tile
 from db.vocabulary import UNFINISHED, Split, TileState
 
 _CURRENT = select(Prelabel.id).join(Model).where(Prelabel.tile_id == bindparam("tile"), Model.is_current)
 
 
-def store_prediction(
-    session: Session, seen: Tile, model_id: int, mask: Mask, sure: Mask, counts: Confusion | None = None
-) -> None:
+def store_prediction(session: Session, seen: Tile, model_id: int, mask: Mask, sure: Mask) -> None:
     """`seen` is the tile as the model saw it: if an ingest has replaced it since, nothing is kept."""
     tile = session.get(Tile, seen.id)
-    if tile is None or tile.content_hash != seen.content_hash:
+    if tile is None or tile.content_hash != seen.content_hash or _find(session, tile.id, model_id):
         return
-    prediction = _find(session, tile.id, model_id)
-    if prediction is None:
-        prediction = Prelabel(tile_id=tile.id, model_id=model_id, mask=pack(mask), sure_mask=pack(sure))
-        session.add(prediction)
-        # The model may disagree with its labels.
-        tile.stale = tile.stale or (tile.opened and tile.state is not TileState.POOL and counts is None)
-    if counts is not None:
-        prediction.confusion = counts.ravel().tolist()
+    session.add(Prelabel(tile_id=tile.id, model_id=model_id, mask=pack(mask), sure_mask=pack(sure)))
+    # The model may disagree with its labels.
+    tile.stale |= tile.opened and tile.state is not TileState.POOL and tile.split is Split.TRAIN
 
 
 def _find(session: Session, tile_id: int, model_id: int) -> Prelabel | None:
@@ -76,14 +68,18 @@ def tiles_lacking_prelabel(
     ).all()
 
 
-def val_counts(session: Session, model_id: int) -> dict[int, Confusion]:
-    """By tile id, for the complete val tiles that the model has been scored on."""
-    scored = select(Prelabel.tile_id, Prelabel.confusion).join(Tile).where(Prelabel.model_id == model_id)
-    rows = session.execute(scored.where(Tile.split == Split.VAL, Tile.state == TileState.COMPLETE))
-    return {tile_id: np.array(counts, np.int64).reshape(3, 3) for tile_id, counts in rows if counts}
+def val_tiles_unseen_by(session: Session, model_id: int) -> Sequence[Tile]:
+    seen = exists().where(Prelabel.tile_id == Tile.id, Prelabel.model_id == model_id)
+    complete = select(Tile).where(Tile.split == Split.VAL, Tile.state == TileState.COMPLETE)
+    return session.scalars(complete.where(~seen).order_by(Tile.id)).all()
 
 
-def store_ranking(session: Session, best_first: Sequence[Tile]) -> None:
-    session.execute(update(Tile).where(Tile.interest.is_not(None)).values(interest=None))
-    for place, tile in enumerate(best_first):
-        session.execute(update(Tile).where(Tile.id == tile.id).values(interest=-place))
+def store_ranking(store: Store, best_first: Sequence[Tile]) -> None:
+    with store.read() as session:
+        ranked = session.scalars(select(Tile.id).where(Tile.interest.is_not(None))).all()
+    interests = dict.fromkeys(ranked) | {tile.id: -place for place, tile in enumerate(best_first)}
+
+    def store_interest(session: Session, tile_id: int) -> None:
+        session.execute(update(Tile).where(Tile.id == tile_id).values(interest=interests[tile_id]))
+
+    store.in_turns(interests, store_interest)

@@ -15,7 +15,7 @@ MOST_COUNTED = 1000
 
 _STAGES = (Stage.VOTE, Stage.MASK)
 _ANSWERED = select(func.count(Annotation.tile_id.distinct())).where(
-    Annotation.user_id == PERSON, Annotation.round_id == OPEN_ROUND.scalar_subquery()
+    Annotation.user_id == PERSON, Annotation.round_id == OPEN_ROUND.scalar_subquery(), ~Annotation.withdrawn
 )
 _PROGRESS = select(
     OPEN_ROUND.scalar_subquery(),

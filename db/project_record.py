@@ -3,14 +3,14 @@
 import uuid
 from dataclasses import asdict, dataclass, field
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from consensus.disputes import HoldSettings
 from consensus.errors import DebrislabError
 from consensus.rules import DEFAULT_RULE
-from db.tables import ProjectRecord, Round, Tile
-from db.vocabulary import UNFINISHED
+from db.tables import ProjectRecord, Round, Sweep, Tile
+from db.vocabulary import SweepKind
 
 _RECORD = select(ProjectRecord)
 
@@ -20,6 +20,9 @@ class Rules:
     annotators_per_tile: int = 3
     rule: str = DEFAULT_RULE
     hold: HoldSettings = field(default_factory=HoldSettings)
+
+    def people_for(self, tile: Tile) -> int:
+        return min(tile.annotators or self.annotators_per_tile, self.annotators_per_tile)
 
 
 def start_project(session: Session, rules: Rules) -> None:
@@ -41,12 +44,12 @@ def rules_in_force(session: Session) -> Rules:
 
 
 def change_rules(session: Session, rules: Rules) -> None:
-    """Marks the tiles concerned as stale; `db.standing.refresh_stale` then derives them again."""
+    """`db.sweeps.catch_up` then derives the tiles again."""
     old = rules_in_force(session)
-    if rules.annotators_per_tile != old.annotators_per_tile:
-        unfinished = update(Tile).where(Tile.state.in_(UNFINISHED))
-        session.execute(unfinished.values(annotators=rules.annotators_per_tile, stale=True))
+    if rules.annotators_per_tile > old.annotators_per_tile:
+        session.add(Sweep(kind=SweepKind.MORE_ANNOTATORS))
+    elif rules.annotators_per_tile < old.annotators_per_tile:
+        session.add(Sweep(kind=SweepKind.FEWER_ANNOTATORS))
     if (rules.rule, rules.hold) != (old.rule, old.hold):
-        measured = Tile.disputed_of_tile.is_not(None) | (Tile.findings > 0)
-        session.execute(update(Tile).where(measured).values(stale=True))
+        session.add(Sweep(kind=SweepKind.RULE))
     project_record(session).rules = asdict(rules)

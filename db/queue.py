@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from db.eligibility import someone_is_free
 from db.predictions import current_prelabel_id
+from db.project_record import rules_in_force
 from db.queue_queries import queue_queries
 from db.tables import Assignment, Tile, User
 from db.vocabulary import Stage
@@ -83,7 +84,7 @@ def _draw_prelabel(session: Session, tile: Tile) -> int | None:
     over the N places, and certain for the last one, also when earlier painters have walked away.
     """
     prelabel_id = current_prelabel_id(session, tile)
-    if prelabel_id is None or tile.annotators == 1:
+    if prelabel_id is None or rules_in_force(session).people_for(tile) == 1:
         return prelabel_id
     drawn = session.scalars(_PAINTERS, {"tile": tile.id}).all()
     painters = [one for one in drawn if one.annotation_id or (one.claimed_until or 0) > time.time()]

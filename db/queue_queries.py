@@ -45,7 +45,7 @@ def queue_queries(stage: Stage) -> QueueQueries:
     def first(tiles: Select[Tile]) -> Select[Tile]:
         return tiles.where(Tile.id.not_in(_TILES)).limit(_MOST)
 
-    order = (wanted, Tile.shuffle, Tile.id)
+    order = (wanted, Tile.queue_place, Tile.id)
     renewable = select(Tile.id).where(Tile.id.in_(_TILES), is_open)
     some_free = free.with_only_columns(Tile.id).limit(_MOST).subquery()
     return QueueQueries(

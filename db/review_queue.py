@@ -25,7 +25,6 @@ class Shelf(StrEnum):
 
 SHELVES: dict[Shelf, ColumnElement[bool]] = {
     Shelf.WAITING: or_(Tile.state == TileState.HELD, Tile.flagged),
-    Shelf.STUCK: is_stuck(),
     Shelf.UNFINISHED: Tile.state.in_(UNFINISHED) & Tile.opened,
     Shelf.COMPLETE: (Tile.state == TileState.COMPLETE) & ~Tile.settled,
     Shelf.SETTLED: Tile.settled.is_(True),
@@ -62,7 +61,7 @@ def count_matching(session: Session, wanted: ReviewFilter) -> int:
 
 
 def _matching(wanted: ReviewFilter) -> Select[Tile]:
-    tiles = select(Tile).where(SHELVES[wanted.shelf])
+    tiles = select(Tile).where(is_stuck() if wanted.shelf is Shelf.STUCK else SHELVES[wanted.shelf])
     if wanted.event_id:
         tiles = tiles.where(Tile.event_id == wanted.event_id)
     if wanted.round_id:

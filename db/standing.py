@@ -1,5 +1,7 @@
 """A tile's state, derived in this one place from its answers and the lead's decision."""
 
+from dataclasses import dataclass
+
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
@@ -11,12 +13,24 @@ from db.findings import measure_tile
 from db.packing import unpack
 from db.project_record import Rules, rules_in_force
 from db.rounds import open_round_id
-from db.store import Store
-from db.tables import Annotation, Assignment, Decision, Flag, Tile, User
+from db.tables import Annotation, Assignment, Decision, Tile, User
 from db.vocabulary import SETTLING, UNFINISHED, DecisionKind, Finding, Stage, TileState
 
-_FLAGS = select(Flag).where(Flag.tile_id == bindparam("tile"), ~Flag.dismissed).order_by(Flag.id)
 _PAINTERS = select(Assignment).where(Assignment.tile_id == bindparam("tile"), Assignment.stage == Stage.MASK)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The answers that an undecided tile lacks."""
+
+    votes: int
+    masks: int
+    is_opinion: bool
+    """A lead has asked for one more, and the tile is held meanwhile."""
+
+    @property
+    def keeps_unfinished(self) -> bool:
+        return bool(self.votes or self.masks) and not self.is_opinion
 
 
 def refresh_tile(session: Session, tile: Tile) -> None:
@@ -28,11 +42,11 @@ def refresh_tile(session: Session, tile: Tile) -> None:
 
 def _derive(session: Session, answers: TileAnswers, rules: Rules) -> None:
     tile = answers.tile
-    tile.annotators = tile.annotators or rules.annotators_per_tile
+    tile.basis = answers.basis
     tile.votes_wanted = tile.masks_wanted = 0
     tile.settled = tile.reopened = tile.stale = False
     tile.positive = answers.stage is Stage.MASK
-    tile.flagged = bool(open_flags(session, answers))
+    tile.flagged = bool(answers.flags)
     contested = measure_tile(session, answers, rules.hold)
     owed_by = _mark_sent_back(session, answers)
 
@@ -46,7 +60,7 @@ def _derive(session: Session, answers: TileAnswers, rules: Rules) -> None:
         if tile.settled:
             tile.positive = bool(is_debris(unpack(decision.mask, tile)).any())
     else:
-        _follow_answers(session, answers, rules, tile.annotators, contested, owed_by)
+        _follow_answers(session, answers, rules, contested, owed_by)
 
     tile.findings |= int(
         (Finding.FLAGGED if tile.flagged else 0) | (Finding.REOPENED if tile.reopened else 0)
@@ -55,26 +69,31 @@ def _derive(session: Session, answers: TileAnswers, rules: Rules) -> None:
         tile.round_id = open_round_id(session)
 
 
-def _follow_answers(
-    session: Session, answers: TileAnswers, rules: Rules, needed: int, contested: bool, owed_by: list[User]
-) -> None:
-    tile, wants_opinion = answers.tile, False
+def answers_wanted(session: Session, answers: TileAnswers, rules: Rules) -> Wanted:
+    needed, is_opinion = rules.people_for(answers.tile), False
     for request in answers.decisions:
         if request.stage is answers.stage and request.kind in (DecisionKind.FINISH, DecisionKind.OPINION):
             had = len({answer.user_id for answer in _decided_on(session, request)})
-            wants_opinion |= request.kind is DecisionKind.OPINION
+            is_opinion |= request.kind is DecisionKind.OPINION
             needed = had + 1 if request.kind is DecisionKind.OPINION else min(needed, had)
-
     painting = answers.stage is Stage.MASK
-    tile.masks_wanted = max(needed - len(answers.masks), 0) if painting else 0
-    if not painting or (tile.masks_wanted and not wants_opinion):
-        tile.votes_wanted = max(needed - len(answers.verdicts), 0)
+    masks = max(needed - len(answers.masks), 0) if painting else 0
+    takes_votes = not painting or (masks and not is_opinion)
+    return Wanted(max(needed - len(answers.verdicts), 0) if takes_votes else 0, masks, is_opinion)
 
-    if not wants_opinion and (
-        tile.votes_wanted or tile.masks_wanted or any(not user.disabled for user in owed_by)
-    ):
+
+def _follow_answers(
+    session: Session, answers: TileAnswers, rules: Rules, contested: bool, owed_by: list[User]
+) -> None:
+    tile, wanted, painting = (
+        answers.tile,
+        answers_wanted(session, answers, rules),
+        answers.stage is Stage.MASK,
+    )
+    tile.votes_wanted, tile.masks_wanted = wanted.votes, wanted.masks
+    if wanted.keeps_unfinished or (not wanted.is_opinion and any(not user.disabled for user in owed_by)):
         tile.state = TileState.PAINTING if painting else TileState.VOTING
-    elif wants_opinion or contested or tile.flagged or owed_by:
+    elif wanted.is_opinion or contested or tile.flagged or owed_by:
         tile.state = TileState.HELD
     else:
         tile.state = TileState.COMPLETE
@@ -111,21 +130,8 @@ def _mark_sent_back(session: Session, answers: TileAnswers) -> list[User]:
     return [mask.user for mask in answers.masks if mask.user_id in comments]
 
 
-def open_flags(session: Session, answers: TileAnswers) -> list[Flag]:
-    """The flags that no lead has dismissed, or answered by settling or excluding the tile."""
-    since = answers.decision.created_at if answers.decision and answers.is_decided else 0
-    return [flag for flag in session.scalars(_FLAGS, {"tile": answers.tile.id}) if flag.created_at > since]
-
-
-def refresh_stale(store: Store) -> None:
-    """A tile at a time, so that people can go on submitting, and a kill loses no progress."""
-    with store.read() as session:
-        tile_ids = session.scalars(select(Tile.id).where(Tile.stale)).all()
-    for tile_id in tile_ids:
-        with store.write_politely() as session:
-            refresh_if_stale(session, tile_id)
-
-
 def refresh_if_stale(session: Session, tile_id: int) -> None:
     if (tile := session.get(Tile, tile_id)) and tile.stale:
-        refresh_tile(session, tile)
+        tile.stale = False
+        if tile.state is not TileState.POOL:
+            refresh_tile(session, tile)

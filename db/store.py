@@ -2,9 +2,11 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy import Connection, exc
 from sqlalchemy.orm import Session
@@ -14,9 +16,13 @@ from db.engines.interface import Database, StoreDamaged, StoreUnavailable
 from db.engines.postgres_url import PostgresUrl
 from db.engines.sqlite import Sqlite
 
-__all__ = ["PostgresUrl", "Session", "Store", "StoreDamaged", "StoreUnavailable", "connect"]
+__all__ = ["PostgresUrl", "Session", "Store", "StoreDamaged", "StoreUnavailable", "connect", "in_chunks"]
 
 LONGEST_PAUSE_SECONDS = 0.2
+TURN_SECONDS = 0.05
+ROWS_A_STATEMENT = 250
+
+Item = TypeVar("Item")
 
 
 class Store:
@@ -58,6 +64,16 @@ class Store:
             yield session
         time.sleep(min(time.monotonic() - began, LONGEST_PAUSE_SECONDS))
 
+    def in_turns(self, items: Iterable[Item], work: Callable[[Session, Item], object]) -> None:
+        """However many items there are, the lock is held for a moment at a time. None is split."""
+        waiting = deque(items)
+        while waiting:
+            with self.write_politely() as session:
+                ends = time.monotonic() + TURN_SECONDS
+                work(session, waiting.popleft())
+                while waiting and time.monotonic() < ends:
+                    work(session, waiting.popleft())
+
     @contextmanager
     def restructure(self) -> Iterator[Connection]:
         """As `write`, for making and altering tables. SQLite checks no foreign key in it."""
@@ -71,6 +87,11 @@ class Store:
     def close(self) -> None:
         self.database.reader.dispose()
         self.database.writer.dispose()
+
+
+def in_chunks(items: Sequence[Item]) -> list[Sequence[Item]]:
+    """For `Store.in_turns`, where one statement can take many rows."""
+    return [items[start : start + ROWS_A_STATEMENT] for start in range(0, len(items), ROWS_A_STATEMENT)]
 
 
 def connect(location: Path | PostgresUrl) -> Store:

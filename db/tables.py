@@ -9,7 +9,19 @@ from sqlalchemy import Double, Enum, ForeignKey, Index, MetaData, UniqueConstrai
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from db.column_types import WHOLE, Json, Text
-from db.vocabulary import DecisionKind, GoldUse, JobKind, JobState, Role, Split, Stage, TileState
+from db.vocabulary import (
+    ChangeKind,
+    DecisionKind,
+    GoldUse,
+    JobKind,
+    JobState,
+    Role,
+    Split,
+    Stage,
+    StepKind,
+    SweepKind,
+    TileState,
+)
 
 Id = Annotated[int, mapped_column(primary_key=True)]
 Now = Annotated[float, mapped_column(insert_default=time.time)]
@@ -69,7 +81,8 @@ class User(Base):
     role: Mapped[Role]
     disabled: Mapped[Off]
     left_out: Mapped[Off]  # Their answers are kept, but count for nothing.
-    active_at: Mapped[float | None]
+    active_at: Mapped[float | None]  # Of their last answer in the editor.
+    password_hash: Mapped[str | None]
 
     @property
     def is_lead(self) -> bool:
@@ -82,6 +95,8 @@ class Token(Base):
     user_id: Mapped[UserId]
     is_invite: Mapped[bool]
     expires_at: Mapped[float]
+    used_at: Mapped[float | None]
+    browser: Mapped[str | None]  # The hash of a secret of the browser that used it.
 
 
 class Event(Base):
@@ -115,8 +130,8 @@ class Tile(Base):
     __tablename__ = "tiles"
     __table_args__ = (
         UniqueConstraint("event_id", "origin"),
-        Index(None, "votes_wanted", "shuffle"),
-        Index(None, "masks_wanted", "shuffle"),
+        Index(None, "votes_wanted", "queue_place"),
+        Index(None, "masks_wanted", "queue_place"),
         Index(None, "state", "split", "shuffle"),
         _index_where_set("state", "interest"),
         _IDS_NEVER_REUSED,
@@ -141,7 +156,8 @@ class Tile(Base):
     meters_per_pixel: Mapped[float | None]
     opened: Mapped[Off]  # From then on its pixels never change.
     round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"), index=True)
-    annotators: Mapped[int | None]  # Its N. Finished tiles keep theirs when the setting changes.
+    queue_place: Mapped[Count]  # Among the tiles that want as many answers, the lowest comes first.
+    annotators: Mapped[int | None]  # The N under which an answer finished it. It never needs more.
     interest: Mapped[float | None]  # Its rank, highest first, in the last survey of the pool.
     gold: Mapped[Off] = mapped_column(index=True)  # It is used as gold only while it is settled.
 
@@ -156,6 +172,7 @@ class Tile(Base):
     findings: Mapped[Count]  # Bits of `Finding`.
     disputed_of_debris: Mapped[float | None]
     disputed_of_tile: Mapped[float | None]
+    basis: Mapped[str] = mapped_column(insert_default="")  # As `TileAnswers.basis`.
     stale: Mapped[Off] = mapped_column(index=True)
 
     event: Mapped[Event] = relationship(lazy="joined", innerjoin=True)
@@ -202,6 +219,7 @@ class Model(Base):
     verdict: Mapped[str]  # Why it was, or was not, promoted.
     imported: Mapped[Off]  # Later rounds start from it, not from the base weights.
     is_current: Mapped[Off]
+    deleted: Mapped[Off]  # Its files are gone. The row stays, as masks name the pre-labels they began from.
     created_at: Mapped[Now]
 
 
@@ -213,7 +231,16 @@ class Prelabel(Base):
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
     mask: Mapped[bytes] = mapped_column(deferred=True)
     sure_mask: Mapped[bytes] = mapped_column(deferred=True)  # No-data wherever the model is unsure.
-    confusion: Mapped[list[int] | None]  # Against the label of a val tile, when it was last scored.
+
+
+class LabelScore(Base):
+    """How a mask compared with a tile's label. It holds only while the label has this basis."""
+
+    __tablename__ = "label_scores"
+    tile_id: Mapped[TileId] = mapped_column(primary_key=True)
+    subject: Mapped[str] = mapped_column(primary_key=True)
+    basis: Mapped[str]
+    confusion: Mapped[list[int]]
 
 
 class OverlapRecord(Base):
@@ -238,7 +265,9 @@ class Annotation(Base):
     digest: Mapped[str]  # Equal for equal answers.
     prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
     seconds: Mapped[float | None]  # None if imported.
-    gold_score: Mapped[float | None]  # On a gold tile: 1 for the right vote, or the mask's Dice.
+    gold: Mapped[GoldUse | None]
+    submission_id: Mapped[str | None]  # The editor's name for it.
+    withdrawn: Mapped[Off]  # The import that brought it was undone.
     created_at: Mapped[Now]
     mask: Mapped[bytes | None] = mapped_column(deferred=True)
     user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
@@ -286,7 +315,7 @@ class Draft(Base):
     """The row outlives its mask, so that a version is never used twice."""
 
     __tablename__ = "drafts"
-    __table_args__ = (Index(None, "user_id", "saved_at"),)
+    __table_args__ = (Index(None, "user_id", "saved_at"), Index(None, "tile_id"))
     user_id: Mapped[UserId] = mapped_column(primary_key=True)
     tile_id: Mapped[TileId] = mapped_column(primary_key=True)
     stage: Mapped[Stage] = mapped_column(primary_key=True)
@@ -326,6 +355,41 @@ class Decision(Base):
     mask: Mapped[bytes | None] = mapped_column(deferred=True)
     user: Mapped[User] = relationship(lazy="joined", innerjoin=True, foreign_keys="Decision.user_id")
     undone_by: Mapped[User | None] = relationship(lazy="joined", foreign_keys="Decision.undone_by_id")
+
+
+class Step(Base):
+    """An entry of the history: one thing that a lead did, which can be taken back as a whole."""
+
+    __tablename__ = "steps"
+    id: Mapped[Id]
+    kind: Mapped[StepKind]
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))  # None outside the app.
+    details: Mapped[dict[str, Any]]
+    tiles: Mapped[Count]
+    created_at: Mapped[Now]
+    undone_at: Mapped[float | None]
+    undone_by_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    user: Mapped[User | None] = relationship(lazy="joined", foreign_keys="Step.user_id")
+    undone_by: Mapped[User | None] = relationship(lazy="joined", foreign_keys="Step.undone_by_id")
+
+
+class Change(Base):
+    __tablename__ = "changes"
+    id: Mapped[Id]
+    step_id: Mapped[int] = mapped_column(ForeignKey("steps.id"), index=True)
+    tile_id: Mapped[TileId] = mapped_column(index=True)
+    kind: Mapped[ChangeKind]
+    row_id: Mapped[int | None]  # Of the decision, answer or flag.
+
+
+class Sweep(Base):
+    """A change that has yet to reach all the tiles that it concerns. See db.sweeps."""
+
+    __tablename__ = "sweeps"
+    __table_args__ = (_IDS_NEVER_REUSED,)
+    id: Mapped[Id]
+    kind: Mapped[SweepKind]
+    subject: Mapped[int | None]  # The person, model or event.
 
 
 class Example(Base):

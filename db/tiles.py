@@ -56,7 +56,9 @@ def store_tile(session: Session, new: NewTile, unreadable_sources: Collection[st
         taken = find_tile(session, new.stem) is not None
         name = full_name(new.stem, new.event_id, new.origin) if taken else new.stem
         shuffle = int(hashlib.sha256(name.encode()).hexdigest()[:7], 16)
-        session.add(Tile(**asdict(new), name=name, name_key=name_key(name), shuffle=shuffle))
+        session.add(
+            Tile(**asdict(new), name=name, name_key=name_key(name), shuffle=shuffle, queue_place=shuffle)
+        )
         return "added"
     if tile.content_hash == new.content_hash:
         return "unchanged"

@@ -103,3 +103,41 @@ class JobState(StrEnum):
 
 
 LIVE_JOB_STATES = (JobState.STARTING, JobState.RUNNING)
+
+
+class StepKind(StrEnum):
+    """What an entry of the history is."""
+
+    RULES = "rules"
+    LEAVE_OUT = "leave-out"
+    DECIDE = "decide"
+    IMPORT = "import"
+    ADD_TILES = "add-tiles"
+    RETURN_TILES = "return-tiles"
+
+
+class ChangeKind(StrEnum):
+    """What a step did to one tile."""
+
+    DECIDED = "decided"
+    UNDECIDED = "undecided"
+    ANSWERED = "answered"
+    WITHDREW = "withdrew"
+    FIXED_N = "fixed-n"
+    MADE_GOLD = "made-gold"
+    UNMADE_GOLD = "unmade-gold"
+    DISMISSED = "dismissed"
+    JOINED = "joined"
+    RETURNED = "returned"
+
+
+class SweepKind(StrEnum):
+    """What has changed for many tiles at once."""
+
+    FEWER_ANNOTATORS = "fewer-annotators"
+    MORE_ANNOTATORS = "more-annotators"
+    RULE = "rule"
+    PERSON = "person"
+    MODEL = "model"
+    ROUND = "round"
+    TEST_SET = "test-set"

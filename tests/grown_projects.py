@@ -103,7 +103,7 @@ def _place(tile_id, side, rng):
         "cell_row": row,
         "block": cell_origin(column // 4, row // 4),
         "split": Split.VAL if rng.random() < 0.2 else Split.TRAIN,
-        "shuffle": rng.randrange(SHUFFLE_RANGE),
+        **dict.fromkeys(("shuffle", "queue_place"), rng.randrange(SHUFFLE_RANGE)),
     }
 
 
@@ -112,5 +112,6 @@ def _require_as_derived(session):
     sample = select(Tile).where(Tile.state != TileState.POOL).order_by(Tile.shuffle).limit(40)
     for tile in session.scalars(sample).all():
         before = {column.key: getattr(tile, column.key) for column in Tile.__table__.columns}
+        del before["basis"]  # It names the answers by their ids.
         refresh_tile(session, tile)
         assert before == {key: getattr(tile, key) for key in before}, before

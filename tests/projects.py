@@ -11,14 +11,15 @@ from db import accounts, annotations, models
 from db.answers import tile_answers
 from db.packing import unpack
 from db.predictions import store_prediction
-from db.standing import refresh_stale
+from db.sweeps import catch_up
 from db.tables import Model, Tile
 from db.tiles import get_tile, list_tiles
 from db.vocabulary import Role, Split, Stage, TileState
 from imagery.scene import generate_scene
 from labeling_app.workflows.ingesting import IngestOptions, ingest
+from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import create_project
-from labeling_app.workflows.settling import Order, carry_out
+from labeling_app.workflows.settling import Order, carry_out, plan_finishing
 from labeling_app.workflows.submitting import Painting, Vote, submit
 from labeling_app.workflows.tasks import claim_tasks
 from tests.templates import Template
@@ -80,7 +81,9 @@ def tile_now(project, tile_id):
 
 def basis_of(project, tile_id):
     with project.store.read() as session:
-        return tile_answers(session, get_tile(session, tile_id)).basis
+        return Merger(project, session).basis(
+            tile_id, tile_answers(session, get_tile(session, tile_id)).basis
+        )
 
 
 def stored_masks(project, tile_id):
@@ -140,6 +143,10 @@ def order(project, lead, tile_id, action, **details):
     return carry_out(project, lead, [asked]).refused.get(tile_id)
 
 
+def finish_unfinished(project, lead):
+    return len(carry_out(project, lead, plan_finishing(project).orders).done)
+
+
 def give_model(project, mask, sure=None):
     """Makes a current model that says `mask` of every tile, all of them train tiles."""
     with project.store.write() as session:
@@ -148,4 +155,4 @@ def give_model(project, mask, sure=None):
         models.add_model(session, Model(round_id=1, is_current=True, **names))
         for tile in list_tiles(session):
             store_prediction(session, tile, 1, mask, mask if sure is None else sure)
-    refresh_stale(project.store)
+    catch_up(project.store)

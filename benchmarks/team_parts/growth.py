@@ -12,7 +12,7 @@ from sqlalchemy import update
 from db.rounds import open_round_id
 from db.tables import Tile
 from db.vocabulary import Role, TileState
-from labeling_app.workflows.choosing import add_from_pool
+from labeling_app.workflows.choosing import top_up
 from tests.grown_projects import grown_project
 from tests.labeling_app.server.page_socket import open_socket, run_page
 from tests.projects import add_person
@@ -53,7 +53,7 @@ class Subject:
         """As a claim on an emptied round does, but not kept."""
         with self.project.store.write() as session:
             began = time.perf_counter()
-            add_from_pool(session, 50)
+            top_up(self.project, session)
             session.flush()
             self.seconds["top_up"].append(time.perf_counter() - began)
             session.rollback()

@@ -2,7 +2,8 @@
 
 from db import models
 from db.predictions import store_prediction, tiles_lacking_prelabel
-from db.standing import refresh_if_stale, refresh_stale
+from db.standing import refresh_if_stale
+from db.sweeps import catch_up
 from labeling_app.jobs.context import JobContext
 from labeling_app.jobs.predicting import predict
 from labeling_app.workflows.wording import counted
@@ -17,7 +18,7 @@ def _prelabel(context: JobContext, step: str, **which: bool) -> int:
             with store.write_politely() as session:
                 store_prediction(session, tile, model.id, mask, sure)
                 refresh_if_stale(session, tile.id)
-        refresh_stale(store)
+        catch_up(store)
     return len(tiles)
 
 

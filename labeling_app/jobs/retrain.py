@@ -4,6 +4,7 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db import models, rounds
+from db.sweeps import catch_up
 from db.tables import Model
 from db.vocabulary import TileState
 from imagery.atomic import remove_whole
@@ -43,15 +44,15 @@ def run_retrain(context: JobContext, resume: bool = False) -> str:
         if verdict.promote:
             models.promote(session, model.id)
         next_round = rounds.start_next_round(session)
-        carried_over = rounds.round_size(session)
+    catch_up(project.store)
+    carried_over = project_status(project).count(round=next_round)
 
     try:
         prelabel_queue(context)  # People go on with the tiles carried over.
         # Promoted or not: a model too rough to paint from still finds debris far better than chance.
         rank_pool(context, model)
     finally:
-        with project.store.write() as session:
-            added = fill_round(project, session)
+        added = fill_round(project, is_new=True)
     prelabel_queue(context)
     prelabel_rest(context)
     prelabel_queue(context)  # Top-ups start no job of their own during a retrain.

@@ -2,40 +2,31 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from consensus.classes import HIGH, LOW
-from consensus.scores import confusion, dice
+from consensus.scores import dice
 from db import models
-from db.answers import tile_answers
-from db.predictions import store_prediction
+from db.predictions import store_prediction, val_tiles_unseen_by
 from db.tables import Model
-from db.tiles import list_tiles
-from db.vocabulary import Split, TileState
 from labeling_app.jobs.context import JobContext
 from labeling_app.jobs.predicting import predict
-from labeling_app.workflows.merging import Merger
+from labeling_app.workflows.model_comparison import compare_models
 
 
 def score_on_val(context: JobContext, contenders: Sequence[Model]) -> list[float | None]:
     """Pooled Dice of any debris: None where val holds none, as it then says nothing of finding debris.
 
-    Each tile's answer and counts are kept, for the Models page.
+    Each tile's answer is kept, for the Models page.
     """
-    project, scores = context.project, []
-    # One snapshot, so that labels arriving meanwhile favour no model.
-    with project.store.read() as snapshot:
-        tiles = [tile for tile in list_tiles(snapshot, [TileState.COMPLETE]) if tile.split is Split.VAL]
-        merger = Merger(project, snapshot)
-        for model in contenders:
-            pooled = np.zeros((3, 3), np.int64)
-            for tile, mask, sure in predict(context, model, tiles, f"Scoring model {model.id} on val"):
-                counts = confusion(merger.final(tile_answers(snapshot, tile)), mask)
-                pooled += counts
-                with project.store.write() as session:
-                    store_prediction(session, tile, model.id, mask, sure, counts)
-            scores.append(dice(pooled) if pooled[[LOW, HIGH]].any() else None)
-    return scores
+    store = context.project.store
+    with store.read() as session:
+        unseen = [val_tiles_unseen_by(session, model.id) for model in contenders]
+    for model, tiles in zip(contenders, unseen, strict=True):
+        for tile, mask, sure in predict(context, model, tiles, f"Scoring model {model.id} on val"):
+            with store.write() as session:
+                store_prediction(session, tile, model.id, mask, sure)
+    comparison = compare_models(context.project, [model.id for model in contenders])
+    pooled = map(comparison.pooled, range(len(contenders)))
+    return [dice(counts) if counts[[LOW, HIGH]].any() else None for counts in pooled]
 
 
 def run_scoring(context: JobContext, model_ids: list[int]) -> str:

@@ -27,8 +27,7 @@ def rank_pool(context: JobContext, model: Model) -> None:
         appeals, embeddings = _look_at(context, model, pool, "Looking for debris in the pool")
         order = rank_tiles(appeals, embeddings, known, np.array([tile.positive for tile in labelled]))
         best_first = [pool[index] for index in order]
-    with project.store.write() as session:
-        store_ranking(session, best_first)
+    store_ranking(project.store, best_first)
 
 
 def _look_at(context: JobContext, model: Model, tiles: Sequence[Tile], step: str) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from labeling_app.workflows.wording import counted
 
 
 def show_account(visit: Visit) -> None:
-    start_page("Account")
+    start_page(visit, "Account")
     st.text(f"You are signed in as {visit.user.name} ({visit.user.role}).")
     if st.button("Make a link for my other computer"):
         st.code(people.new_link(visit.project, visit.user.name), language=None, wrap_lines=True)

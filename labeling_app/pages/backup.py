@@ -14,7 +14,7 @@ from labeling_app.workflows.wording import counted
 
 
 def show_backup(visit: Visit) -> None:
-    start_page("Backup")
+    start_page(visit, "Backup")
     left, right = st.columns([3, 2], gap="large")
     with left:
         _show_making(visit)

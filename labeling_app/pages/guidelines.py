@@ -9,21 +9,29 @@ from labeling_app.workflows import guidelines
 from labeling_app.workflows.previews import preview
 
 EXAMPLE_COLUMNS = 4
+_BASIS = "guidelines-basis"
 
 
 def show_guidelines(visit: Visit) -> None:
     project = visit.project
-    start_page("Guidelines")
+    start_page(visit, "Guidelines")
+    # The box keeps its text from run to run, so what that text began from is kept with it.
+    if "guidelines-text" not in st.session_state:
+        st.session_state["guidelines-text"] = st.session_state[_BASIS] = guidelines.guideline_text(project)
     with st.form("guidelines", border=False):
         text = st.text_area(
             "Annotators open these with one key. Plain text, with a blank line between paragraphs.",
-            guidelines.guideline_text(project),
             height=280,
             max_chars=guidelines.MAX_TEXT_LENGTH,
+            key="guidelines-text",
         )
         if st.form_submit_button("Save", type="primary"):
-            guidelines.set_guideline_text(project, text)
-            done("Saved the guidelines.")
+            # Their text stays in the box, and a second Save is based on what the refusal has shown them.
+            shown, st.session_state[_BASIS] = st.session_state[_BASIS], guidelines.guideline_text(project)
+            with showing_errors():
+                guidelines.set_guideline_text(project, text, shown)
+                del st.session_state["guidelines-text"]
+                done("Saved the guidelines.")
 
     st.subheader("Examples", anchor=False)
     columns = st.columns(EXAMPLE_COLUMNS)

@@ -18,7 +18,7 @@ from labeling_app.workflows.status import project_events
 
 def show_imagery(visit: Visit) -> None:
     project = visit.project
-    start_page("Add imagery")
+    start_page(visit, "Add imagery")
     job = show_job(visit, [JobKind.INGEST])
     left, right = st.columns(2, gap="large")
     with left:

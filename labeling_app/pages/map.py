@@ -14,7 +14,7 @@ from labeling_app.workflows.status import project_events, project_models
 
 
 def show_map(visit: Visit) -> None:
-    start_page("Map")
+    start_page(visit, "Map")
     events, models = project_events(visit.project), project_models(visit.project)
     if not events:
         st.info(

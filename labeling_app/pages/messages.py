@@ -27,14 +27,12 @@ def showing_errors() -> Iterator[None]:
         show_outcome(str(error), failed=True)
 
 
-def done(text: str) -> NoReturn:
-    """Draws the page again, with what has changed, and says `text` on it."""
-    st.session_state[_PENDING] = text
+def done(text: str, step: int | None = None) -> NoReturn:
+    """Draws the page again, with what has changed, and says `text` on it. A `step` gets an Undo button."""
+    st.session_state[_PENDING] = text, step
     st.rerun()
 
 
-def show_pending() -> None:
-    # The container is always there: an element that comes and goes would remount the components below it.
-    with st.container():
-        if text := st.session_state.pop(_PENDING, None):
-            show_outcome(text)
+def take_pending() -> tuple[str, int | None] | None:
+    pending: tuple[str, int | None] | None = st.session_state.pop(_PENDING, None)
+    return pending

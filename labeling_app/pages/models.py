@@ -15,7 +15,7 @@ from labeling_app.workflows.training_run import TrainingRun
 
 
 def show_models(visit: Visit) -> None:
-    start_page("Models")
+    start_page(visit, "Models")
     run = TrainingRun(visit.project)
     busy = is_live(show_job(visit, MODEL_JOBS, while_running=lambda: show_curves(run.history)))
     models = project_models(visit.project)

@@ -10,6 +10,7 @@ from streamlit.navigation.page import StreamlitPage
 from labeling_app.pages.account import show_account
 from labeling_app.pages.backup import show_backup
 from labeling_app.pages.guidelines import show_guidelines
+from labeling_app.pages.history import show_history
 from labeling_app.pages.imagery import show_imagery
 from labeling_app.pages.label import show_label
 from labeling_app.pages.map import show_map
@@ -48,6 +49,7 @@ PAGES = {
     "pool": PageRow(show_pool, "Choose tiles", "grid_view", "Project"),
     "guidelines": PageRow(show_guidelines, "Guidelines", "menu_book", "Project"),
     "transfer": PageRow(show_transfer, "Export and import", "swap_vert", "Project"),
+    "history": PageRow(show_history, "History", "history", "Project"),
     "backup": PageRow(show_backup, "Backup", "backup", "Project"),
     "settings": PageRow(show_settings, "Settings", "settings", "Project"),
     "account": PageRow(show_account, "Account", "account_circle", leads_only=False),

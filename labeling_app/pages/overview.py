@@ -11,10 +11,10 @@ from db.vocabulary import TileState
 from labeling_app.pages.charts import progress_bars, tile_map
 from labeling_app.pages.downloads import Rows, chart_heading
 from labeling_app.pages.layout import start_page
-from labeling_app.pages.messages import done
+from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.outlook import hours_left, next_steps
-from labeling_app.workflows.settling import finish_unfinished
+from labeling_app.workflows.settling import carry_out, plan_finishing
 from labeling_app.workflows.status import Status, event_map, project_events, project_status, tiles_by_round
 from labeling_app.workflows.wording import counted
 
@@ -23,7 +23,7 @@ ROUNDS_SHOWN = 12
 
 def show_overview(visit: Visit) -> None:
     status = project_status(visit.project)
-    start_page(f"Round {status.round}")
+    start_page(visit, f"Round {status.round}")
     if not status.count():
         _show_next_steps(visit, status)
         return
@@ -54,9 +54,35 @@ def _show_next_steps(visit: Visit, status: Status) -> None:
             )
     if status.staffing_warning:
         st.warning(status.staffing_warning)
-        if st.button("Finish tiles with the answers they have"):
-            with st.spinner("Finishing"):
-                done(f"Finished {counted(finish_unfinished(visit.project, visit.user), 'tile')}.")
+    if status.unfinished and st.button("Finish tiles with the answers they have …", type="tertiary"):
+        _offer_to_finish(visit)
+
+
+def _offer_to_finish(visit: Visit) -> None:
+    plan = plan_finishing(visit.project)
+    if not plan.orders:
+        st.info("No unfinished tile has a vote or mask to be finished with.")
+        return
+
+    def run() -> tuple[str, int | None]:
+        outcome = carry_out(visit.project, visit.user, plan.orders)
+        changed = f" Left as they are, having changed meanwhile: {len(outcome.refused):,}."
+        return (
+            f"Finished {counted(len(outcome.done), 'tile')}.{changed if outcome.refused else ''}",
+            outcome.step,
+        )
+
+    needed, tiles = visit.project.settings.labeling.annotators_per_tile, counted(len(plan.orders), "tile")
+    lines = [
+        f"With {had} of {needed} answers: {counted(count, 'tile')}."
+        for had, count in sorted(plan.by_answers.items())
+    ]
+    lines.append(
+        f"To be complete: {len(plan.orders) - plan.to_be_held:,}. To be held for you: {plan.to_be_held:,}."
+    )
+    if plan.unpainted:
+        lines.append(f"Left in the queue, with a vote for debris but no mask: {plan.unpainted:,}.")
+    propose(Proposal(f"Finish {tiles} with the answers they have?", lines, f"Finish {tiles}", run))
 
 
 def _show_figures(visit: Visit, status: Status) -> None:

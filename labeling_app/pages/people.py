@@ -12,7 +12,7 @@ from labeling_app.workflows.team_report import team_report
 
 
 def show_people(visit: Visit) -> None:
-    start_page("People")
+    start_page(visit, "People")
     report = team_report(visit.project)
     members, agreement, habits, prelabels = st.tabs(
         ["Team", "Agreement", "Habits", "Pre-labels"], key="people-tab"

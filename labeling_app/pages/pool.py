@@ -8,11 +8,12 @@ import streamlit as st
 from db.rounds import CellArea
 from db.tables import Event
 from db.vocabulary import TileState
+from labeling_app.pages.adding_tiles import add_now, offer_to_add, offer_to_return
 from labeling_app.pages.charts import tile_map
-from labeling_app.pages.layout import start_page
+from labeling_app.pages.layout import as_shown, start_page
 from labeling_app.pages.messages import done
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.choosing import add_chosen, browse_pool
+from labeling_app.workflows.choosing import browse_pool, pool_in_area, tiles_without_work
 from labeling_app.workflows.previews import preview
 from labeling_app.workflows.status import event_map, project_events, project_status
 from labeling_app.workflows.wording import counted
@@ -22,13 +23,17 @@ SHEET_COLUMNS, SHEET_TILES = 5, 15
 
 def show_pool(visit: Visit) -> None:
     project = visit.project
-    start_page("Choose tiles for this round")
+    start_page(visit, "Choose tiles for this round")
     status = project_status(project)
     events = {
         event.name: event
         for event in project_events(project)
         if status.count(event=event.name, state=TileState.POOL)
     }
+    if idle := tiles_without_work(project):
+        label = f"Return the {counted(len(idle), 'tile')} that nobody has worked on to the pool"
+        if st.button(label, type="tertiary", icon=":material/undo:", key="return-tiles"):
+            offer_to_return(visit, idle)
     if not events:
         st.info("The pool is empty: every tile has been in a round. Add imagery for more.")
         return
@@ -38,12 +43,11 @@ def show_pool(visit: Visit) -> None:
         area = _ask_area(visit, event)
         total = status.count(event=event.name, state=TileState.POOL)
         if area:
-            inside = [tile.id for tile in browse_pool(project, event.id, area)]
+            inside = as_shown("add-area", pool_in_area(project, event.id, area))
             total = len(inside)
-            if st.button(
-                f"Add the {counted(total, 'tile')} in this area", type="primary", disabled=not inside
-            ):
-                _add(visit, inside)
+            label = f"Add the {counted(total, 'tile')} in this area"
+            if st.button(label, type="primary", disabled=not inside, key="add-area"):
+                offer_to_add(visit, inside)
     if total:
         with right:
             _show_sheet(visit, event, area, total)
@@ -66,18 +70,21 @@ def _ask_area(visit: Visit, event: Event) -> CellArea | None:
 
 def _show_sheet(visit: Visit, event: Event, area: CellArea | None, total: int) -> None:
     pages = math.ceil(total / SHEET_TILES)
-    page = st.number_input(f"Page, of {pages:,}", 1, pages, width=200) if pages > 1 else 1
+    page = (
+        st.number_input(f"Page, of {pages:,}", 1, pages, width=200, key=f"page-{event.id}-{area}")
+        if pages > 1
+        else 1
+    )
     tiles = browse_pool(visit.project, event.id, area, (page - 1) * SHEET_TILES, SHEET_TILES)
-    with st.form("sheet"):
-        columns, ticked = st.columns(SHEET_COLUMNS), []
-        for place, tile in enumerate(tiles):
-            with columns[place % SHEET_COLUMNS]:
-                st.image(preview(visit.project, tile), width="stretch")
-                if st.checkbox("Add", key=f"add-{tile.id}"):
-                    ticked.append(tile.id)
-        if st.form_submit_button("Add the ticked tiles"):
-            _add(visit, ticked)
-
-
-def _add(visit: Visit, tile_ids: list[int]) -> None:
-    done(f"Added {counted(add_chosen(visit.project, tile_ids), 'tile')} to the round.")
+    # Not in the boxes themselves, which Streamlit forgets once they are off the page.
+    ticked: set[int] = st.session_state.setdefault("ticked-tiles", set())
+    columns = st.columns(SHEET_COLUMNS)
+    for place, tile in enumerate(tiles):
+        with columns[place % SHEET_COLUMNS]:
+            st.image(preview(visit.project, tile), width="stretch")
+            is_ticked = st.checkbox("Add", tile.id in ticked, key=f"add-{tile.id}")
+            (ticked.add if is_ticked else ticked.discard)(tile.id)
+    if st.button(f"Add the {counted(len(ticked), 'ticked tile')}", disabled=not ticked, key="add-ticked"):
+        added = add_now(visit, sorted(ticked))
+        ticked.clear()
+        done(*added)

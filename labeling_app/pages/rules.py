@@ -9,8 +9,8 @@ from consensus.classes import DEBRIS_CLASSES
 from consensus.rules import RULES
 from labeling_app.pages.charts import PAIR, named_bars
 from labeling_app.pages.downloads import chart_heading
-from labeling_app.pages.layout import start_page
-from labeling_app.pages.messages import done
+from labeling_app.pages.layout import as_shown, start_page
+from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.rule_previews import before_and_after, hold_curve, preview_rule
 from labeling_app.workflows.wording import counted
@@ -19,7 +19,7 @@ TILES_SHOWN = 3
 
 
 def show_rules(visit: Visit) -> None:
-    start_page("Consensus")
+    start_page(visit, "Consensus")
     left, right = st.columns(2, gap="large")
     with left:
         _show_rule(visit)
@@ -27,14 +27,16 @@ def show_rules(visit: Visit) -> None:
         _show_threshold(visit)
 
 
-def _apply(visit: Visit, **labeling: object) -> None:
-    with st.spinner("Going through the painted tiles"):
-        visit.project.change_settings({"labeling": labeling})
-    done("Changed. Tiles that a lead has settled keep their masks.")
+def _apply(visit: Visit, key: str, seen: object, chosen: object) -> None:
+    with showing_errors(), st.spinner("Going through the painted tiles"):
+        step = visit.project.change_settings(
+            {"labeling": {key: chosen}}, seen={"labeling": {key: seen}}, lead_id=visit.user.id
+        )
+        done("Changed. Tiles that a lead has settled keep their masks.", step)
 
 
 def _show_rule(visit: Visit) -> None:
-    current = visit.project.settings.labeling.rule
+    current = as_shown("use-rule", visit.project.settings.labeling.rule)
     st.subheader("Rule", anchor=False)
     meanings = [rule.meaning for rule in RULES.values()]
     chosen = st.radio(
@@ -47,8 +49,8 @@ def _show_rule(visit: Visit) -> None:
         f"It would change {len(change.changed_shares):,} of {counted(change.tiles, 'merged mask')}, "
         f"and turn {counted(change.labels_flipped, 'tile')} from positive to negative or back."
     )
-    if st.button(f"Use {chosen}", type="primary"):
-        _apply(visit, rule=chosen)
+    if st.button(f"Use {chosen}", type="primary", key="use-rule"):
+        _apply(visit, "rule", current, chosen)
     if not change.changed_shares:
         return
     rows = [
@@ -68,7 +70,7 @@ def _show_rule(visit: Visit) -> None:
 
 
 def _show_threshold(visit: Visit) -> None:
-    current = visit.project.settings.labeling.as_rules().hold
+    current = as_shown("use-threshold", visit.project.settings.labeling.as_rules().hold)
     st.subheader("Hold threshold", anchor=False)
     percent = st.slider(
         "Hold a tile when more than this share of its debris is disputed",
@@ -101,5 +103,7 @@ def _show_threshold(visit: Visit) -> None:
         )
     else:
         st.info("Once tiles are painted, this shows how many each threshold would hold.")
-    if percent != round(100 * current.share_of_debris) and st.button(f"Use {percent}%", type="primary"):
-        _apply(visit, hold_share_of_debris=chosen.share_of_debris)
+    if percent != round(100 * current.share_of_debris) and st.button(
+        f"Use {percent}%", type="primary", key="use-threshold"
+    ):
+        _apply(visit, "hold_share_of_debris", current.share_of_debris, chosen.share_of_debris)

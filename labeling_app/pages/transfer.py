@@ -17,7 +17,7 @@ _DATASET_HINT = "For training: images, merged masks, each annotator's mask and t
 
 
 def show_transfer(visit: Visit) -> None:
-    start_page("Export and import")
+    start_page(visit, "Export and import")
     left, right = st.columns(2, gap="large")
     with left:
         _show_export(visit)

@@ -35,7 +35,8 @@ def review_json(review: TileReview, tolerance_px: int) -> dict[str, Any]:
     answers = review.answers
     painters = zip(answers.masks, [] if review.masks is None else review.masks, strict=True)
     return {
-        **queue_item_json(answers.tile, answers.basis),
+        **queue_item_json(answers.tile, review.basis),
+        "step": review.step,
         "neighbours": neighbours_json(review.neighbours),
         "votes": [{"name": vote.user.name, "positive": vote.positive} for vote in answers.votes],
         "masks": [

@@ -14,7 +14,7 @@ from db.vocabulary import Finding
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route
 from labeling_app.server.review_json import queue_item_json, review_json
 from labeling_app.server.site import Site
-from labeling_app.workflows import reviewing, settling
+from labeling_app.workflows import history, reviewing, settling
 
 MAX_LISTED = 2000
 Id = Annotated[int, Field(ge=1, lt=ID_LIMIT)]
@@ -33,7 +33,7 @@ class QueueRequest(BaseModel):
 
 
 class Orders(BaseModel):
-    orders: list[settling.Order] = Field(max_length=100)
+    orders: list[settling.Order] = Field(max_length=MAX_LISTED)
 
 
 def list_queue(call: Call) -> dict[str, Any]:
@@ -61,10 +61,16 @@ def carry_out(call: Call) -> dict[str, Any]:
     return asdict(settling.carry_out(call.project, call.user, call.body_as(Orders).orders))
 
 
+def undo_step(call: Call) -> dict[str, Any]:
+    undone = history.undo_step(call.project, call.path["step"], call.user.id)
+    return {"tiles": undone.step.tiles, "kept": undone.kept_tiles}
+
+
 def review_routes(site: Site) -> list[Route]:
     return [
         api_route(site, "POST", "lead/queue", list_queue),
         api_route(site, "GET", "lead/tiles/{tile:int}", show_tile),
         api_route(site, "GET", "lead/tiles/{tile:int}/thumbnail", thumbnail, is_file=True),
         api_route(site, "POST", "lead/orders", carry_out, max_bytes=MAX_MASK_BODY_BYTES),
+        api_route(site, "POST", "lead/steps/{step:int}/undo", undo_step),
     ]

@@ -1,14 +1,17 @@
 """Choosing tiles from the pool for the open round."""
 
+import math
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from db import rounds
-from db.store import Session
+from db.steps import Journal
+from db.store import Session, in_chunks
 from db.tables import Tile
-from db.tiles import get_tile, states_in_area
-from db.vocabulary import Split, TileState
+from db.tiles import states_in_area
+from db.vocabulary import ChangeKind, Split, StepKind, TileState
 from labeling_app.workflows.job_control import request_prelabels
 from labeling_app.workflows.project import Project
 
@@ -16,6 +19,9 @@ TEST_SHARE = 0.2
 VAL_SHARE = 0.2  # Of the rest, as in the pool.
 BLIND_SHARE = 0.1  # Of the train tiles: chosen without the model, so that its blind spots show.
 SPREAD_CANDIDATES = 5
+LEAST_NEW_SHARE = 0.5
+TOP_UP_SHARE = 0.25
+MOST_TOPPED_UP = 250  # A top-up is part of a claim, which holds the write lock.
 
 
 def pool_start(session: Session) -> float:
@@ -23,25 +29,36 @@ def pool_start(session: Session) -> float:
     return random.Random(rounds.open_round_id(session)).random()
 
 
-def add_from_pool(session: Session, count: int) -> int:
-    """Adds up to `count` tiles to the open round, and returns how many the pool had."""
-    start = pool_start(session)
+def choose_from_pool(session: Session, count: int) -> list[int]:
+    """The ids of up to `count` tiles for the open round."""
+    start, chosen = pool_start(session), dict[int, Split]()
 
-    def add_sample(split: Split, wanted: int) -> int:
-        if split is not Split.TRAIN:
-            return rounds.add_to_round(session, rounds.sample_pool(session, split, wanted, start))
-        candidates = rounds.sample_pool(session, split, wanted * SPREAD_CANDIDATES, start)
-        return rounds.add_to_round(session, spread_out(candidates)[:wanted])
+    def take(tiles: Iterable[Tile], wanted: int) -> None:
+        chosen.update(islice(((tile.id, tile.split) for tile in tiles if tile.id not in chosen), wanted))
 
-    added = add_sample(Split.TEST, round(count * TEST_SHARE))
-    added += add_sample(Split.VAL, round((count - added) * VAL_SHARE))
-    added += rounds.add_to_round(
-        session, rounds.most_interesting(session, round((count - added) * (1 - BLIND_SHARE)))
-    )
+    def take_sample(split: Split, wanted: int) -> None:
+        if wanted:
+            taken = sum(other is split for other in chosen.values())
+            candidates = wanted * (SPREAD_CANDIDATES if split is Split.TRAIN else 1)
+            sample = [
+                t for t in rounds.sample_pool(session, split, taken + candidates, start) if t.id not in chosen
+            ]
+            take(spread_out(sample[:candidates]) if split is Split.TRAIN else sample, wanted)
+
+    take_sample(Split.TEST, round(count * TEST_SHARE))
+    take_sample(Split.VAL, round((count - len(chosen)) * VAL_SHARE))
+    ranked = round((count - len(chosen)) * (1 - BLIND_SHARE))
+    take(rounds.most_interesting(session, ranked), ranked)
     # Train tiles fill the rest; where they run out, the other splits do.
     for split in Split:
-        added += add_sample(split, count - added)
-    return added
+        take_sample(split, count - len(chosen))
+    return list(chosen)
+
+
+def top_up(project: Project, session: Session) -> int:
+    """For someone who has nothing left to do. Returns how many tiles the pool had."""
+    count = min(max(round(project.settings.rounds.tiles * TOP_UP_SHARE), 1), MOST_TOPPED_UP)
+    return len(rounds.add_to_round(session, choose_from_pool(session, count)))
 
 
 def spread_out(tiles: Sequence[Tile]) -> list[Tile]:
@@ -54,23 +71,50 @@ def spread_out(tiles: Sequence[Tile]) -> list[Tile]:
     return [tile for _, tile in sorted(turns, key=lambda turn: turn[0])]
 
 
-def fill_round(project: Project, session: Session) -> int:
-    return add_from_pool(session, max(project.settings.rounds.tiles - rounds.round_size(session), 0))
+def fill_round(project: Project, *, is_new: bool = False) -> int:
+    """A new round gets chosen tiles however many were carried over. Returns how many joined."""
+    size, joined = project.settings.rounds.tiles, list[int]()
+    with project.store.read() as session:
+        room = max(size - rounds.round_size(session), round(size * LEAST_NEW_SHARE) if is_new else 0)
+        chosen = choose_from_pool(session, room)
+    project.store.in_turns(
+        in_chunks(chosen), lambda session, ids: joined.extend(rounds.add_to_round(session, ids))
+    )
+    return len(joined)
 
 
-def add_chosen(project: Project, tile_ids: Sequence[int]) -> int:
-    with project.store.write() as session:
-        added = rounds.add_to_round(session, [get_tile(session, tile_id) for tile_id in tile_ids])
+def add_tiles(project: Project, tile_ids: Sequence[int], lead_id: int | None = None) -> Journal:
+    """Those of them that are still in the pool join the open round."""
+    journal = Journal(StepKind.ADD_TILES, lead_id)
+    spacing = math.ceil(len(tile_ids) / project.settings.rounds.tiles)
+
+    def add(session: Session, chunk: Sequence[int]) -> None:
+        journal.note(session, ChangeKind.JOINED, *rounds.add_to_round(session, chunk, spacing))
+
+    project.store.in_turns(in_chunks(tile_ids), add)
     request_prelabels(project)
-    return added
+    return journal
 
 
-def add_area(project: Project, event_id: int, area: rounds.CellArea) -> int:
-    """Adds the area's pool tiles. Its other tiles have been in a round, and stay as they are."""
-    with project.store.write() as session:
-        added = rounds.add_to_round(session, rounds.pool_tiles(session, event_id, area))
-    request_prelabels(project)
-    return added
+def return_tiles(project: Project, tile_ids: Sequence[int], lead_id: int | None = None) -> Journal:
+    """Those of them that still hold no work go back to the pool."""
+    journal = Journal(StepKind.RETURN_TILES, lead_id)
+
+    def send_back(session: Session, chunk: Sequence[int]) -> None:
+        journal.note(session, ChangeKind.RETURNED, *rounds.return_to_pool(session, chunk))
+
+    project.store.in_turns(in_chunks(tile_ids), send_back)
+    return journal
+
+
+def tiles_without_work(project: Project) -> Sequence[int]:
+    with project.store.read() as session:
+        return rounds.tiles_without_work(session)
+
+
+def pool_in_area(project: Project, event_id: int, area: rounds.CellArea | None) -> Sequence[int]:
+    with project.store.read() as session:
+        return rounds.pool_tile_ids(session, event_id, area)
 
 
 def area_states(project: Project, event_id: int, area: rounds.CellArea) -> Counter[TileState]:

@@ -8,8 +8,10 @@ from consensus.classes import Mask
 from consensus.errors import DebrislabError
 from db import examples
 from db.answers import tile_answers
+from db.errors import Outdated
 from db.packing import unpack
 from db.project_record import project_record
+from db.store import Session
 from db.tables import Tile
 from db.tiles import get_tile
 from db.vocabulary import TileState
@@ -31,15 +33,24 @@ class ExampleTile:
 
 def guideline_text(project: Project) -> str:
     with project.store.read() as session:
-        text = project_record(session).guidelines
-    return text or files(__package__).joinpath("default_guidelines.md").read_text(encoding="utf-8")
+        return _text(session)
 
 
-def set_guideline_text(project: Project, text: str) -> None:
-    """An empty text brings back the default."""
+def _text(session: Session) -> str:
+    own = project_record(session).guidelines
+    return own or files(__package__).joinpath("default_guidelines.md").read_text(encoding="utf-8")
+
+
+def set_guideline_text(project: Project, text: str, seen: str | None = None) -> None:
+    """An empty text brings back the default. `seen` is the text that it replaces."""
     if len(text) > MAX_TEXT_LENGTH:
         raise DebrislabError(f"Shorten the guidelines to {MAX_TEXT_LENGTH:,} characters.")
     with project.store.write() as session:
+        if seen not in (None, _text(session)):
+            raise Outdated(
+                "Someone else has saved the guidelines meanwhile, and nothing was overwritten. Work their "
+                f"changes into your text, and save again. They wrote:\n\n{_text(session)}"
+            )
         project_record(session).guidelines = text.strip() or None
 
 
@@ -54,13 +65,13 @@ def example_tiles(project: Project) -> list[ExampleTile]:
 
 
 def add_example(project: Project, tile_id: int, caption: str) -> None:
+    mask = finished_mask(project, tile_id)
     with project.store.write() as session:
         tile = get_tile(session, tile_id)
         if tile.state is not TileState.COMPLETE:
             raise DebrislabError("Only a complete tile can be an example. Settle it first.")
         if len(examples.list_examples(session)) >= MAX_EXAMPLES:
             raise DebrislabError(f"The guidelines hold at most {MAX_EXAMPLES} examples. Remove one first.")
-        mask = Merger(project, session).final(tile_answers(session, tile))
         examples.set_example(session, tile.id, caption.strip()[:MAX_CAPTION_LENGTH], mask)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db import events
+from db.sweeps import catch_up
 from db.tables import Event
 from db.tiles import Stored
 from imagery import ingest as cutting
@@ -72,8 +73,8 @@ def ingest(
         run.take(locations)
     finally:
         adopt_strays(project)
+        run.result.joined_round = fill_round(project)
         with project.store.write() as session:
-            run.result.joined_round = fill_round(project, session)
             events.drop_if_empty(session, event.id)
     return run.result
 
@@ -113,6 +114,7 @@ class _Ingest:
             # Only now that a file has proved usable: a mistyped command must not change the event.
             with self.project.store.write() as session:
                 events.make_test_set(session, self.event.id)
+            catch_up(self.project.store)
             self.event.is_test = True
             self.result.notes.append("The event's earlier tiles are now test tiles too.")
         self._take_georeferenced([source for source in sources if source.georeferenced])
@@ -143,14 +145,13 @@ class _Ingest:
         corrected = next(filter(self._is_corrected, sources), None)
         if corrected is None:
             return
-        with self.project.store.write() as session:
-            all_given = self.earlier.keys() <= {source.sha256 for source in sources}
-            if not (all_given and events.clear_if_unopened(session, self.event.id)):
-                raise DebrislabError(
-                    f"{corrected.path} was ingested with another --crs, --gsd or sidecar. To correct that, "
-                    f"ingest all the files of event '{self.event.name}' together, "
-                    "before anyone opens a tile of it."
-                )
+        all_given = self.earlier.keys() <= {source.sha256 for source in sources}
+        if not (all_given and events.clear_if_unopened(self.project.store, self.event.id)):
+            raise DebrislabError(
+                f"{corrected.path} was ingested with another --crs, --gsd or sidecar. To correct that, "
+                f"ingest all the files of event '{self.event.name}' together, "
+                "before anyone opens a tile of it."
+            )
         self.grid, self.earlier = None, {}
         self.result.notes.append("The event was cut again, with the corrected --crs, --gsd or sidecar.")
 

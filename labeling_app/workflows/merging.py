@@ -1,10 +1,10 @@
 """The mask that a tile's answers come to."""
 
-from functools import cached_property
+import hashlib
 
 from consensus.classes import Mask, blank_mask
 from consensus.overlap import Overlap
-from consensus.reliability import Reliability, learn_reliability
+from consensus.reliability import learn_reliability
 from consensus.rules import rule_named
 from db.answers import TileAnswers
 from db.overlaps import painted_tiles
@@ -14,16 +14,22 @@ from labeling_app.workflows.project import Project
 
 
 class Merger:
-    """Merges by `rule`, else the project's. Use one for many tiles: a rule that learns then does so once."""
+    """Merges by `rule`, else the project's. Make it outside the write lock, and use it for many tiles: a
+    rule that learns reads them all.
+    """
 
     def __init__(self, project: Project, session: Session, rule: str | None = None) -> None:
-        self._project = project
-        self._rule = rule_named(rule or rules_in_force(session).rule)
-        self._painted = painted_tiles(session) if self._rule.learns else []
+        self._project, self.rule_name = project, rule or rules_in_force(session).rule
+        self._rule = rule_named(self.rule_name)
+        painted = painted_tiles(session) if self._rule.learns else []
+        self._overlaps = {tile.tile_id: tile.overlap for tile in painted}
+        self._reliability = learn_reliability(list(self._overlaps.values()))
 
-    @cached_property
-    def _reliability(self) -> Reliability:
-        return learn_reliability([tile.overlap for tile in self._painted])
+    def basis(self, tile_id: int, of_answers: str) -> str:
+        """`of_answers`, and what else decides the mask that they merge to."""
+        overlap = self._overlaps.get(tile_id)
+        learned = b"" if overlap is None else self.classes_of(overlap).tobytes()
+        return f"{of_answers}.{hashlib.sha256(self.rule_name.encode() + learned).hexdigest()[:8]}"
 
     def consensus(self, answers: TileAnswers) -> Mask:
         """Blank where nobody has painted."""

@@ -1,4 +1,4 @@
-"""Models side by side, from the answers that jobs have stored for the val tiles."""
+"""Models side by side, from the answers that jobs have stored for the val tiles, and today's labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from PIL import Image
 from consensus.classes import HIGH, LOW
 from consensus.scores import ANY_DEBRIS, Confusion, dice
 from db.answers import tile_answers
-from db.predictions import predicted_mask, val_counts
+from db.label_scores import val_predictions
+from db.predictions import predicted_mask
 from db.tiles import get_tile
+from labeling_app.workflows.label_scores import scores_now
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.previews import preview
 from labeling_app.workflows.project import Project
@@ -24,9 +26,10 @@ class Comparison:
     """By tile id, for the val tiles that all the models have been scored on; one entry a model."""
 
     def dice(self, place: int, classes: tuple[int, ...]) -> float | None:
-        return dice(
-            sum((counts[place] for counts in self.counts.values()), np.zeros((3, 3), np.int64)), classes
-        )
+        return dice(self.pooled(place), classes)
+
+    def pooled(self, place: int) -> Confusion:
+        return sum((counts[place] for counts in self.counts.values()), np.zeros((3, 3), np.int64))
 
     def worst_tiles(self, count: int) -> list[int]:
         """Those on which the first model has the largest share of pixels wrong."""
@@ -39,8 +42,10 @@ class Comparison:
 
 
 def compare_models(project: Project, model_ids: Sequence[int]) -> Comparison:
-    with project.store.read() as session:
-        scored = [val_counts(session, model_id) for model_id in model_ids]
+    by_model: dict[int, dict[int, Confusion]] = {model_id: {} for model_id in model_ids}
+    for one, counts in scores_now(project, lambda session: val_predictions(session, model_ids)):
+        by_model[one.author_id][one.tile.id] = counts
+    scored = [by_model[model_id] for model_id in model_ids]
     shared = [tile_id for tile_id in scored[0] if all(tile_id in counts for counts in scored)]
     return Comparison({tile_id: [counts[tile_id] for counts in scored] for tile_id in shared})
 

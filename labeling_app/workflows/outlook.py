@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from db.accounts import list_users
+from db.counts import count_unanswered
 from db.effort import recent_pace
 from db.review_queue import ReviewFilter, Shelf, count_matching
 from db.strays import count_strays_without_tile
@@ -35,16 +35,17 @@ class NextStep:
 def hours_left(project: Project, status: Status) -> HoursLeft | None:
     """At the pace of the newest answers, and with as many positives as so far. None until both are known."""
     with project.store.read() as session:
-        pace = recent_pace(session, PACE_ANSWERS)
+        pace, unseen = recent_pace(session, PACE_ANSWERS), count_unanswered(session)
     per_vote, per_mask = pace.get(Stage.VOTE), pace.get(Stage.MASK)
     if per_vote is None or per_mask is None:
         return None
-    judged = status.count() - status.count(state=TileState.POOL) - status.count(state=TileState.VOTING)
-    painting_per_tile = status.count(positive=True) / max(judged, 1) * status.annotators_per_tile * per_mask
+    # A tile that has only "no" votes so far is taken to have no debris.
+    seen = status.count() - status.count(state=TileState.POOL) - unseen
+    painting_per_tile = status.count(positive=True) / max(seen, 1) * status.annotators_per_tile * per_mask
     in_round = (
         sum(group.votes_wanted for group in status.groups) * per_vote
         + sum(group.masks_wanted for group in status.groups) * per_mask
-        + status.count(state=TileState.VOTING) * painting_per_tile
+        + unseen * painting_per_tile
     )
     in_pool = status.count(state=TileState.POOL) * (status.annotators_per_tile * per_vote + painting_per_tile)
     return HoursLeft(in_round / 3600, in_pool / 3600)
@@ -53,7 +54,6 @@ def hours_left(project: Project, status: Status) -> HoursLeft | None:
 def next_steps(project: Project, status: Status) -> list[NextStep]:
     """The most pressing first. There is always one."""
     with project.store.read() as session:
-        people = sum(not user.disabled and not user.left_out for user in list_users(session))
         stuck = count_matching(session, ReviewFilter(Shelf.STUCK))
         strays = count_strays_without_tile(session)
     running, needed = running_kinds(project), status.annotators_per_tile
@@ -74,14 +74,14 @@ def next_steps(project: Project, status: Status) -> list[NextStep]:
             "imagery",
         ),
         (
-            people < needed,
-            f"Invite your team: each tile needs {needed} people, and there are {people}.",
+            status.is_short_of_people,
+            f"Invite your team: each tile needs {needed} people, and the team has {status.team}.",
             "people",
         ),
         (held, f"Settle {counted(held, 'held tile')}. They are not trained on until you do.", "review"),
         (flagged, f"Look at {counted(flagged, 'tile')} flagged as unusable.", "review"),
         (
-            stuck,
+            stuck and not status.is_short_of_people,
             f"Nobody is left to answer {counted(stuck, 'tile')}: finish them as they are.",
             "review?shelf=stuck",
         ),

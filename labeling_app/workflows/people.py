@@ -6,8 +6,8 @@ from itertools import count
 from db import accounts, tokens
 from db.counts import count_answers
 from db.project_record import project_record
-from db.standing import refresh_stale
 from db.store import Session
+from db.sweeps import catch_up
 from db.tables import User
 from db.vocabulary import Role, Stage
 from labeling_app.workflows.project import Project
@@ -86,14 +86,7 @@ def ways_in(project: Project, user: User) -> tuple[int, int]:
 def set_disabled(project: Project, name: str, disabled: bool) -> None:
     with project.store.write() as session:
         accounts.set_disabled(session, accounts.user_named(session, name), disabled)
-    refresh_stale(project.store)
-
-
-def set_left_out(project: Project, name: str, left_out: bool) -> None:
-    """Their answers are kept. Settled tiles stay settled; the rest are merged without them."""
-    with project.store.write() as session:
-        accounts.set_left_out(session, accounts.user_named(session, name), left_out)
-    refresh_stale(project.store)
+    catch_up(project.store)
 
 
 def list_people(project: Project) -> list[Person]:

@@ -6,9 +6,11 @@ from pathlib import Path
 from consensus.errors import DebrislabError
 from db.project_record import Rules, change_rules, project_record, rules_in_force, start_project
 from db.schema import migrate, require_empty
-from db.standing import refresh_stale
+from db.steps import add_step
 from db.store import PostgresUrl, Session, connect
+from db.sweeps import catch_up
 from db.tables import Tile
+from db.vocabulary import StepKind
 from imagery.atomic import require_unused
 from imagery.images import Picture, read_picture
 from labeling_app.workflows.project_database import open_store, write_link
@@ -22,6 +24,7 @@ from labeling_app.workflows.project_files import (
 from labeling_app.workflows.project_upgrade import upgrade_if_older
 from labeling_app.workflows.settings import (
     Changes,
+    LabelingSettings,
     ProjectSettings,
     change_settings,
     create_settings,
@@ -40,25 +43,47 @@ class Project:
         upgrade_if_older(self.folder, self.store)
         with self.store.read() as session:
             self.uuid = project_record(session).uuid
-        self._apply_rules()
+        self._follow_settings()
 
     def reload_settings(self) -> None:
         """Takes up what was changed in the file since it was read."""
         self.settings = read_settings(self.folder / SETTINGS_FILE)
-        self._apply_rules()
+        self._follow_settings()
 
-    def change_settings(self, changes: Changes) -> None:
-        change_settings(self.folder / SETTINGS_FILE, changes)
-        self.reload_settings()
+    def change_settings(
+        self, changes: Changes, *, seen: Changes | None = None, lead_id: int | None = None
+    ) -> int | None:
+        """Returns its step in the history, if it bears on labels. `seen` are the values that it replaces."""
+        with self.store.write() as session:
+            step_id = self._note_rules(session, self.write_settings(session, changes, seen), lead_id)
+        catch_up(self.store)
+        return step_id
 
-    def _apply_rules(self) -> None:
-        rules = self.settings.labeling.as_rules()
+    def write_settings(self, session: Session, changes: Changes, seen: Changes | None) -> Rules | None:
+        """Under the database's write lock, so that two leads can't cross. Returns the rules it replaces."""
+        change_settings(self.folder / SETTINGS_FILE, changes, seen or {})
+        return self._take_up_rules(session)
+
+    def _follow_settings(self) -> None:
         with self.store.read() as session:
-            changed = rules != rules_in_force(session)
+            changed = self.settings.labeling.as_rules() != rules_in_force(session)
         if changed:
             with self.store.write() as session:
-                change_rules(session, rules)
-        refresh_stale(self.store)
+                self._note_rules(session, self._take_up_rules(session), None)
+        catch_up(self.store)
+
+    def _take_up_rules(self, session: Session) -> Rules | None:
+        self.settings = read_settings(self.folder / SETTINGS_FILE)
+        old, new = rules_in_force(session), self.settings.labeling.as_rules()
+        change_rules(session, new)
+        return None if new == old else old
+
+    def _note_rules(self, session: Session, replaced: Rules | None, lead_id: int | None) -> int | None:
+        if replaced is None:
+            return None
+        old, new = LabelingSettings.of(replaced).model_dump(), self.settings.labeling.model_dump()
+        before, after = ({key: of[key] for key in new if old[key] != new[key]} for of in (old, new))
+        return add_step(session, StepKind.RULES, lead_id, before=before, after=after)
 
     def tile_path(self, content_hash: str) -> Path:
         return self.folder / tile_file(content_hash)

@@ -10,11 +10,12 @@ from consensus.classes import Mask
 from consensus.rules.ceiling_mean import ceiling_mean
 from db import decisions
 from db.accounts import list_users
-from db.answers import TileAnswers, tile_answers
+from db.answers import TileAnswers, answers_of, tile_answers
 from db.drafts import find_draft
 from db.predictions import current_prelabel_id, prelabel_mask
 from db.review_queue import ReviewFilter, review_tiles
-from db.standing import open_flags
+from db.steps import step_of_decision
+from db.store import in_chunks
 from db.tables import Decision, Draft, Flag, Tile, User
 from db.tiles import get_tile, neighbours
 from db.vocabulary import Stage
@@ -28,6 +29,9 @@ THUMBNAIL_SIDE = 128
 @dataclass(frozen=True)
 class TileReview:
     answers: TileAnswers
+    basis: str
+    step: int | None
+    """The one that made the decision in force."""
     masks: Mask | None
     """Stacked, in the order of `answers.masks`."""
     consensus: Mask
@@ -45,22 +49,26 @@ def review_queue(project: Project, wanted: ReviewFilter, count: int) -> tuple[li
     """The first `count` tiles, each with its basis, and how many there are."""
     with project.store.read() as session:
         tiles, total = review_tiles(session, wanted, count)
-        return [(tile, tile_answers(session, tile).basis) for tile in tiles], total
+        merger, answered = Merger(project, session), (answers_of(session, some) for some in in_chunks(tiles))
+        return [(one.tile, merger.basis(one.tile.id, one.basis)) for some in answered for one in some], total
 
 
 def review_tile(project: Project, lead: User, tile_id: int) -> TileReview:
     with project.store.read() as session:
         tile = get_tile(session, tile_id)
         answers, prelabel_id = tile_answers(session, tile), current_prelabel_id(session, tile)
+        merger = Merger(project, session)
         return TileReview(
             answers=answers,
+            basis=merger.basis(tile.id, answers.basis),
+            step=step_of_decision(session, answers.decision) if answers.decision else None,
             masks=answers.stack() if answers.masks else None,
-            consensus=Merger(project, session).consensus(answers),
+            consensus=merger.consensus(answers),
             settled=answers.settled_mask,
             reopened=answers.reopened_mask,
             model=prelabel_mask(session, tile, prelabel_id) if prelabel_id else None,
             neighbours=neighbours(session, tile),
-            flags=open_flags(session, answers),
+            flags=answers.flags,
             history=decisions.decisions_on(session, tile),
             draft=find_draft(session, lead.id, tile.id, Stage.CORRECTION),
         )

@@ -1,4 +1,4 @@
-"""What a change of rule or threshold would do, worked out before it is made."""
+"""What a change of rule, threshold or N would do, worked out before it is made."""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +9,9 @@ from PIL import Image
 from consensus.classes import is_debris
 from consensus.disputes import Dispute, HoldSettings
 from db.answers import tile_answers
+from db.forecasts import Forecast, count_finished_by_fewer, forecast_rules
 from db.overlaps import painted_tiles
+from db.project_record import rules_in_force
 from db.review_queue import dispute_shares
 from db.tiles import get_tile
 from db.vocabulary import TileState
@@ -79,3 +81,10 @@ class HoldCurve:
 def hold_curve(project: Project) -> HoldCurve:
     with project.store.read() as session:
         return HoldCurve([Dispute(*shares) for shares in dispute_shares(session)])
+
+
+def preview_annotators(project: Project, annotators_per_tile: int) -> tuple[Forecast, int]:
+    """With the number of tiles that people have finished under a lower N, which they keep."""
+    with project.store.read() as session:
+        rules = replace(rules_in_force(session), annotators_per_tile=annotators_per_tile)
+        return forecast_rules(session, rules), count_finished_by_fewer(session, annotators_per_tile)

@@ -2,8 +2,9 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import tomlkit
@@ -13,6 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 from consensus.disputes import HoldSettings
 from consensus.errors import DebrislabError
 from consensus.rules import DEFAULT_RULE, RULES
+from db.errors import Outdated
 from db.project_record import Rules
 from imagery.atomic import write_whole
 from imagery.text_files import decode_text
@@ -52,6 +54,11 @@ class LabelingSettings(_Table):
         if rule not in RULES:
             raise ValueError(f"choose one of: {', '.join(RULES)}")
         return rule
+
+    @classmethod
+    def of(cls, rules: Rules) -> Self:
+        hold = {f"hold_{name}": value for name, value in asdict(rules.hold).items()}
+        return cls(annotators_per_tile=rules.annotators_per_tile, rule=rules.rule, **hold)
 
     def as_rules(self) -> Rules:
         hold = HoldSettings(self.hold_tolerance_px, self.hold_share_of_debris, self.hold_share_of_tile)
@@ -143,9 +150,16 @@ def create_settings(path: Path, changes: Changes) -> ProjectSettings:
     return settings
 
 
-def change_settings(path: Path, changes: Changes) -> None:
+def change_settings(path: Path, changes: Changes, seen: Changes) -> None:
     """Keeps the rest of the file, comments included, as the user left it."""
-    document = _parse(path)
+    document, today = _parse(path), read_settings(path).model_dump() if seen else {}
+    for table, values in seen.items():
+        for key, value in values.items():
+            if today[table][key] != value:
+                raise Outdated(
+                    f"The setting {table}.{key} was changed from {value} to {today[table][key]} meanwhile. "
+                    "Nothing was overwritten. Look at it again."
+                )
     for table, values in changes.items():
         document.setdefault(table, tomlkit.table()).update(values)
     _validated(document)

@@ -1,5 +1,6 @@
 """A lead's decisions about tiles."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,15 +8,21 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from consensus.classes import Mask
+from consensus.disputes import Dispute
 from consensus.errors import DebrislabError
 from consensus.rules.majority import lower_median
-from db import decisions, queue
-from db.answers import TileAnswers, tile_answers
+from db import annotations, decisions, queue
+from db.answers import TileAnswers, answers_of
+from db.label_lookups import revisions_by
 from db.packing import unpack
-from db.store import Session, StoreUnavailable
+from db.project_record import rules_in_force
+from db.standing import refresh_tile
+from db.steps import Journal, answers_that_came_with
+from db.store import Session, StoreUnavailable, in_chunks
 from db.tables import User
-from db.tiles import get_tile, list_tiles
-from db.vocabulary import FINAL, UNFINISHED, DecisionKind
+from db.tiles import get_tile
+from db.undoing import Made
+from db.vocabulary import FINAL, UNFINISHED, ChangeKind, DecisionKind, Stage, StepKind
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.submitting import MAX_NOTE_LENGTH, Runs, checked_mask
@@ -50,56 +57,57 @@ class Order(BaseModel):
 
 @dataclass
 class Outcome:
-    done: dict[int, str] = field(default_factory=dict)
-    """The new basis of each tile, which undoing needs."""
+    done: list[int] = field(default_factory=list)
     refused: dict[int, str] = field(default_factory=dict)
+    """Both by tile id."""
+    step: int | None = None
+    """What undoes it all, if anything was changed."""
 
 
 def carry_out(project: Project, lead: User, orders: Sequence[Order]) -> Outcome:
-    """Each on its own: a tile that has changed is refused, and the rest go ahead."""
+    """As one step. A tile that has changed is refused, and the rest go ahead."""
     outcome = Outcome()
+    journal = Journal(StepKind.DECIDE, lead.id, actions=sorted({order.action for order in orders}))
     with project.store.read() as session:
         merger = Merger(project, session)
-    for order in orders:
+
+    def carry_out_one(session: Session, order: Order) -> None:
         try:
-            edited = None
-            if order.action == "regions":
-                edited = checked_mask(project, order.tile, order.runs, own_no_data=True)
-            with project.store.write() as session:
-                tile = get_tile(session, order.tile)
-                _apply(
-                    session,
-                    decisions.answers_as_seen(session, tile, order.basis),
-                    lead,
-                    order,
-                    merger,
-                    edited,
-                )
-                outcome.done[tile.id] = tile_answers(session, tile).basis
+            answers = decisions.answers_as_seen(session, get_tile(session, order.tile), order.basis)
+            for kind, row_id in _apply(project, session, answers, lead, order, merger):
+                journal.note(session, kind, order.tile, row_id=row_id)
         except StoreUnavailable:
             raise
-        except DebrislabError as error:
+        except DebrislabError as error:  # Every refusal comes before the order's first write.
             outcome.refused[order.tile] = str(error)
+        else:
+            outcome.done.append(order.tile)
+
+    project.store.in_turns(orders, carry_out_one)
+    outcome.step = journal.step_id
     return outcome
 
 
 def _apply(
-    session: Session, answers: TileAnswers, lead: User, order: Order, merger: Merger, mask: Mask | None
-) -> None:
-    tile = answers.tile
+    project: Project, session: Session, answers: TileAnswers, lead: User, order: Order, merger: Merger
+) -> list[Made]:
+    tile, mask = answers.tile, None
     match order.action:
         case "undo":
-            return decisions.undo(session, answers, lead.id)
+            return _undo_decision(session, answers, lead)
         case "dismiss-flags":
-            return decisions.dismiss_flags(session, tile)
+            return [(ChangeKind.DISMISSED, flag.id) for flag in decisions.dismiss_flags(session, answers)]
         case "gold" | "not-gold":
             _require(tile.settled or order.action == "not-gold", "Settle the tile before making it gold.")
-            tile.gold = order.action == "gold"
-            return None
+            was_gold, tile.gold = tile.gold, order.action == "gold"
+            kind = ChangeKind.MADE_GOLD if tile.gold else ChangeKind.UNMADE_GOLD
+            return [] if tile.gold == was_gold else [(kind, None)]
         case "keep":
             mask = answers.reopened_mask
             _require(mask is not None, f"Tile {tile.name} has no reopened decision to keep.")
-        case "exclude" | "regions":
+        case "regions":
+            mask = checked_mask(project, order.tile, order.runs, own_no_data=True)
+        case "exclude":
             pass
         case _:
             awaited = f"Tile {tile.name} has no {answers.stage} yet. Paint it yourself, exclude it, or wait."
@@ -108,10 +116,26 @@ def _apply(
             _require(not (is_request and answers.is_decided), f"Undo the decision on tile {tile.name} first.")
             mask = _prepare(session, answers, lead, order, merger)
     about = [user_id for user_id in answers.painter_ids if user_id in order.people]
-    decisions.decide(
+    decision = decisions.decide(
         session, answers, lead.id, DecisionKind(order.action), mask, about, order.comment.strip()
     )
-    return None
+    return [(ChangeKind.DECIDED, decision.id)]
+
+
+def _undo_decision(session: Session, answers: TileAnswers, lead: User) -> list[Made]:
+    """An imported decision goes together with the masks by which its import displaced work done here."""
+    tile, undone = answers.tile, decisions.undo(session, answers, lead.id)
+    made: list[Made] = [(ChangeKind.UNDECIDED, undone.id)]
+    came_with = answers_that_came_with(session, undone)
+    for mask in answers.masks:
+        if mask.id in came_with and any(
+            earlier.stage is Stage.MASK and earlier.seconds is not None
+            for earlier in revisions_by(session, tile, mask.user_id)
+        ):
+            annotations.set_withdrawn(session, mask, True)
+            refresh_tile(session, tile)
+            made.append((ChangeKind.WITHDREW, mask.id))
+    return made
 
 
 def _prepare(session: Session, answers: TileAnswers, lead: User, order: Order, merger: Merger) -> Mask | None:
@@ -119,6 +143,12 @@ def _prepare(session: Session, answers: TileAnswers, lead: User, order: Order, m
     tile, chosen = answers.tile, [mask for mask in answers.masks if mask.user_id in order.people]
     match order.action:
         case "consensus":
+            _require(
+                order.basis == merger.basis(tile.id, answers.basis)
+                and merger.rule_name == rules_in_force(session).rule,
+                f"The consensus of tile {tile.name} changed while you had it open, with the rule or the "
+                "weight of its painters. Nothing was stored. Look at it again.",
+            )
             return merger.consensus(answers)
         case "majority":
             return lower_median(answers.stack()) if answers.masks else merger.consensus(answers)
@@ -147,15 +177,30 @@ def _require(condition: bool, otherwise: str) -> None:
         raise DebrislabError(otherwise)
 
 
-def finish_unfinished(project: Project, lead: User) -> int:
-    """Goes ahead with the answers there are, on every tile that has any and was not sent back.
+@dataclass(frozen=True)
+class Finishing:
+    """Going ahead with the answers there are, on every unfinished tile that has any and was not sent back."""
 
-    Contested and flagged tiles are then held.
-    """
+    orders: list[Order]
+    by_answers: Counter[int]
+    """How many of the tiles have one answer, two, and so on."""
+    to_be_held: int
+    """Being contested or flagged."""
+    unpainted: int
+    """Left as they are: someone saw debris, and nobody has painted it."""
+
+
+def plan_finishing(project: Project) -> Finishing:
+    orders, by_answers, held, unpainted = [], Counter[int](), 0, 0
     with project.store.read() as session:
-        sent_back = decisions.sent_back_tile_ids(session)
-        begun = [tile for tile in list_tiles(session, UNFINISHED) if tile.opened and tile.id not in sent_back]
-        orders = [
-            Order(tile=tile.id, basis=tile_answers(session, tile).basis, action="finish") for tile in begun
-        ]
-    return len(carry_out(project, lead, orders).done)
+        hold = rules_in_force(session).hold
+        for tiles in in_chunks(decisions.begun_and_not_sent_back(session)):
+            for answers in answers_of(session, tiles):
+                tile = answers.tile
+                unpainted += answers.stage is Stage.MASK and not answers.grounds
+                if answers.grounds:
+                    orders.append(Order(tile=tile.id, basis=answers.basis, action="finish"))
+                    by_answers[len({answer.user_id for answer in answers.grounds})] += 1
+                    dispute = Dispute(tile.disputed_of_debris or 0, tile.disputed_of_tile or 0)
+                    held += tile.flagged or dispute.is_contested(hold)
+    return Finishing(orders, by_answers, held, unpainted)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from db.accounts import count_active
+from db.accounts import count_active, count_team
 from db.counts import MapSquare, TileCount, count_by_round, count_tiles, map_squares
 from db.events import list_events
 from db.models import current_model, list_models
@@ -20,6 +20,8 @@ MAP_SQUARES = 2500
 class Status:
     groups: list[TileCount]
     round: int
+    team: int
+    """Those who label here, or have been invited to."""
     active_people: int
     annotators_per_tile: int
     model: Model | None
@@ -37,12 +39,17 @@ class Status:
         return sum(self.count(state=state) for state in UNFINISHED)
 
     @property
+    def is_short_of_people(self) -> bool:
+        """Never with one person a tile, as a lead can do that alone."""
+        return max(self.team, 1) < self.annotators_per_tile
+
+    @property
     def staffing_warning(self) -> str | None:
-        if not self.unfinished or self.active_people >= self.annotators_per_tile:
+        if not self.unfinished or not self.is_short_of_people:
             return None
         return (
-            f"Each tile needs {self.annotators_per_tile} people, but {self.active_people} labelled in the "
-            "last day. Invite more, lower the number in Settings, or finish tiles with the answers they have."
+            f"Each tile needs {self.annotators_per_tile} people, and the team has {self.team}. Invite more, "
+            "lower the number in Settings, or finish tiles with the answers they have."
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -66,6 +73,7 @@ def project_status(project: Project) -> Status:
         return Status(
             count_tiles(session),
             open_round_id(session),
+            count_team(session),
             count_active(session),
             project.settings.labeling.annotators_per_tile,
             current_model(session),

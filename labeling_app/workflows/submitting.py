@@ -16,11 +16,12 @@ from db.column_types import ID_LIMIT
 from db.drafts import find_draft, store_draft
 from db.errors import NotFound
 from db.project_record import project_record
+from db.steps import Journal
 from db.store import Session
 from db.tables import Draft, StrayAnswer, Tile, User
 from db.tickets import TICKET_PATTERN, Ticket, honour, read_ticket, tile_of
 from db.tiles import get_tile
-from db.vocabulary import DecisionKind, Stage
+from db.vocabulary import ChangeKind, DecisionKind, Stage, StepKind
 from imagery.images import read_valid
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.tasks import require_given
@@ -155,7 +156,9 @@ def _store(session: Session, user: User, checked: _Checked) -> None:
         case Correction():
             require_given(session, user, tile.id, Stage.CORRECTION)
             seen = decisions.answers_as_seen(session, tile, answer.basis)
-            decisions.decide(session, seen, user.id, DecisionKind.PAINTED, mask)
+            decision = decisions.decide(session, seen, user.id, DecisionKind.PAINTED, mask)
+            journal = Journal(StepKind.DECIDE, user.id, actions=[DecisionKind.PAINTED])
+            journal.note(session, ChangeKind.DECIDED, tile.id, row_id=decision.id)
             store_draft(session, user.id, tile.id, Stage.CORRECTION, None)
         case Skip():
             annotations.skip(session, tile, answer.stage, user.id)

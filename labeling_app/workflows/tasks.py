@@ -1,13 +1,11 @@
 """What an annotator is given to do. Nothing here holds another person's answer."""
 
 import random
-import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from consensus.classes import Mask
 from db import annotations, gold, queue
-from db.accounts import mark_active
 from db.answers import tile_answers
 from db.drafts import find_draft
 from db.errors import Forbidden
@@ -21,15 +19,12 @@ from db.tables import Annotation, Draft, Tile, User
 from db.tickets import ticket_for
 from db.tiles import get_tile, neighbours
 from db.vocabulary import GoldUse, Stage
-from labeling_app.workflows.choosing import add_from_pool
+from labeling_app.workflows.choosing import top_up
 from labeling_app.workflows.job_control import request_prelabels
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 
-TOP_UP_SHARE = 0.25
 HISTORY_LENGTH = 2000
-ACTIVITY_SECONDS = 60
-"""Noting it more often would make a write to the disk of every idle tab's poll."""
 
 
 @dataclass
@@ -54,14 +49,12 @@ def claim_tasks(
     if user.left_out:
         return []
     with project.store.write() as session:
-        if abs(time.time() - (user.active_at or 0)) > ACTIVITY_SECONDS:
-            mark_active(session, user.id)
         owed = gold.practice_owed(session, user, stage, project.settings.gold.practice_tiles)
         gold.hand_out_gold(session, user, stage, GoldUse.PRACTICE, min(owed, count))
         tiles = queue.claim_tiles(session, user.id, stage, count, have)
         topped_up = 0
         if count and not tiles and _has_emptied_round(session, user):
-            topped_up = add_from_pool(session, max(round(project.settings.rounds.tiles * TOP_UP_SHARE), 1))
+            topped_up = top_up(project, session)
             tiles = queue.claim_tiles(session, user.id, stage, count, have)
         _mix_in_checks(session, user, stage, tiles, project.settings.gold.rate)
         claimed = [_task(session, user, tile, stage) for tile in tiles]
@@ -99,8 +92,9 @@ def reopen_task(project: Project, user: User, tile_id: int, stage: Stage) -> Tas
 
 def _correction_task(project: Project, user: User, tile_id: int) -> Task:
     with project.store.write() as session:
-        tile = require_given(session, user, tile_id, Stage.CORRECTION)
-        tile.opened = True
+        require_given(session, user, tile_id, Stage.CORRECTION).opened = True
+    with project.store.read() as session:
+        tile = get_tile(session, tile_id)
         task = _task(session, user, tile, Stage.CORRECTION)
         task.answer = Merger(project, session).final(tile_answers(session, tile))
         return task

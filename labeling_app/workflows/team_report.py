@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 from consensus.agreement import PairAgreement, mask_alpha, pairwise_agreement, vote_alpha
+from consensus.scores import dice
 from consensus.tendencies import Tendency, tendencies
 from db.accounts import list_users
 from db.effort import efforts, votes_by_tile
-from db.gold import count_gold, gold_scores
+from db.gold import beyond_checks, count_gold, gold_votes
+from db.label_scores import gold_masks
 from db.overlaps import painted_tiles
 from db.tables import User
 from db.vocabulary import Stage
+from labeling_app.workflows.label_scores import scores_now
 from labeling_app.workflows.prelabel_effect import PrelabelEffect, prelabel_effect
 from labeling_app.workflows.project import Project
 
@@ -34,6 +37,8 @@ class TeamReport:
     people: list[PersonReport]
     prelabels: PrelabelEffect
     gold_tiles: int
+    beyond_checks: list[User]
+    """Those who have met every gold tile."""
 
     @property
     def names(self) -> dict[int, str]:
@@ -52,7 +57,8 @@ class TeamReport:
 def team_report(project: Project) -> TeamReport:
     with project.store.read() as session:
         painted, timed, users = painted_tiles(session), efforts(session), list_users(session)
-        votes, checks, gold_tiles = votes_by_tile(session), gold_scores(session), count_gold(session)
+        votes, gold_tiles, unchecked = votes_by_tile(session), count_gold(session), beyond_checks(session)
+    checks = _gold_scores(project)
     overlaps = [tile.overlap for tile in painted]
     tendency_of = tendencies(overlaps)
     seconds: dict[int, dict[Stage, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -63,7 +69,7 @@ def team_report(project: Project) -> TeamReport:
             user,
             tendency_of.get(user.id, Tendency()),
             _medians(seconds[user.id].items()),
-            {stage: (mean, count) for user_id, stage, mean, count in checks if user_id == user.id},
+            {stage: (fmean(scores), len(scores)) for stage, scores in checks[user.id].items()},
         )
         for user in users
     ]
@@ -74,7 +80,20 @@ def team_report(project: Project) -> TeamReport:
         people,
         prelabel_effect(painted, timed),
         gold_tiles,
+        unchecked,
     )
+
+
+def _gold_scores(project: Project) -> dict[int, dict[Stage, list[float]]]:
+    """By person: 1 for a right vote, and a mask's Dice."""
+    scores: dict[int, dict[Stage, list[float]]] = defaultdict(lambda: defaultdict(list))
+    with project.store.read() as session:
+        for user_id, is_right in gold_votes(session):
+            scores[user_id][Stage.VOTE].append(float(is_right))
+    for mask, counts in scores_now(project, gold_masks):
+        if (score := dice(counts)) is not None:
+            scores[mask.author_id][Stage.MASK].append(score)
+    return scores
 
 
 def _medians(by_stage: Iterable[tuple[Stage, list[float]]]) -> dict[Stage, float]:

@@ -27,7 +27,7 @@ MARKUP = "![x](http://elsewhere.test/x.png) <img src=x> **b**"
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    project = make_project(tmp_path_factory.mktemp("lead"), tiles=0, rounds={"tiles": 2})
+    project = make_project(tmp_path_factory.mktemp("lead"), tiles=0, rounds={"tiles": 1})
     add_scene(project, columns=6, rows=4, meters_per_pixel=50 / 32)
     with Server(project, host=TEAM_HOST, prefix="/team") as server:
         server.lead = add_person(project, "Second lead", Role.LEAD)
@@ -96,13 +96,13 @@ def test_signing_out(server, open_page):
 def test_tiles_join_the_round_from_the_sheet_and_by_area(server, visit):
     page = visit("pool")
     page.get_by_text("Add", exact=True).first.click()
-    page.get_by_role("button", name="Add the ticked tiles").click()
+    page.get_by_role("button", name="Add the 1 ticked tile").click()
     expect(page.get_by_text("Added 1 tile to the round")).to_be_visible()
 
     pool = tiles_of(server.project, TileState.POOL)
     west = min(tile.cell_column for tile in tiles_of(server.project))
     page = visit("pool")
-    expect(page.get_by_role("button", name="Add the ticked tiles")).to_be_visible()
+    expect(page.get_by_role("button", name="Add the 0 ticked tiles")).to_be_visible()
     chart = page.locator(".vega-embed svg.marks").first
     expect(chart).to_be_visible()
     frame = chart.bounding_box()
@@ -111,6 +111,7 @@ def test_tiles_join_the_round_from_the_sheet_and_by_area(server, visit):
     page.mouse.move(frame["x"] + 40, frame["y"] + 290, steps=5)
     page.mouse.up()
     page.get_by_role("button", name=re.compile("in this area")).click()
+    page.get_by_role("dialog").get_by_role("button", name=re.compile("Add . tiles")).click()
     expect(page.get_by_text(re.compile("Added . tiles to the round"))).to_be_visible()
     remaining = {tile.id for tile in tiles_of(server.project, TileState.POOL)}
     assert remaining == {tile.id for tile in pool if tile.cell_column != west} != {tile.id for tile in pool}
@@ -166,6 +167,7 @@ def test_settings_and_the_backbone_are_saved(server, visit):
     page = visit("settings")
     page.get_by_label("People who answer each tile", exact=True).fill("2")
     page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Change it").click()
     expect(page.get_by_text("Saved the settings")).to_be_visible()
     expect(visit("models").get_by_text(re.compile("Its weights are"))).to_be_visible()
     server.project.reload_settings()

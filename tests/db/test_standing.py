@@ -12,13 +12,14 @@ from db.answers import tile_answers
 from db.tables import Annotation
 from db.tiles import get_tile
 from db.vocabulary import UNFINISHED, DecisionKind, Role, TileState
+from labeling_app.workflows.leaving_out import set_left_out
 from labeling_app.workflows.merging import Merger
-from labeling_app.workflows.settling import finish_unfinished
 from tests.projects import (
     add_person,
     add_team,
     answer_tile,
     box,
+    finish_unfinished,
     make_project,
     paint_all,
     tile_now,
@@ -136,11 +137,26 @@ def test_a_late_positive_vote_on_a_finished_tile_asks_for_n_masks(tile):
     assert tile.say(None, True) is TileState.PAINTING and tile.now.masks_wanted == 3
 
 
-def test_a_change_of_n_finishes_open_tiles_and_leaves_finished_ones(tile):
-    tile.say(False, False)
-    tile.project.change_settings({"labeling": {"annotators_per_tile": 2}})
-    assert tile.now.state is TileState.COMPLETE
-    tile.project.change_settings({"labeling": {"annotators_per_tile": 5}})
+def set_n(tile, people):
+    tile.project.change_settings({"labeling": {"annotators_per_tile": people}})
+    return tile.now.state
+
+
+def test_lowering_n_and_raising_it_again_leaves_no_tile_complete_on_one_vote(tile):
+    tile.say(False)
+    assert set_n(tile, 1) is TileState.COMPLETE
+    assert set_n(tile, 3) is TileState.VOTING and tile.now.votes_wanted == 2
+
+
+def test_a_tile_that_people_finished_keeps_its_n(tile):
+    tile.say(False, False, False)
+    assert set_n(tile, 5) is TileState.COMPLETE
+
+
+def test_a_tile_never_wants_more_than_todays_n(tile):
+    tile.say(False, False, False)
+    set_n(tile, 2)
+    set_left_out(tile.project, tile.team[0].name, True)
     assert tile.now.state is TileState.COMPLETE
 
 

@@ -4,11 +4,12 @@ from sqlalchemy import select, update
 
 from db import events, rounds
 from db.counts import count_by_round, count_tiles, map_squares
+from db.sweeps import catch_up
 from db.tables import Tile
 from db.tallies import start_counting, stop_counting
 from db.vocabulary import Role
-from labeling_app.workflows import people
-from labeling_app.workflows.choosing import add_from_pool
+from labeling_app.workflows.choosing import choose_from_pool
+from labeling_app.workflows.leaving_out import set_left_out
 from labeling_app.workflows.submitting import Flagging, submit
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.projects import add_imagery, add_person, add_team, answer_tile, box, claim, make_project, order
@@ -61,6 +62,7 @@ def test_the_tallies_equal_a_recount_after_every_kind_of_change(tmp_path):
     def write(change):
         with project.store.write() as session:
             change(session)
+        catch_up(project.store)
         check()
 
     def ingest(event, seed):
@@ -73,7 +75,7 @@ def test_the_tallies_equal_a_recount_after_every_kind_of_change(tmp_path):
 
     check()
     ingest("flight", 1)
-    write(lambda session: add_from_pool(session, 25))
+    write(lambda session: rounds.add_to_round(session, choose_from_pool(session, 25)))
     for answers in ({team[0]: True}, {team[0]: box(), team[1]: box()}, {team[2]: box(15, 15, 15)}):
         answer_tile(project, 5, answers)
         check()
@@ -85,7 +87,7 @@ def test_the_tallies_equal_a_recount_after_every_kind_of_change(tmp_path):
     flagged = claim(project, team[0], "vote")[0]
     submit(project, team[0], [Flagging(id="0" * 32, kind="flag", tile=flagged, reason="cloud")])
     check()
-    people.set_left_out(project, team[1].name, True)
+    set_left_out(project, team[1].name, True)
     check()
     project.change_settings({"labeling": {"annotators_per_tile": 2}})
     check()
@@ -93,7 +95,8 @@ def test_the_tallies_equal_a_recount_after_every_kind_of_change(tmp_path):
     write(lambda session: events.make_test_set(session, 2))
     ingest("second", 2)
     write(lambda session: session.execute(update(Tile).values(cell_column=Tile.cell_column - 13_002)))
-    write(lambda session: events.clear_if_unopened(session, 3))
+    events.clear_if_unopened(project.store, 3)
+    check()
 
     def change_in_bulk(session):
         stop_counting(session.connection())

@@ -15,7 +15,6 @@ import { DECISIONS, ORDERS, REPORTS } from "./words.js";
 
 const PAGE = 100;
 const MOST_LISTED = 2000;
-const ORDERS_A_REQUEST = 25;
 const DOUBLE_PRESS_MS = 300;
 
 export class Desk {
@@ -30,7 +29,7 @@ export class Desk {
   #opening = 0;
   /** @type {Map<string, RegionEdit>} Regions changed but not yet accepted, by tile and basis. */
   #edits = new Map();
-  /** @type {{tile: number, basis: string}[][]} */
+  /** @type {{step: number, tile: number}[]} Each action since the page was opened, and a tile of it. */
   #undoable = [];
   #waiting = h("div.waiting");
   #facts = h("div.scrolling");
@@ -126,8 +125,11 @@ export class Desk {
     if (!this.#undoable.length)
       return this.shell.notices.toast("You have decided nothing since this page was opened.");
     this.#work(async () => {
-      await this.#send(this.#undoable.at(-1), "undo");
+      const { step, tile } = this.#undoable.at(-1);
+      await this.api.request("POST", `lead/steps/${step}/undo`, {});
       this.#undoable.pop();
+      this.shell.notices.toast(`${REPORTS.undo}.`);
+      await this.#refresh([], tile);
     });
   }
 
@@ -170,19 +172,11 @@ export class Desk {
 
   /** @param {{tile: number, basis: string}[]} items @param {string} action @param {object} [details] */
   async #send(items, action, details) {
-    const [done, refused] = [{}, {}];
-    for (let start = 0; start < items.length; start += ORDERS_A_REQUEST) {
-      const orders = items
-        .slice(start, start + ORDERS_A_REQUEST)
-        .map(({ tile, basis }) => ({ tile, basis, action, ...details }));
-      const outcome = await this.api.request("POST", "lead/orders", { orders });
-      Object.assign(done, outcome.done);
-      Object.assign(refused, outcome.refused);
-    }
-    const decided = Object.entries(done).map(([tile, basis]) => ({ tile: Number(tile), basis }));
+    const orders = items.map(({ tile, basis }) => ({ tile, basis, action, ...details }));
+    const { done: decided, refused, step } = await this.api.request("POST", "lead/orders", { orders });
     const [reason] = Object.values(refused);
     const isDecision = action in DECISIONS && decided.length > 0;
-    if (isDecision) this.#undoable.push(decided);
+    if (step) this.#undoable.push({ step, tile: decided[0] });
     this.shell.notices.toast(
       [
         decided.length > 0 &&
@@ -203,9 +197,8 @@ export class Desk {
     this.#work(async () => {
       if (!stored) return this.#refresh([], tile);
       this.shell.notices.toast(`${DECISIONS.painted}.`);
-      this.#undoable.push([
-        await this.api.request("GET", `lead/tiles/${tile}`).then(({ basis }) => ({ tile, basis })),
-      ]);
+      const { step } = await this.api.request("GET", `lead/tiles/${tile}`);
+      this.#undoable.push({ step, tile });
       await this.#refresh(this.#following());
     });
   }

@@ -5,9 +5,10 @@ import streamlit as st
 from db.rounds import CellArea
 from db.tables import Event
 from db.vocabulary import TileState
-from labeling_app.pages.messages import done
+from labeling_app.pages.adding_tiles import offer_to_add
+from labeling_app.pages.layout import as_shown
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.choosing import add_area, area_states
+from labeling_app.workflows.choosing import area_states, pool_in_area
 from labeling_app.workflows.wording import counted
 
 LEFT_AS_THEY_ARE = {
@@ -28,7 +29,7 @@ def offer_to_send(visit: Visit, event: Event, area: CellArea) -> None:
         for kinds, sentence in LEFT_AS_THEY_ARE.items():
             if count := sum(states[kind] for kind in kinds):
                 st.caption(sentence.format(counted(count, "tile")))
-        fresh = states[TileState.POOL]
-        if fresh and st.button(f"Send {counted(fresh, 'tile')} to be labelled", type="primary"):
-            added = counted(add_area(visit.project, event.id, area), "tile")
-            done(f"Added {added} to the open round. Any that are unfinished when it ends go on to the next.")
+        fresh = as_shown("send-area", pool_in_area(visit.project, event.id, area))
+        label = f"Send {counted(len(fresh), 'tile')} to be labelled"
+        if fresh and st.button(label, type="primary", key="send-area"):
+            offer_to_add(visit, fresh)

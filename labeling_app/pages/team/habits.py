@@ -26,6 +26,11 @@ CHARTS = {
     "dice-to-others": ("Dice against the others", "Of any debris, where the others agree.", ["Dice"], ".2f"),
     "gold": ("On unseen gold tiles", "Against the leads' own answers.", ["right votes", "mask Dice"], ".0%"),
 }
+BEYOND_CHECKS = (
+    "They get no further checks: a check is a gold tile that they have never met, and a team that is just "
+    "large enough meets every tile. Label a few fresh tiles yourself, then settle them under Review, "
+    "Unfinished, and make them gold before the others come to them."
+)
 
 
 def show_habits(report: TeamReport) -> None:
@@ -45,6 +50,9 @@ def show_habits(report: TeamReport) -> None:
                 )
             else:
                 st.info("Not enough answers yet.")
+            if name == "gold" and report.gold_tiles and report.beyond_checks:
+                st.text(f"No gold tile is new to {', '.join(user.name for user in report.beyond_checks)}.")
+                st.caption(BEYOND_CHECKS)
 
 
 def _row(person: PersonReport) -> dict[str, object]:

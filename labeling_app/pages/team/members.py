@@ -6,8 +6,11 @@ from db.tokens import INVITE_DAYS
 from db.vocabulary import Role
 from labeling_app.pages.downloads import offer_csv
 from labeling_app.pages.messages import done, showing_errors
+from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows import people
+from labeling_app.workflows.leaving_out import foresee_left_out, set_left_out
+from labeling_app.workflows.step_wording import forecast_in_words
 from labeling_app.workflows.team_report import TeamReport
 from labeling_app.workflows.wording import counted
 
@@ -38,7 +41,7 @@ def _show_link(visit: Visit, name: str, link: str) -> None:
     st.text(f"Send this link to {name}. It signs in once, within {INVITE_DAYS} days.")
     st.code(link, language=None, wrap_lines=True)
     if not (visit.site.public_url or visit.site.network_hosts):
-        st.info("It works on this computer only. For teammates on others, serve with `--share`.")
+        st.info("It works on this computer only, until the project is served to your network.")
 
 
 def _facts(person: people.Person) -> str:
@@ -71,8 +74,24 @@ def _show_person(visit: Visit, person: people.Person, remarks: list[str]) -> Non
                 done(f"{action}d {user.name}.")
             action = "Count their work" if user.left_out else "Leave work out"
             if st.button(action, key=f"{action}-{user.id}", help=LEAVING_OUT):
-                with st.spinner("Merging their tiles again"):
-                    people.set_left_out(project, user.name, not user.left_out)
-                done(f"The work of {user.name} {'counts again' if user.left_out else 'is left out'}.")
+                _offer_to_leave_out(visit, person)
         if wants_link:
             _show_link(visit, user.name, people.new_link(project, user.name))
+
+
+def _offer_to_leave_out(visit: Visit, person: people.Person) -> None:
+    name, left_out = person.user.name, not person.user.left_out
+
+    def run() -> tuple[str, int | None]:
+        step = set_left_out(visit.project, name, left_out, visit.user.id)
+        return f"The work of {name} {'is left out' if left_out else 'counts again'}.", step
+
+    forecast = foresee_left_out(visit.project, name, left_out)
+    lines = [
+        f"{name} has given {counted(person.votes, 'vote')} and {counted(person.masks, 'mask')}. "
+        f"Merged again {'without' if left_out else 'with'} them: {counted(forecast.looked_at, 'tile')}. "
+        "Settled tiles stay as they are.",
+        *forecast_in_words(forecast),
+    ]
+    title, button = ("Leave this work out?", "Leave it out") if left_out else ("Count this work?", "Count it")
+    propose(Proposal(title, lines, button, run))

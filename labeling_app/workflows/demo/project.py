@@ -66,8 +66,6 @@ def _simulate_team(session: Session, scene: Scene, progress: Progress) -> None:
         absent = rng.integers(len(team)) if rng.random() < LEFT_FOR_THE_USER else None
         present = [member for place, member in enumerate(team) if place != absent]
         _simulate_tile(session, get_tile(session, tile.id), scene, present, rng)
-    for user_id, _ in team:
-        accounts.mark_active(session, user_id)
 
 
 def _simulate_tile(

@@ -2,6 +2,7 @@
 
 from consensus.errors import DebrislabError
 from db import events
+from db.sweeps import catch_up
 from db.tables import Tile
 from db.tiles import find_tile
 from imagery.images import encode_picture
@@ -19,6 +20,7 @@ def add_tile(project: Project, name: str, image: NewImage) -> Tile:
         if image.is_test and not event.is_test:
             events.make_test_set(session, event.id)
             event.is_test = True
+    catch_up(project.store)
     name, picture = safe_file_name(name), image.picture
     meters_per_pixel = image.meters / max(picture.valid.shape)
     cut = CutTile(

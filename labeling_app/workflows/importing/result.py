@@ -20,6 +20,8 @@ class Unknown:
 @dataclass
 class ImportResult:
     is_dry_run: bool = False
+    step: int | None = None
+    """In the history, if it changed anything."""
     imported: int = 0
     unchanged: int = 0
     finals: int = 0

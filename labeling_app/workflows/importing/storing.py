@@ -11,10 +11,11 @@ from db import accounts, annotations, decisions
 from db.answers import TileAnswers, tile_answers
 from db.label_lookups import revisions_by
 from db.packing import unpack
+from db.steps import Journal, rows_of_undone_steps
 from db.store import Session
 from db.tables import Tile, User
 from db.tiles import get_tile
-from db.vocabulary import DecisionKind, Role, Stage
+from db.vocabulary import ChangeKind, DecisionKind, Role, Stage, TileState
 from labeling_app.workflows.importing.gathering import Arrival, TileArrivals
 from labeling_app.workflows.importing.options import ImportOptions
 from labeling_app.workflows.importing.result import ImportResult
@@ -27,7 +28,9 @@ class _Change:
     final: Arrival | None = None
 
 
-def take_in(project: Project, gathered: TileArrivals, options: ImportOptions, result: ImportResult) -> None:
+def take_in(
+    project: Project, gathered: TileArrivals, options: ImportOptions, result: ImportResult, journal: Journal
+) -> None:
     """A tile's masks are stored together or not at all, so an import that is cut short can be run again."""
     with project.store.read() if options.dry_run else project.store.write_politely() as session:
         tile = get_tile(session, gathered.tile_id)
@@ -35,14 +38,24 @@ def take_in(project: Project, gathered: TileArrivals, options: ImportOptions, re
             result.faults.append(f"Tile {tile.name} was cut again during the import. Import once more.")
             return
         change = _change(session, tile, gathered, options.as_consensus, result)
-        if options.dry_run:
-            return
-        for arrival in change.answers:
-            mask = gathered.mask(arrival, tile)
-            annotations.add_mask(session, tile, _user(session, arrival).id, mask, seconds=None)
-        if final := change.final:
-            user, mask = _user(session, final), gathered.mask(final, tile)
-            decisions.decide(session, tile_answers(session, tile), user.id, DecisionKind.IMPORTED, mask)
+        if not options.dry_run:
+            _store(session, tile, gathered, change, journal)
+
+
+def _store(session: Session, tile: Tile, gathered: TileArrivals, change: _Change, journal: Journal) -> None:
+    was_in_pool, fixed_n = tile.state is TileState.POOL, tile.annotators
+    for arrival in change.answers:
+        user, mask = _user(session, arrival), gathered.mask(arrival, tile)
+        answer = annotations.add_mask(session, tile, user.id, mask, seconds=None)
+        journal.note(session, ChangeKind.ANSWERED, tile.id, row_id=answer.id)
+    if final := change.final:
+        user, mask = _user(session, final), gathered.mask(final, tile)
+        made = decisions.decide(session, tile_answers(session, tile), user.id, DecisionKind.IMPORTED, mask)
+        journal.note(session, ChangeKind.DECIDED, tile.id, row_id=made.id)
+    if tile.annotators != fixed_n:
+        journal.note(session, ChangeKind.FIXED_N, tile.id)
+    if was_in_pool and tile.state is not TileState.POOL:
+        journal.note(session, ChangeKind.JOINED, tile.id)
 
 
 def _user(session: Session, arrival: Arrival) -> User:
@@ -92,15 +105,20 @@ def _one_each(tile: Tile, arrivals: Sequence[Arrival], result: ImportResult) -> 
 
 def _has_said(session: Session, tile: Tile, user: User, mask: Mask, stays_negative: bool) -> bool:
     """Also if they have revised it here since: an old file must not undo work that has no other copy."""
-    if annotations.was_last_import(session, tile, user.id, mask):
+    undone, digest = (
+        rows_of_undone_steps(session, tile.id, ChangeKind.ANSWERED),
+        annotations.mask_digest(mask),
+    )
+    said = [answer for answer in revisions_by(session, tile, user.id) if answer.id not in undone]
+    if [answer.digest for answer in said if answer.seconds is None][-1:] == [digest]:
         return True
-    said = revisions_by(session, tile, user.id)
+    said = [answer for answer in said if not answer.withdrawn]
     if stays_negative and any(answer.stage is Stage.VOTE for answer in said):
         return True
     made_here = [answer for answer in said if answer.seconds is not None]
     if not made_here:
         return False
-    digest, last_here = annotations.mask_digest(mask), made_here[-1]
+    last_here = made_here[-1]
     if digest == last_here.digest:
         return last_here is said[-1]  # Or else it takes back the import that displaced it.
     revised = said[: said.index(last_here)]
@@ -130,7 +148,13 @@ def _final_of(
 def _settles(session: Session, answers: TileAnswers, mask: Mask, result: ImportResult) -> bool:
     tile = answers.tile
     # Also those undone: importing again must not bring back what a lead has taken away.
-    earlier = [d for d in decisions.decisions_on(session, tile) if d.kind is DecisionKind.IMPORTED]
+    # An import that was undone as a whole is another matter: it is as if it had never been.
+    never = rows_of_undone_steps(session, tile.id, ChangeKind.DECIDED)
+    earlier = [
+        d
+        for d in decisions.decisions_on(session, tile)
+        if d.kind is DecisionKind.IMPORTED and d.id not in never
+    ]
     if answers.is_decided and answers.decision not in earlier:
         result.overruled += 1
         return False

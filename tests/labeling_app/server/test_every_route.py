@@ -38,6 +38,7 @@ ROUTES = {
     "GET /api/lead/tiles/{tile}": LEADS,
     "GET /api/lead/tiles/{tile}/thumbnail": LEADS,
     "POST /api/lead/orders": LEADS,
+    "POST /api/lead/steps/{step}/undo": LEADS,
     "PUT /api/lead/uploads/{batch}": LEADS,
     "PUT /api/lead/label-uploads/{batch}": LEADS,
     "GET /api/lead/exports/{job}": LEADS,
@@ -76,7 +77,7 @@ ROUTES = {
 TEAM_PAGES = {"label", "account"}
 LEAD_PAGES = {
     *("overview", "review", "people", "consensus", "models", "map"),
-    *("imagery", "pool", "guidelines", "transfer", "backup", "settings"),
+    *("imagery", "pool", "guidelines", "transfer", "history", "backup", "settings"),
 }
 # The gate's own answers. Any other below 500 comes from the route, which was thus reached.
 REFUSALS = {

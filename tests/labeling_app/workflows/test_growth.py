@@ -5,7 +5,7 @@ from sqlalchemy import event
 
 from db.vocabulary import Stage
 from labeling_app.workflows import outlook, status
-from labeling_app.workflows.choosing import add_from_pool
+from labeling_app.workflows.choosing import top_up
 from labeling_app.workflows.job_control import prelabels_are_missing
 from labeling_app.workflows.tasks import claim_tasks, own_progress
 from tests.grown_projects import grown_project
@@ -20,9 +20,9 @@ def label(project, user):
     paint(project, user, claim_tasks(project, user, Stage.MASK, 1)[0].tile.id, box())
 
 
-def top_up(project, _user):
+def empty_the_round(project, _user):
     with project.store.write() as session:
-        add_from_pool(session, 10)
+        top_up(project, session)
     prelabels_are_missing(project)
 
 
@@ -56,7 +56,7 @@ def steps(work, project, team):
     return len(calls)
 
 
-@pytest.mark.parametrize("work", [label, own_progress, top_up, look_over])
+@pytest.mark.parametrize("work", [label, own_progress, empty_the_round, look_over])
 def test_four_times_the_tiles_take_hardly_more_steps(projects, work, monkeypatch):
     # Bounds that a real project passes only later.
     monkeypatch.setattr(outlook, "PACE_ANSWERS", 200)

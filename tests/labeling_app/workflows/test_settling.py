@@ -8,9 +8,10 @@ from imagery.dataset import read_dataset
 from labeling_app.workflows import people
 from labeling_app.workflows.exporting import export_dataset
 from labeling_app.workflows.guidelines import finished_mask
+from labeling_app.workflows.leaving_out import set_left_out
 from labeling_app.workflows.reviewing import decision_log, review_queue
 from labeling_app.workflows.rule_previews import hold_curve, preview_rule
-from labeling_app.workflows.settling import Order, carry_out, finish_unfinished
+from labeling_app.workflows.settling import Order, carry_out
 from labeling_app.workflows.submitting import Flagging, Skip, submit
 from labeling_app.workflows.tasks import claim_tasks
 from tests.projects import (
@@ -20,6 +21,7 @@ from tests.projects import (
     basis_of,
     box,
     claim,
+    finish_unfinished,
     give_model,
     make_project,
     order,
@@ -139,7 +141,7 @@ def test_a_blank_painter_who_sees_nothing_is_found_although_the_tile_is_not_held
 def test_leaving_someone_out_is_reversible_and_spares_settled_tiles(project):
     paint_tile(project, 2, PILE, PILE, LONE)
     order(project, project.lead, 2, "majority")
-    people.set_left_out(project, "Annotator 3", True)
+    set_left_out(project, "Annotator 3", True)
     assert [tile_now(project, tile_id).state for tile_id in (1, 2)] == [
         TileState.PAINTING,
         TileState.COMPLETE,
@@ -148,7 +150,7 @@ def test_leaving_someone_out_is_reversible_and_spares_settled_tiles(project):
         np.array_equal(finished_mask(project, 1), PILE)
         and claim(project, people.list_people(project)[2].user, "vote") == []
     )
-    people.set_left_out(project, "Annotator 3", False)
+    set_left_out(project, "Annotator 3", False)
     assert tile_now(project, 1).state is TileState.HELD
 
 

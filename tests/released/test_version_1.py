@@ -1,0 +1,137 @@
+"""What commit 23e776c wrote opens whole. make_version_1.py says how the archive was made."""
+
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+from sqlalchemy import text
+
+from db.standing import refresh_tile
+from db.tables import Tile
+from db.vocabulary import Stage, TileState
+from imagery.dataset import read_dataset
+from labeling_app.jobs.mapping.run import make_map
+from labeling_app.workflows import people
+from labeling_app.workflows.backup_restoring import restore_backup
+from labeling_app.workflows.backup_shelf import shelved_backups
+from labeling_app.workflows.checking import check_project
+from labeling_app.workflows.event_maps.results import EventMap
+from labeling_app.workflows.exporting import export_dataset
+from labeling_app.workflows.project import Project
+from labeling_app.workflows.status import project_models, project_status
+from labeling_app.workflows.tasks import claim_tasks
+from labeling_app.workflows.team_report import team_report
+from tests.labeling_app.backups.worked import files_of
+from tests.projects import tiles_of
+from training.evaluate import evaluate_model
+from training.predict import Predictor
+
+MADE_ANEW = {"alembic_version", "tile_tally", "square_tally"}
+WORKED_OUT_ANEW = {"annotations.gold_score", "prelabels.confusion", "users.active_at", "tiles.annotators"}
+"""What these stood for is compared where it shows: in gold scores, models' scores and tiles' states."""
+
+
+@pytest.fixture
+def released(tmp_path):
+    with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    return tmp_path / "released"
+
+
+def said(released, key):
+    return json.loads((released / "said.json").read_bytes())[key]
+
+
+def stored_rows(database, left_out=()):
+    """By table: its columns, and its rows."""
+    tables = {}
+    with closing(sqlite3.connect(database)) as connection:
+        for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            if name not in {*MADE_ANEW, *left_out, "sqlite_sequence"}:
+                columns = [row[1] for row in connection.execute(f"PRAGMA table_info({name})")]
+                columns = ", ".join(f'"{one}"' for one in columns if f"{name}.{one}" not in WORKED_OUT_ANEW)
+                tables[name] = columns, set(connection.execute(f"SELECT {columns} FROM {name}"))
+    return tables
+
+
+def assert_holds_everything(project, rows, released, tmp_path):
+    with project.store.read() as session:
+        for name, (columns, old) in rows.items():
+            assert set(map(tuple, session.execute(text(f'SELECT {columns} FROM "{name}"')))) == old, name
+    status = project_status(project).as_json()
+    assert status | {"active_people": None} == said(released, "status") | {"active_people": None}
+    for person, old in zip(people.list_people(project), said(released, "people"), strict=True):
+        assert (person.user.name, person.votes, person.masks) == (old["name"], old["votes"], old["masks"])
+    gold = {one.user.name: one.gold for one in team_report(project).people if one.gold}
+    assert json.loads(json.dumps(gold)) == said(released, "gold") != {}
+    assert not check_project(project.folder).problems
+
+    export_dataset(project, tmp_path / "again", include_held=True)
+    assert files_of(tmp_path / "again") == files_of(released / "dataset")
+
+
+def test_the_project_opens_with_every_row_and_file(released, tmp_path):
+    folder, tops = released / "project", ("tiles", "models", "zones", "maps")
+    rows, files = stored_rows(folder / "debrislab.sqlite"), files_of(folder, *tops)
+    assert all(old for name, (_, old) in rows.items() if name != "stray_answers")
+    datasets = {path.name: read_dataset(path).content_hash for path in folder.glob("datasets/*")}
+
+    project = Project(folder)
+    assert_holds_everything(project, rows, released, tmp_path)
+    assert files_of(folder, *tops) == files
+    for model in project_models(project):
+        assert read_dataset(folder / model.dataset_folder).content_hash == model.dataset_hash
+        assert model.dataset_hash == datasets[Path(model.dataset_folder).name]
+    assert people.signed_in_user(project, said(released, "sign_in")).name == "Lead"
+    assert EventMap(project, 1, 1).summary()["zones"]["count"] == 1
+
+    (before_upgrade,) = shelved_backups(folder)
+    restore_backup(before_upgrade.path, tmp_path / "restored")
+    del rows["tokens"]
+    assert_holds_everything(Project(tmp_path / "restored"), rows, released, tmp_path / "restored")
+
+
+def test_the_backup_restores_on_either_engine(released, tmp_path, engine, request):
+    rows = stored_rows(released / "project/debrislab.sqlite", left_out=["tokens"])
+    url = request.getfixturevalue("postgres").new_url() if engine == "postgres" else None
+    restore_backup(released / "backup.zip", released / "restored", url)
+    with closing((project := Project(released / "restored")).store):
+        assert_holds_everything(project, rows, released, tmp_path)
+
+
+def test_its_tiles_stand_as_they_did_and_work_goes_on(released):
+    project = Project(released / "project")
+    derived = ("state", "votes_wanted", "masks_wanted", "positive", "settled", "flagged", "findings")
+    with project.store.write() as session:
+        for old in tiles_of(project, *set(TileState) - {TileState.POOL}):
+            refresh_tile(session, tile := session.get(Tile, old.id))
+            assert [getattr(tile, key) for key in derived] == [getattr(old, key) for key in derived]
+    (zoe,) = (person.user for person in people.list_people(project) if person.user.name == "Simulated Zoë")
+    assert any(task.draft and task.draft.mask for task in claim_tasks(project, zoe, Stage.MASK, 9))
+
+
+def test_its_models_give_the_same_answers_scores_and_map(released, tmp_path):
+    project = Project(released / "project")
+    pictures = [project.picture(tile) for tile in tiles_of(project)[:2]]
+    for name, folder in (
+        ("model", released / "model"),
+        ("first-model", min(project.folder.glob("models/*"))),
+    ):
+        chances = list(Predictor(folder, cached=False).probabilities(pictures))
+        np.testing.assert_allclose(chances, np.load(released / f"{name}-chances.npy"), atol=1e-3)
+    scores, old = evaluate_model(released / "model", released / "dataset", None), said(released, "scores")
+    for key in ("tiles", "dice_debris", "false_alarm_rate"):
+        assert scores[key] == pytest.approx(old[key], abs=0.005)
+
+    def classes():
+        with rasterio.open(released / "map/debris.tif") as raster:
+            return raster.read(1)
+
+    before = classes()
+    make_map(released / "model", [project.folder / "imagery/scene.tif"], released / "map")
+    assert np.array_equal(classes(), before)
