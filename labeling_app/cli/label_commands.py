@@ -1,5 +1,6 @@
 """Labels in and out."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,7 @@ from consensus.rules import RULES
 from imagery.label_formats import IMPORTERS
 from imagery.label_formats.legend import MEANINGS, WHITE
 from labeling_app.cli.arguments import ProjectFolder
-from labeling_app.cli.console import say, showing_progress
+from labeling_app.cli.console import note, say, showing_progress
 from labeling_app.workflows import importing
 from labeling_app.workflows.exporting import DATASET, EXPORT_FORMATS, export_labels
 from labeling_app.workflows.project import Project
@@ -60,6 +61,8 @@ def import_labels(
     )
     with showing_progress() as show:
         result = importing.import_labels(Project(folder), paths, options, show)
+    if result.step:
+        note(f"To take it back: debrislab undo {shlex.quote(str(folder))} {result.step}")
     if result.problems:
         raise DebrislabError(result.report())
     say(result.summary())

@@ -7,6 +7,7 @@ import typer
 from consensus.errors import DebrislabError
 from labeling_app.cli import (
     backup_commands,
+    history_commands,
     ingest_commands,
     label_commands,
     map_commands,
@@ -32,6 +33,8 @@ app.command()(serve_commands.serve)
 app.command()(project_commands.status)
 app.command()(label_commands.import_labels)
 app.command()(label_commands.export)
+app.command()(history_commands.history)
+app.command()(history_commands.undo)
 app.command()(model_commands.train)
 app.command()(model_commands.evaluate)
 app.command()(model_commands.retrain)
