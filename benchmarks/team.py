@@ -1,6 +1,6 @@
-"""A team's load on the real server, and how the server's times grow with the project.
+"""A team's load on the real server, how its times grow, and how long a lead's steps block it.
 
-Usage: python benchmarks/team.py [load] [growth] [--scale SHARE]
+Usage: python benchmarks/team.py [load] [growth] [locks] [--scale SHARE]
 
 The annotators are simulated and the imagery is generated. The load takes 8 minutes on two cores.
 --scale 0.05 gives a trial run, with that share of the submissions, tiles and masks.
@@ -17,9 +17,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 
 from benchmarks.figures import report
-from benchmarks.team_parts import growth, load
+from benchmarks.team_parts import growth, load, locks
 
-PARTS = {"load": load.measure, "growth": growth.measure}
+PARTS = {"load": load.measure, "growth": growth.measure, "locks": locks.measure}
 
 
 def main() -> None:

@@ -7,12 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-from sqlalchemy import update
-
-from db.rounds import open_round_id
-from db.tables import Tile
-from db.vocabulary import Role, TileState
-from labeling_app.workflows.choosing import top_up
+from db.vocabulary import Role
+from labeling_app.workflows.choosing import add_tiles, pool_in_area, top_up
 from tests.grown_projects import grown_project
 from tests.labeling_app.server.page_socket import open_socket, run_page
 from tests.projects import add_person
@@ -60,10 +56,7 @@ class Subject:
 
     def widen_round(self) -> None:
         """A fifth of the pool joins the open round, as when a lead adds a whole town."""
-        with self.project.store.write() as session:
-            joined = {"state": TileState.VOTING, "annotators": 3, "votes_wanted": 3}
-            fifth = update(Tile).where(Tile.state == TileState.POOL, Tile.id % 5 == 0)
-            session.execute(fifth.values(round_id=open_round_id(session), **joined))
+        add_tiles(self.project, pool_in_area(self.project, 1, None)[::5])
 
 
 def measure(folder: Path, scale: float) -> dict[str, float]:

@@ -22,23 +22,30 @@ LEAVING_OUT = (
     "Their answers are kept but count for nothing, and they get no more tiles. Tiles that then lack answers "
     "go back in the queue; settled ones stay settled. Counting them again restores everything."
 )
+_INVITED = "link-of-the-invited"
 
 
 def show_members(visit: Visit, report: TeamReport) -> None:
     with st.form("invite", clear_on_submit=True), st.container(horizontal=True, vertical_alignment="bottom"):
         name, role = st.text_input("Name"), st.selectbox("Role", Role, width=180)
         invited = st.form_submit_button("Invite", type="primary")
-    if invited:
-        with showing_errors():
-            _show_link(visit, name, people.invite(visit.project, name, role))
+    with st.container(), showing_errors():
+        if invited:
+            st.session_state[_INVITED] = people.invite(visit.project, name, role)
+        _show_link(visit, _INVITED)
     team = people.list_people(visit.project)
     for person in team:
         _show_person(visit, person, report.remarks(person.user.id))
     offer_csv("people", [person.as_row() for person in team])
 
 
-def _show_link(visit: Visit, name: str, link: str) -> None:
-    st.text(f"Send this link to {name}. It signs in once, within {INVITE_DAYS} days.")
+def _show_link(visit: Visit, key: str) -> None:
+    """Only its hash is stored, so it stays on the page, whatever is pressed, for as long as it works."""
+    link = st.session_state.get(key)
+    user = link and people.invited_user(visit.project, link.rpartition("/")[2])
+    if not user:
+        return
+    st.text(f"Send this link to {user.name}. It signs in once, within {INVITE_DAYS} days.")
     st.code(link, language=None, wrap_lines=True)
     if not (visit.site.public_url or visit.site.network_hosts):
         st.info("It works on this computer only, until the project is served to your network.")
@@ -76,7 +83,8 @@ def _show_person(visit: Visit, person: people.Person, remarks: list[str]) -> Non
             if st.button(action, key=f"{action}-{user.id}", help=LEAVING_OUT):
                 _offer_to_leave_out(visit, person)
         if wants_link:
-            _show_link(visit, user.name, people.new_link(project, user.name))
+            st.session_state[f"link-of-{user.id}"] = people.new_link(project, user.name)
+        _show_link(visit, f"link-of-{user.id}")
 
 
 def _offer_to_leave_out(visit: Visit, person: people.Person) -> None:
