@@ -76,6 +76,5 @@ def _run(site: Site, announce: Callable[[], None]) -> None:
         # Such as an upload that was cut off when the server last died.
         threading.Thread(target=lambda: remove_abandoned(site.project.folder, deep=True), daemon=True).start()
 
-    app.require_free_port(site)
     with suppress(KeyboardInterrupt):
         app.serve(site, when_ready)

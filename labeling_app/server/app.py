@@ -8,8 +8,10 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import streamlit as st
+import uvicorn
 from starlette.middleware import Middleware
 from starlette.routing import BaseRoute
+from streamlit.web.bootstrap import load_config_options
 
 from consensus.errors import DebrislabError
 from labeling_app.pages.navigation import show_app
@@ -23,6 +25,9 @@ from labeling_app.server.review_routes import review_routes
 from labeling_app.server.sign_in_routes import sign_in_routes
 from labeling_app.server.site import Site
 from labeling_app.server.transfer_routes import transfer_routes
+
+MAX_SOCKET_MESSAGE_MB = 32  # The socket takes in this much before the limit on widgets' state is checked.
+SOCKET_PING_SECONDS = 30
 
 
 def all_routes(site: Site) -> list[BaseRoute]:
@@ -49,11 +54,9 @@ def streamlit_config(site: Site) -> dict[str, Any]:
         "server.fileWatcherType": "none",
         "server.enableAgentApi": False,
         "server.enableStaticServing": False,
-        "server.maxMessageSize": 32,  # In MB. The socket takes in this much before the next limit is checked.
+        "server.maxMessageSize": MAX_SOCKET_MESSAGE_MB,
         "server.maxWidgetStateSize": 2,
         "browser.gatherUsageStats": False,
-        # On a shared address, Streamlit's welcome looks this computer up on the internet.
-        "logger.hideWelcomeMessage": True,
         "logger.level": "warning",
         "client.allowedOrigins": [],  # By default, Streamlit's cloud may steer a page by messages.
         "client.toolbarMode": "minimal",
@@ -65,14 +68,17 @@ def streamlit_config(site: Site) -> dict[str, Any]:
     }
 
 
-def require_free_port(site: Site) -> None:
+def listen(site: Site) -> socket.socket:
+    """Not Streamlit's own socket, on which a small reply's body waits 40 ms for the ACK of its headers."""
     try:
-        socket.create_server((site.bind_address, site.port)).close()
+        listener = socket.create_server((site.bind_address, site.port))
     except OSError as error:
         reason = os.strerror(error.errno or 0).lower()
         raise DebrislabError(
             f"Port {site.port} can't be used: {reason}. Choose another with --port."
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # Each connection inherits it.
+    return listener
 
 
 def serve(site: Site, when_ready: Callable[[], None]) -> None:
@@ -89,4 +95,16 @@ def serve(site: Site, when_ready: Callable[[], None]) -> None:
         yield
 
     app = st.App(pages, lifespan=lifespan, routes=all_routes(site), middleware=[Middleware(Guard, site=site)])
-    app.run(config=streamlit_config(site))
+    load_config_options(streamlit_config(site))
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        use_colors=False,
+        access_log=False,  # It would hold invite links.
+        ws_max_size=MAX_SOCKET_MESSAGE_MB * 10**6,
+        ws_ping_interval=SOCKET_PING_SECONDS,
+        ws_ping_timeout=SOCKET_PING_SECONDS,
+        ws_per_message_deflate=False,
+    )
+    with listen(site) as listener:
+        uvicorn.Server(config).run([listener])
