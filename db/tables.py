@@ -214,6 +214,7 @@ class Model(Base):
     folder: Mapped[str]
     dataset_folder: Mapped[str]
     dataset_hash: Mapped[str]
+    shares_pictures: Mapped[Off]  # Its dataset links to them. Otherwise it holds copies, or was moved away.
     backbone: Mapped[str]
     val_dice: Mapped[float | None]
     verdict: Mapped[str]  # Why it was, or was not, promoted.
@@ -255,7 +256,7 @@ class Annotation(Base):
     """A vote or a mask. Rows are only ever added: a correction is a new revision."""
 
     __tablename__ = "annotations"
-    __table_args__ = (Index(None, "user_id", "round_id", "stage"),)
+    __table_args__ = (Index(None, "user_id", "round_id", "stage"), _index_where_set("prelabel_id"))
     id: Mapped[Id]
     tile_id: Mapped[TileId] = mapped_column(index=True)
     user_id: Mapped[UserId]
@@ -281,6 +282,7 @@ class Assignment(Base):
         Index(None, "user_id", "stage", "claimed_until"),
         _index_where_set("user_id", "stage", "sent_back_with"),
         _index_where_set("user_id", "stage", "gold"),
+        _index_where_set("prelabel_id"),
     )
     tile_id: Mapped[TileId] = mapped_column(primary_key=True)
     stage: Mapped[Stage] = mapped_column(primary_key=True)
@@ -413,7 +415,8 @@ class Job(Base):
     done: Mapped[Count]
     total: Mapped[Count]
     log: Mapped[str] = mapped_column(insert_default="")
-    outcome: Mapped[str] = mapped_column(insert_default="")
+    facts: Mapped[dict[str, Any] | None]  # What it has achieved. Older jobs have only an outcome.
+    outcome: Mapped[str] = mapped_column(insert_default="")  # Why it stopped.
     cancel_requested: Mapped[Off]
     created_at: Mapped[Now]
     ended_at: Mapped[float | None]

@@ -20,13 +20,24 @@ def upgrade() -> None:
     op.add_column("users", sa.Column("password_hash", Text()))
     op.add_column("tokens", sa.Column("used_at", sa.Double()))
     op.add_column("tokens", sa.Column("browser", Text()))
-    op.add_column("models", sa.Column("deleted", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("jobs", sa.Column("facts", Json()))
+    _let_models_be_deleted()
     op.create_index("ix_drafts_tile_id", "drafts", ["tile_id"])
     # It was the last time that they opened Label.
     op.execute(
         "UPDATE users SET active_at = "
         "(SELECT max(created_at) FROM annotations WHERE user_id = users.id AND seconds IS NOT NULL)"
     )
+
+
+def _let_models_be_deleted() -> None:
+    for name in ("deleted", "shares_pictures"):
+        op.add_column("models", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
+    # Or both tables would be read through for each pre-label that is deleted.
+    is_set = sa.text("prelabel_id IS NOT NULL")
+    for table in ("annotations", "assignments"):
+        name = f"ix_{table}_prelabel_id"
+        op.create_index(name, table, ["prelabel_id"], sqlite_where=is_set, postgresql_where=is_set)
 
 
 def _add_history() -> None:
