@@ -44,7 +44,7 @@ def list_users(session: Session) -> Sequence[User]:
 
 
 def set_disabled(session: Session, user: User, disabled: bool) -> None:
-    """Disabling ends their sign-ins, links and claims. Their answers still count."""
+    """Disabling ends their sign-ins, links, password and claims. Their answers still count."""
     user.disabled = disabled
     owed = select(Assignment.tile_id).where(
         Assignment.user_id == user.id, Assignment.sent_back_with.is_not(None)

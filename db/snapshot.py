@@ -20,6 +20,8 @@ from db.vocabulary import JobKind, JobState
 ROWS_AT_ONCE = 200
 LEFT_OUT = {"alembic_version", *TALLY_TABLES, "tokens"}
 """A sign-in that was revoked after the backup must not come back to life with it. The rest is made anew."""
+EMPTIED = {(User.__tablename__, "password_hash")}
+"""Nor must a password."""
 KNOWN_TO_BROWSERS = (Tile.__tablename__, User.__tablename__)
 
 OnRows = Callable[[int], None]
@@ -72,7 +74,8 @@ def _copy(source: Connection, store: Store, target: Connection, on_rows: OnRows)
 
 def _copy_rows(source: Connection, target: Connection, wanted: Table) -> Iterator[int]:
     # Values pass as the drivers give them, but for truth values, which are numbers to SQLite.
-    columns = (column(c.name, Boolean() if isinstance(c.type, Boolean) else None) for c in wanted.c)
+    kept = (c for c in wanted.c if (wanted.name, c.name) not in EMPTIED)
+    columns = (column(c.name, Boolean() if isinstance(c.type, Boolean) else None) for c in kept)
     plain = table(wanted.name, *columns)
     in_order = select(plain).order_by(*(plain.c[key.name] for key in wanted.primary_key))
     with source.execute(in_order, execution_options={"yield_per": ROWS_AT_ONCE}) as result:

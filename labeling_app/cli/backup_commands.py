@@ -36,8 +36,9 @@ def restore(file: BackupFile, folder: ProjectFolder, database: DatabaseUrl = Non
         made_at = restore_backup(file, folder, None if database is None else PostgresUrl(database), show)
     say(f"Restored {folder} as it was on {time.strftime('%Y-%m-%d at %H:%M', time.localtime(made_at))}.")
     say(
-        "Nobody is signed in. `debrislab serve` prints a lead's link, and the lead makes the others' under "
-        "People. Unsent work in their browsers arrives when they are back, if the address is the same."
+        "Nobody is signed in, or has a password. `debrislab serve` prints a lead's link, and the lead makes "
+        "the others' under People. Unsent work in their browsers arrives when they are back, if the address "
+        "is the same."
     )
 
 

@@ -33,7 +33,7 @@ def add(
 
 @app.command()
 def link(folder: ProjectFolder, name: Name) -> None:
-    """Print a new invite link for someone already added."""
+    """Print a new invite link for someone already added. It also lets them choose a new password."""
     _say_link(people.new_link(Project(folder), name))
 
 
@@ -51,16 +51,16 @@ def list_people(folder: ProjectFolder, as_json: AsJson = False) -> None:
 
 @app.command()
 def revoke(folder: ProjectFolder, name: Name) -> None:
-    """After a lost laptop or a leaked link: end all their sign-ins and links, and print a new link."""
+    """After a lost laptop or a leaked link: end their sign-ins, links and password; print a new link."""
     project = Project(folder)
     people.revoke(project, name)
-    note(f"{name} is signed out everywhere, and their earlier links are void.")
+    note(f"{name} is signed out everywhere, and their password and earlier links are void.")
     _say_link(people.new_link(project, name))
 
 
 @app.command()
 def disable(folder: ProjectFolder, name: Name) -> None:
-    """Sign someone out everywhere and void their links. Their answers stay."""
+    """Sign someone out everywhere and void their links and password. Their answers stay."""
     people.set_disabled(Project(folder), name, True)
     say(f"Disabled {name}.")
 

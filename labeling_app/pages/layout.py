@@ -5,7 +5,7 @@ from typing import TypeVar
 import streamlit as st
 
 from labeling_app.pages.steps import show_pending
-from labeling_app.pages.visit import Visit
+from labeling_app.pages.visit import Visit, watch_sign_in
 
 Value = TypeVar("Value")
 
@@ -28,6 +28,7 @@ def start_page(visit: Visit, title: str) -> None:
     with st.container(gap=None):
         st.header(title, anchor=False)
         st.html(_ONE_PRESS_A_DOUBLE_CLICK, unsafe_allow_javascript=True)
+        watch_sign_in(visit)
     show_pending(visit)
 
 

@@ -1,6 +1,7 @@
 """Who is looking at a page, of which project."""
 
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
 import streamlit as st
@@ -11,6 +12,16 @@ from db.tables import User
 from labeling_app.server.site import Site
 from labeling_app.workflows.people import signed_in_user
 from labeling_app.workflows.project import Project
+
+# The listeners outlive the page that adds them. The mark does not, and the editor's pages have none.
+_RELOADS_FOR_THE_NEXT_PERSON = """<script>
+window.watchesSignIn ??= ["focus", "visibilitychange"].map((type) => addEventListener(type, async () => {
+  const mark = document.querySelector("[data-sign-in]")?.dataset;
+  if (!mark || document.hidden) return;
+  const reply = await fetch(mark.signIn, { headers: { "X-Debrislab-User": mark.user } }).catch(() => null);
+  if ([401, 409].includes(reply?.status)) location.reload();
+}));
+</script>"""
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,21 @@ def require_visit(site: Site) -> Visit:
     user = signed_in_user(site.project, token)
     if user is None:
         st.title("You are not signed in")
-        st.write("Open a new invite link, then reload. Unsent work is kept in this browser until then.")
+        st.write(
+            "This page's sign-in has ended. Your unsent work is kept in this browser until you are back."
+        )
+        link_to(site, "sign-in", "Sign in")
         st.stop()
     return Visit(site, user, token)
+
+
+def watch_sign_in(visit: Visit) -> None:
+    """A tab left behind on a shared computer may show an invite link. It goes when the tab is looked at."""
+    address = escape(f"{visit.site.base}api/sign-in")
+    mark = f'<span data-sign-in="{address}" data-user="{visit.user.id}"></span>'
+    st.html(mark + _RELOADS_FOR_THE_NEXT_PERSON, unsafe_allow_javascript=True)
+
+
+def link_to(site: Site, path: str, label: str) -> None:
+    """To a page outside Streamlit, whose own links would open a second tab."""
+    st.html(f'<a href="{escape(site.base + path)}" target="_self" style="color: inherit">{escape(label)}</a>')

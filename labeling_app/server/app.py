@@ -18,7 +18,7 @@ from labeling_app.pages.navigation import show_app
 from labeling_app.server.assist_routes import assist_routes
 from labeling_app.server.backup_routes import backup_routes
 from labeling_app.server.editor_files import editor_files
-from labeling_app.server.guard import Guard
+from labeling_app.server.guard import SOCKET_OWNER, Guard
 from labeling_app.server.labeling_routes import labeling_routes
 from labeling_app.server.map_routes import map_routes
 from labeling_app.server.review_routes import review_routes
@@ -50,6 +50,7 @@ def streamlit_config(site: Site) -> dict[str, Any]:
         "server.baseUrlPath": site.base.strip("/"),
         "server.allowedHosts": list(site.allowed_hosts),
         "server.corsAllowedOrigins": [site.public_origin] if site.public_origin else [],
+        "server.trustedUserHeaders": {SOCKET_OWNER: "id"},
         "server.headless": True,
         "server.fileWatcherType": "none",
         "server.enableAgentApi": False,

@@ -1,5 +1,7 @@
 """The one gate that every request and websocket passes, Streamlit's own included."""
 
+from collections.abc import Callable
+
 import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -11,10 +13,11 @@ from db.tables import User
 from labeling_app.server.addresses import misaddressed
 from labeling_app.server.api import error_response
 from labeling_app.server.page_socket import screened
-from labeling_app.server.plain_page import plain_page
+from labeling_app.server.plain_page import UNAVAILABLE, form_page, plain_page
 from labeling_app.server.site import Site
 from labeling_app.server.throttle import Held, Throttle
 from labeling_app.workflows.people import invited_user, signed_in_user
+from labeling_app.workflows.project import Project
 
 # Streamlit serves these to whoever asks. Only leads' pages use the first kind, and nothing uses the second.
 LEAD_PATHS = ("api/lead/", "media/", "_stcore/upload_file")
@@ -27,6 +30,8 @@ SAFE_HEADERS = {
 }
 STALLED_BODY_SECONDS = 120
 LOOKUP_THREADS = 4
+SOCKET_OWNER = "X-Debrislab-Socket-Owner"
+"""Streamlit gives a socket that reconnects its old session only if this header is as it was."""
 
 
 class Guard:
@@ -52,55 +57,51 @@ class Guard:
         if refusal:
             return await refusal(scope, receive, send_safely)
         if held == "socket":
+            MutableHeaders(scope=scope)[SOCKET_OWNER] = str(connection.state.user.id)
             receive = screened(receive, lambda: self._may_go_on(connection))
         elif held == "body":
             receive = _unless_stalled(receive)
-        with self._throttle.holding(connection.state.user, held):
+        with self._throttle.holding(connection.state.asker, held):
             return await self.app(scope, receive, send_safely)
 
     async def _refusal(self, connection: HTTPConnection, held: Held) -> Response | None:
         path = connection.scope["path"][len(self.site.base) :]
         invite = None if held == "socket" else _invite_in(path)
         try:
-            user = await self._asker(connection, invite)
+            user = await self._look_up(signed_in_user, connection.cookies.get(self.site.cookie_name))
+            asker = await self._look_up(invited_user, invite) or user
         except StoreUnavailable:
-            text = "The project's database can't be read just now. Try again, and tell a lead if this lasts."
-            return _refuse(path, 503, "unavailable", "Not available", text)
-        if seconds := await self._throttle.seconds_to_wait(user, held):
+            return _refuse(path, 503, "unavailable", "Not available", UNAVAILABLE)
+        connection.state.user, connection.state.asker = user, asker
+        is_door = connection.scope.get("method") in ("GET", "HEAD", "POST") and (invite or path == "sign-in")
+        # Whatever else a stranger asks for is refused, and so holds nothing.
+        if seconds := await self._throttle.seconds_to_wait(asker, held if asker or is_door else "nothing"):
             # After a restore the whole team is signed out at once, and each must still learn that.
-            code, title = ("too_many", "Please wait") if user else ("signed_out", "You are not signed in")
+            code, title = ("too_many", "Please wait") if asker else ("signed_out", "You are not signed in")
             response = _refuse(path, 429, code, title, f"Too many requests. Try again in {seconds} s.")
             response.headers["Retry-After"] = str(seconds)
             return response
-        if user is None and invite:
-            text = "It has been used or revoked, or has expired. Ask a lead for a new one."
-            return plain_page(410, "This link no longer works", text)
+        if is_door:
+            return None
+        if user is None and path.startswith("api/"):
+            return error_response(401, "signed_out", "Sign in with your password, or open a new invite link.")
         if user is None:
-            text = (
-                "Open the invite link that your lead sent you. If it has been used or has expired, ask for a "
-                "new one. Unsent work is kept in this browser until you are back."
-            )
-            return _refuse(path, 401, "signed_out", "You are not signed in", text)
+            return form_page(self.site, connection, "sign_in", 401, title="You are not signed in")
         if path.startswith(CLOSED_PATHS):
             return error_response(404, "refused", "Nothing is served here.")
         if path.startswith(LEAD_PATHS) and not user.is_lead:
             return error_response(403, "refused", "Only a lead can do this.")
-        connection.state.user = user
         return None
 
-    async def _asker(self, connection: HTTPConnection, invite: str | None = None) -> User | None:
-        """Whoever holds the invite, on the one route that takes it, or else whoever is signed in."""
-        project, token = self.site.project, connection.cookies.get(self.site.cookie_name)
-
-        def look_up() -> User | None:
-            return (invited_user(project, invite) if invite else None) or signed_in_user(project, token)
-
-        return await anyio.to_thread.run_sync(look_up, limiter=self._lookups) if invite or token else None
+    async def _look_up(self, holder: Callable[[Project, str], User | None], token: str | None) -> User | None:
+        if not token:
+            return None
+        return await anyio.to_thread.run_sync(holder, self.site.project, token, limiter=self._lookups)
 
     async def _may_go_on(self, socket: HTTPConnection) -> bool:
         """A socket's messages count as requests. They can't be refused, so they are made to wait."""
         await anyio.sleep(await self._throttle.seconds_to_wait(socket.state.user))
-        return await self._asker(socket) is not None
+        return await self._look_up(signed_in_user, socket.cookies.get(self.site.cookie_name)) is not None
 
 
 def _what_it_holds(scope: Scope) -> Held:

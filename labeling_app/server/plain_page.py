@@ -1,22 +1,35 @@
 """The few pages that are served without Streamlit, to people who may not be signed in."""
 
-from html import escape
 from pathlib import Path
-from string import Template
+from typing import Any
 
+from jinja2 import Environment, FileSystemLoader
+from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
-_PAGE = Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"))
-# `debrislab demo` opens its link with this fragment, so that its user has nothing to press.
-_FORM = Template(
-    '<form method="post"><button autofocus>$label</button></form>'
-    '<script>if (location.hash === "#now") {'
-    'history.replaceState(null, "", location.pathname); document.forms[0].submit() }</script>'
-)
+from db.tokens import new_secret
+from labeling_app.server.site import Site
+from labeling_app.workflows.passwords import SHORTEST
+
+UNAVAILABLE = "The project's database can't be reached just now. Try again, and tell a lead if this lasts."
+
+_TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).with_name("plain_pages")), autoescape=True)
 
 
-def plain_page(status: int, title: str, text: str, button: str | None = None) -> HTMLResponse:
-    """The button, if there is one, posts to the page's own address."""
-    form = _FORM.substitute(label=escape(button)) if button else ""
-    page = _PAGE.substitute(title=escape(title), text=escape(text), form=form)
+def plain_page(status: int, title: str, text: str) -> HTMLResponse:
+    return _page("frame", status, title=title, text=text)
+
+
+def form_page(
+    site: Site, asked: HTTPConnection, template: str, status: int = 200, /, **values: Any
+) -> HTMLResponse:
+    """It gives the browser a secret, by which a form that is sent twice is known to come from one browser."""
+    page = _page(template, status, base=site.base, present=asked.state.user, shortest=SHORTEST, **values)
+    if site.secret_cookie_name not in asked.cookies:
+        page.set_cookie(site.secret_cookie_name, new_secret(), path=site.base, httponly=True)
+    return page
+
+
+def _page(template: str, status: int, /, **values: Any) -> HTMLResponse:
+    page = _TEMPLATES.get_template(f"{template}.html").render(values)
     return HTMLResponse(page, status, headers={"Cache-Control": "no-store"})

@@ -49,6 +49,11 @@ class Site:
         """Cookies ignore the port, so two projects on one computer need different names."""
         return f"debrislab_{self.project.uuid[:12]}"
 
+    @property
+    def secret_cookie_name(self) -> str:
+        """Held from a sign-in form until the reply to it."""
+        return f"{self.cookie_name}_form"
+
 
 def network_hosts() -> tuple[str, ...]:
     """Read from the interfaces: nothing is sent to find them."""

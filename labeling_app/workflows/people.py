@@ -26,13 +26,17 @@ class Person:
     def as_row(self) -> dict[str, object]:
         user = self.user
         standing = {"role": user.role, "disabled": user.disabled, "left_out": user.left_out}
-        access = {"sign_ins": self.sign_ins, "unused_links": self.unused_links}
+        access = {
+            "sign_ins": self.sign_ins,
+            "unused_links": self.unused_links,
+            "password": bool(user.password_hash),
+        }
         return {"name": user.name, **standing, **access, "votes": self.votes, "masks": self.masks}
 
 
 def _invite_link(project: Project, session: Session, user: User) -> str:
     base = project.settings.server.public_url or project_record(session).served_url
-    token = tokens.issue_token(session, user, is_invite=True)
+    token = tokens.issue_invite(session, user)
     return f"{base or f'http://localhost:{DEFAULT_PORT}/'}invite/{token}"
 
 
@@ -53,9 +57,9 @@ def new_link(project: Project, name: str) -> str:
 
 
 def first_lead_link(project: Project) -> str | None:
-    """A link for a lead, made if there is none, until one of them is signed in."""
+    """A link for a lead, made if there is none, unless one is signed in or has a password."""
     with project.store.write() as session:
-        if tokens.a_lead_is_signed_in(session):
+        if tokens.a_lead_can_get_in(session):
             return None
         lead = next(
             (user for user in accounts.list_users(session) if user.is_lead and not user.disabled), None
@@ -68,12 +72,18 @@ def first_lead_link(project: Project) -> str | None:
 
 
 def revoke(project: Project, name: str, spared: str = "") -> None:
-    """Signs someone out on every browser but the one whose token is `spared`, and voids their links.
+    """Signs someone out on every browser but the one whose token is `spared`, and voids their other ways in.
 
-    A leaked link may have been used already, so there is no voiding of links alone.
+    Those are their links and their password. A leaked link may have been used, also to set a password.
     """
     with project.store.write() as session:
         tokens.revoke_all(session, accounts.user_named(session, name), spared)
+
+
+def sign_out_elsewhere(project: Project, user: User, spared: str) -> None:
+    """The password stays, or whoever finds a sign-in left open could drop it and choose another."""
+    with project.store.write() as session:
+        tokens.revoke_tokens(session, user, spared)
 
 
 def ways_in(project: Project, user: User) -> tuple[int, int]:
@@ -115,16 +125,3 @@ def signed_in_user(project: Project, token: str | None) -> User | None:
 def invited_user(project: Project, invite: str) -> User | None:
     with project.store.read() as session:
         return tokens.token_holder(session, invite, is_invite=True)
-
-
-def sign_in(project: Project, invite: str) -> str | None:
-    # Looked up first, so that a stranger's guesses never take the write lock.
-    if invited_user(project, invite) is None:
-        return None
-    with project.store.write() as session:
-        return tokens.redeem_invite(session, invite)
-
-
-def sign_out(project: Project, token: str) -> None:
-    with project.store.write() as session:
-        tokens.revoke_token(session, token)

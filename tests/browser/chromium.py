@@ -5,8 +5,9 @@ import shutil
 
 from playwright.sync_api import TimeoutError as BrowserTimeout
 
+from db.tokens import new_secret
 from labeling_app.server.site import Site
-from labeling_app.workflows import people
+from labeling_app.workflows.signing_in import sign_in_by_link
 
 TEAM_HOST = "field-laptop.test"
 """A name other than localhost, which Chromium is told is on loopback. It gets no secure context."""
@@ -44,7 +45,7 @@ def new_context(browser, **options):
 
 def give_sign_in(context, server, user):
     """The cookie that `sign_in` gets, without the page before it."""
-    token = people.sign_in(server.project, server.link(user).rpartition("/")[2])
+    token = sign_in_by_link(server.project, server.link(user).rpartition("/")[2], new_secret())
     name = Site(server.project, server.port, "").cookie_name
     context.add_cookies([{"name": name, "value": token, "url": server.url, "httpOnly": True}])
 

@@ -89,7 +89,7 @@ def test_someone_invited_gets_in_and_is_out_once_disabled(server, visit, open_pa
 def test_signing_out(server, open_page):
     page = open_page(server, add_person(server.project, "Leaving"), "account")
     page.get_by_role("link", name="Sign out").click()
-    page.get_by_role("button", name="Sign out").click()
+    page.get_by_role("button", name="Leave without a password").click()
     expect(page.get_by_text("You are not signed in")).to_be_visible()
 
 

@@ -15,8 +15,8 @@ from labeling_app.workflows.team_report import TeamReport
 from labeling_app.workflows.wording import counted
 
 REVOKING = (
-    "After a lost laptop or a leaked link: signs them out everywhere and voids their links. They stay in the "
-    "team, and need a new link. This browser stays signed in."
+    "After a lost laptop or a leaked link: signs them out everywhere and voids their links and password. "
+    "They stay in the team, and need a new link. This browser stays signed in."
 )
 LEAVING_OUT = (
     "Their answers are kept but count for nothing, and they get no more tiles. Tiles that then lack answers "
@@ -55,7 +55,8 @@ def _facts(person: people.Person) -> str:
     counts = {"vote": person.votes, "mask": person.masks, "sign-in": person.sign_ins}
     if person.unused_links:
         counts["unused link"] = person.unused_links
-    return " · ".join([person.user.role, *(counted(count, noun) for noun, count in counts.items())])
+    facts = [person.user.role, *(counted(count, noun) for noun, count in counts.items())]
+    return " · ".join([*facts, "password"] if person.user.password_hash else facts)
 
 
 def _show_person(visit: Visit, person: people.Person, remarks: list[str]) -> None:
@@ -74,7 +75,7 @@ def _show_person(visit: Visit, person: people.Person, remarks: list[str]) -> Non
             wants_link = st.button("New link", key=f"link-{user.id}", disabled=user.disabled)
             if st.button("Revoke", key=f"revoke-{user.id}", help=REVOKING, disabled=user.disabled):
                 people.revoke(project, user.name, spared=visit.token)
-                done(f"Revoked the sign-ins and links of {user.name}. Make them a new link.")
+                done(f"Revoked the sign-ins, links and password of {user.name}. Make them a new link.")
             action = "Enable" if user.disabled else "Disable"
             if st.button(action, key=f"{action}-{user.id}", disabled=user.id == visit.user.id):
                 people.set_disabled(project, user.name, not user.disabled)

@@ -1,4 +1,5 @@
 import zipfile
+from zipfile import ZipFile
 
 import pytest
 
@@ -15,6 +16,7 @@ from labeling_app.workflows.checking import check_project
 from labeling_app.workflows.exporting import export_dataset
 from labeling_app.workflows.job_control import add_job
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.signing_in import sign_in_by_link, sign_in_by_password
 from tests.labeling_app.backups.worked import files_of, rows_of
 from tests.projects import (
     add_imagery,
@@ -92,10 +94,14 @@ def test_no_id_of_a_tile_or_person_is_ever_given_out_again(backup, tmp_path, eng
 
 def test_nobody_is_signed_in_and_no_job_runs_in_a_restored_project(project, tmp_path):
     invite = people.invite(project, "Second lead", Role.LEAD).rpartition("/")[2]
-    token = people.sign_in(project, invite)
+    token = sign_in_by_link(project, invite, "a browser", "four blue herons")
     job_id = add_job(project, JobKind.RETRAIN, {})
     copy = restored(back_up(project, tmp_path / "b.zip").path, tmp_path / "copy")
     assert people.signed_in_user(project, token) and not people.signed_in_user(copy, token)
+    assert sign_in_by_password(project, "Second lead", "four blue herons", "another")
+    assert not sign_in_by_password(copy, "Second lead", "four blue herons", "another")
+    with ZipFile(tmp_path / "b.zip") as backup:
+        assert b"$argon2" not in backup.read("database.sqlite")
     assert copy.uuid == project.uuid and people.first_lead_link(copy)
     with copy.store.read() as session:
         assert jobs.get_job(session, job_id).state is JobState.FAILED

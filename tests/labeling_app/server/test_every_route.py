@@ -17,11 +17,16 @@ from labeling_app.server.site import Site
 from labeling_app.workflows import people
 from tests.labeling_app.server.page_socket import open_socket, run_page
 
-TEAM, LEADS, NOBODY = "the team", "leads", "nobody"
+ANYONE, TEAM, LEADS, NOBODY = "anyone", "the team", "leads", "nobody"
 SOCKET = "SOCKET /_stcore/stream"
 ROUTES = {
-    "GET /invite/{token}": TEAM,  # And whoever holds the token: see test_signing_in.py.
-    "POST /invite/{token}": TEAM,
+    "GET /invite/{token}": ANYONE,
+    "POST /invite/{token}": ANYONE,
+    "GET /sign-in": ANYONE,
+    "POST /sign-in": ANYONE,
+    "GET /password": TEAM,
+    "POST /password": TEAM,
+    "GET /api/sign-in": TEAM,
     "GET /sign-out": TEAM,
     "POST /sign-out": TEAM,
     f"GET /{editor_path()}/{{file}}": TEAM,
@@ -82,7 +87,6 @@ LEAD_PAGES = {
 # The gate's own answers. Any other below 500 comes from the route, which was thus reached.
 REFUSALS = {
     "signed out": (401, "invite link"),
-    "no such link": (410, "no longer works"),
     "not a lead": (403, "Only a lead can do this"),
     "closed": (404, "Nothing is served here"),
     "foreign origin": (403, "other sites"),
@@ -138,9 +142,7 @@ def test_outsiders_reach_no_route_and_so_no_page(server, join, who):
             people.set_disabled(server.project, former.user.name, True)
         else:
             people.revoke(server.project, former.user.name)
-    assert outcomes(http) == expected(
-        lambda route, _: "no such link" if "/invite/" in route else "signed out"
-    )
+    assert outcomes(http) == expected(lambda _, audience: "reached" if audience == ANYONE else "signed out")
     assert {outcome(http, f"GET /{path}") for path in PAGES} == {"signed out"}
     with pytest.raises(InvalidStatus):
         open_socket(server, http)
@@ -150,7 +152,7 @@ def test_outsiders_reach_no_route_and_so_no_page(server, join, who):
     ("role", "on_leads_routes"), [(Role.ANNOTATOR, "not a lead"), (Role.LEAD, "reached")]
 )
 def test_members_reach_their_own_routes_only(join, role, on_leads_routes):
-    by_audience = {TEAM: "reached", LEADS: on_leads_routes, NOBODY: "closed"}
+    by_audience = {ANYONE: "reached", TEAM: "reached", LEADS: on_leads_routes, NOBODY: "closed"}
     assert outcomes(join(role).http) == expected(lambda _, audience: by_audience[audience])
 
 
@@ -199,3 +201,8 @@ def test_no_odd_part_of_a_path_breaks_a_route_or_reaches_a_file(join, part):
 @pytest.mark.parametrize("path", ["invite/", "invite/x/y", "invite/x%2F..%2F..%2Ffavicon.png"])
 def test_the_invite_route_opens_nothing_beside_it(server, path):
     assert server.client().get(path).status_code == 401
+
+
+@pytest.mark.parametrize("path", ["invite/x", "sign-in"])
+def test_a_stranger_gets_through_with_no_other_method(server, path):
+    assert {server.client().request(method, path).status_code for method in ("PUT", "OPTIONS")} == {401}

@@ -134,3 +134,30 @@ def test_a_socket_that_sends_too_much_is_closed(server, join):
     with open_socket(server, join().http) as page, pytest.raises(ConnectionClosed, match="1009"):
         page.send(BackMsg(rerun_script={"query_string": "x" * 2_000_000}).SerializeToString())
         page.recv(timeout=60)
+
+
+def test_guesses_at_a_name_run_out_even_when_sent_together_and_a_link_still_works(
+    server, gate, join, monkeypatch
+):
+    monkeypatch.setattr(throttle, "GUESSES_AT_A_NAME", RateLimitItemPerHour(2))
+    member, other, answers = join(), join(), []
+    for one in (member, other):
+        assert one.http.post("password", data={"password": "four blue herons"}).status_code == 303
+
+    async def guess(name, password):
+        answers.append((await gate().post("sign-in", data={"name": name, "password": password})).status_code)
+
+    async def ask():
+        async with anyio.create_task_group() as together:
+            for name in (member.user.name, member.user.name.upper(), f" {member.user.name}"):
+                together.start_soon(guess, name, "wrong")
+        assert sorted(answers) == [422, 422, 429]
+        await guess(member.user.name, "four blue herons")
+        change = {"present": "four blue herons", "password": "five grey gulls"}
+        assert (await gate(member).post("password", data=change)).status_code == answers[-1] == 429
+        assert (await gate().post(server.link(member.user))).status_code == 303
+        for password in ("wrong", "four blue herons", "wrong"):  # A right one starts the count again.
+            await guess(other.user.name, password)
+        assert answers[-3:] == [422, 303, 422]
+
+    anyio.run(ask)

@@ -106,6 +106,17 @@ def test_a_lead_revokes_someone_whose_open_page_then_does_nothing(server, join):
     assert is_signed_in(lead.http) and is_signed_in(server.client(member.user))
 
 
+def test_a_page_that_reconnects_under_the_next_person_starts_afresh(server, join):
+    first, second = join(), join()
+
+    def session_of(member, former=""):
+        with open_socket(server, member.http, subprotocols=["streamlit", "none", former or "none"]) as socket:
+            return run_page(socket, "account").session_id
+
+    begun = session_of(first)
+    assert session_of(first, begun) == begun != session_of(second, begun)
+
+
 def test_a_download_is_for_leads_and_ends_with_the_sign_in(server, join):
     lead = join(Role.LEAD)
     with open_socket(server, lead.http) as socket:
