@@ -33,21 +33,42 @@ def mask_digest(mask: Mask) -> str:
     return hashlib.sha256(mask.tobytes()).hexdigest()[:32]
 
 
-def add_vote(session: Session, tile: Tile, user_id: int, positive: bool, seconds: float) -> Annotation:
-    vote = Annotation(stage=Stage.VOTE, positive=positive, digest=str(positive), seconds=seconds)
-    return _add(session, tile, user_id, vote)
+def vote_digest(positive: bool) -> str:
+    return str(positive)
 
 
-def add_mask(session: Session, tile: Tile, user_id: int, mask: Mask, seconds: float | None) -> Annotation:
+def add_vote(
+    session: Session,
+    tile: Tile,
+    user_id: int,
+    positive: bool,
+    seconds: float,
+    submission_id: str | None = None,
+) -> Annotation:
+    vote = Annotation(stage=Stage.VOTE, positive=positive, digest=vote_digest(positive), seconds=seconds)
+    return _add(session, tile, user_id, vote, submission_id)
+
+
+def add_mask(
+    session: Session,
+    tile: Tile,
+    user_id: int,
+    mask: Mask,
+    seconds: float | None,
+    submission_id: str | None = None,
+) -> Annotation:
     """`seconds` is None for an imported mask."""
     positive = bool(is_debris(mask).any())
     answer = Annotation(
         stage=Stage.MASK, positive=positive, digest=mask_digest(mask), mask=pack(mask), seconds=seconds
     )
-    return _add(session, tile, user_id, answer)
+    return _add(session, tile, user_id, answer, submission_id)
 
 
-def _add(session: Session, tile: Tile, user_id: int, answer: Annotation) -> Annotation:
+def _add(
+    session: Session, tile: Tile, user_id: int, answer: Annotation, submission_id: str | None
+) -> Annotation:
+    answer.submission_id = submission_id
     assignment = ensure_assignment(session, tile, answer.stage, user_id)
     answer.tile_id, answer.user_id, answer.round_id = tile.id, user_id, open_round_id(session)
     if answer.seconds is None:
@@ -94,10 +115,7 @@ def add_flag(session: Session, tile: Tile, user_id: int, reason: str, note: str)
 
 
 def own_answer(session: Session, tile_id: int, stage: Stage, user_id: int) -> Annotation | None:
-    return answer_to(session, find_assignment(session, tile_id, stage, user_id))
-
-
-def answer_to(session: Session, assignment: Assignment | None) -> Annotation | None:
+    assignment = find_assignment(session, tile_id, stage, user_id)
     return (
         session.get(Annotation, assignment.annotation_id) if assignment and assignment.annotation_id else None
     )

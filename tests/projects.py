@@ -19,6 +19,7 @@ from imagery.scene import generate_scene
 from labeling_app.workflows.ingesting import IngestOptions, ingest
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import create_project
+from labeling_app.workflows.revisions import LONGEST_LINE, OwnWork, Seen
 from labeling_app.workflows.settling import Order, carry_out, plan_finishing
 from labeling_app.workflows.submitting import Painting, Vote, submit
 from labeling_app.workflows.tasks import claim_tasks
@@ -97,17 +98,29 @@ def claim(project, user, stage, count=1, have=()):
     return [task.tile.id for task in claim_tasks(project, user, Stage(stage), count, have)]
 
 
-def vote(project, user, tile_id, positive, seconds=2):
-    submit(
-        project,
-        user,
-        [Vote(id=uuid.uuid4().hex, kind="vote", tile=tile_id, positive=positive, seconds=seconds)],
+def view_of(project, user, tile_id, stage):
+    """What a person sees of their own work when they open the tile now. An answer names it as `based_on`."""
+    with project.store.read() as session:
+        return OwnWork(session, user.id, get_tile(session, tile_id), Stage(stage)).seen()
+
+
+def vote(project, user, tile_id, positive, seconds=2, based_on=None):
+    """From an up-to-date view, unless `based_on` is another. Returns the view with this answer in it."""
+    return _answer(project, user, tile_id, based_on, Vote, kind="vote", positive=positive, seconds=seconds)
+
+
+def paint(project, user, tile_id, mask, seconds=30, based_on=None):
+    """As `vote`."""
+    return _answer(
+        project, user, tile_id, based_on, Painting, kind="mask", runs=to_runs(mask), seconds=seconds
     )
 
 
-def paint(project, user, tile_id, mask, seconds=30):
-    answer = Painting(id=uuid.uuid4().hex, kind="mask", tile=tile_id, runs=to_runs(mask), seconds=seconds)
+def _answer(project, user, tile_id, based_on, shape, **fields):
+    seen = based_on or view_of(project, user, tile_id, fields["kind"])
+    answer = shape(id=uuid.uuid4().hex, tile=tile_id, based_on=seen, **fields)
     submit(project, user, [answer])
+    return Seen(revisions=[*seen.revisions, answer.id][-LONGEST_LINE:], vote=seen.vote)
 
 
 def vote_on_all(project, user, is_positive=lambda tile_id: True):

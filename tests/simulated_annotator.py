@@ -54,6 +54,7 @@ class SimulatedAnnotator:
             "kind": task["stage"],
             "tile": task["tile"],
             "ticket": task["ticket"],
+            "based_on": task["based_on"],
         }
         if task["stage"] == Stage.VOTE:
             return answer | {"positive": bool(red.any()), "seconds": 2}
@@ -67,6 +68,7 @@ class SimulatedAnnotator:
             "stage": "mask",
             "runs": answer["runs"],
             "version": task["draft_version"],
+            "based_on": task["based_on"],
             "ticket": task["ticket"],
         }
         self._request("draft", "PUT", f"api/drafts/{task['tile']}", draft)

@@ -12,8 +12,9 @@ from db.column_types import ID_LIMIT
 from db.vocabulary import Stage
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route, error_response
 from labeling_app.server.site import Site
-from labeling_app.server.task_json import draft_json, image_url, task_json, tile_json
+from labeling_app.server.task_json import image_url, rival_json, task_json, tile_json
 from labeling_app.workflows import guidelines, submitting, tasks
+from labeling_app.workflows.revisions import Conflict
 
 MAX_MASKS_AT_ONCE = 10  # A few bytes of runs can stand for a megabyte.
 
@@ -44,8 +45,11 @@ def claim(call: Call) -> dict[str, Any]:
     return {"tasks": [task_json(call.project, task) for task in claimed], **_progress(call)}
 
 
-def submit(call: Call) -> dict[str, Any]:
-    submitting.submit(call.project, call.user, call.body_as(Submission).answers)
+def submit(call: Call) -> Response | dict[str, Any]:
+    try:
+        submitting.submit(call.project, call.user, call.body_as(Submission).answers)
+    except Conflict as conflict:
+        return _asking(conflict)
     return _progress(call)
 
 
@@ -57,10 +61,12 @@ def save_draft(call: Call) -> Response | dict[str, Any]:
     draft = call.body_as(submitting.NewDraft)
     try:
         return {"version": submitting.save_draft(call.project, call.user, call.path["tile"], draft)}
-    except submitting.DraftConflict as conflict:
-        theirs = conflict.draft
-        details = {"draft": draft_json(theirs, conflict.tile), "version": theirs.version if theirs else 0}
-        return error_response(409, "draft_conflict", str(conflict), **details)
+    except Conflict as conflict:
+        return _asking(conflict)
+
+
+def _asking(conflict: Conflict) -> Response:
+    return error_response(409, "refused", str(conflict), rival=rival_json(conflict.rival))
 
 
 def reopen(call: Call) -> dict[str, Any]:

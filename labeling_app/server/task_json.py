@@ -7,10 +7,11 @@ import numpy as np
 from consensus.classes import NO_DATA, NO_DEBRIS, blank_mask, with_no_data
 from consensus.runs import to_runs
 from db.packing import unpack
-from db.tables import Draft, Tile
+from db.tables import Tile
 from db.vocabulary import Stage
 from imagery.images import read_valid
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.revisions import Rival, Seen
 from labeling_app.workflows.tasks import Task
 
 
@@ -33,11 +34,26 @@ def neighbours_json(around: dict[tuple[int, int], Tile]) -> list[dict[str, Any]]
     return [{"dx": right, "dy": down, "image": image_url(tile)} for (right, down), tile in around.items()]
 
 
-def draft_json(draft: Draft | None, tile: Tile, prelabel_id: int | None = None) -> dict[str, Any] | None:
+def _seen_json(seen: Seen | None) -> dict[str, Any] | None:
+    return seen.model_dump() if seen else None
+
+
+def _draft_json(task: Task) -> dict[str, Any] | None:
+    draft = task.draft
     if draft is None or draft.mask is None:
         return None
-    runs = to_runs(unpack(draft.mask, tile))
-    return {"runs": runs, "version": draft.version, "prelabel": prelabel_id, "seconds": draft.seconds}
+    runs = to_runs(unpack(draft.mask, task.tile))
+    return {"runs": runs, "seconds": draft.seconds, "based_on": _seen_json(task.draft_based_on)}
+
+
+def rival_json(rival: Rival) -> dict[str, Any]:
+    return {
+        "kind": rival.kind,
+        "based_on": _seen_json(rival.seen),
+        "version": rival.draft_version,
+        "runs": None if rival.mask is None else to_runs(rival.mask),
+        "positive": rival.positive,
+    }
 
 
 def task_json(project: Project, task: Task) -> dict[str, Any]:
@@ -45,6 +61,7 @@ def task_json(project: Project, task: Task) -> dict[str, Any]:
         **tile_json(task.tile),
         "stage": task.stage,
         "ticket": task.ticket,
+        "based_on": _seen_json(task.based_on),
         "positive": task.positive,
         "practice": None if task.practice is None else to_runs(task.practice),
         "neighbours": neighbours_json(task.neighbours),
@@ -62,7 +79,7 @@ def task_json(project: Project, task: Task) -> dict[str, Any]:
         "blank": to_runs(blank_mask(valid)),
         "answer": None if answer is None else to_runs(answer),
         "prelabel": task.prelabel and {"id": task.prelabel[0], "runs": to_runs(task.prelabel[1])},
-        "draft": draft_json(task.draft, task.tile, task.prelabel[0] if task.prelabel else None),
+        "draft": _draft_json(task),
         "draft_version": task.draft.version if task.draft else 0,
         "comment": task.comment,
     }

@@ -8,22 +8,23 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field, StrictBool, TypeAdapter
 
-from consensus.classes import NO_DATA, Mask, with_no_data
+from consensus.classes import NO_DATA, Mask, is_debris, with_no_data
 from consensus.errors import DebrislabError
 from consensus.runs import from_runs
 from db import annotations, decisions, queue, strays
 from db.column_types import ID_LIMIT
-from db.drafts import find_draft, store_draft
+from db.drafts import store_draft
 from db.errors import NotFound
 from db.project_record import project_record
 from db.steps import Journal
 from db.store import Session
-from db.tables import Draft, StrayAnswer, Tile, User
+from db.tables import StrayAnswer, Tile, User
 from db.tickets import TICKET_PATTERN, Ticket, honour, read_ticket, tile_of
 from db.tiles import get_tile
 from db.vocabulary import ChangeKind, DecisionKind, Stage, StepKind
 from imagery.images import read_valid
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.revisions import OwnWork, Seen
 from labeling_app.workflows.tasks import require_given
 
 MAX_NOTE_LENGTH = 1000
@@ -44,17 +45,22 @@ class _Answer(BaseModel):
 class Vote(_Answer):
     kind: Literal["vote"]
     positive: StrictBool
+    based_on: Seen | None = None
+    """Unsent work that an earlier version left in a browser names nothing, and is taken as it is."""
 
 
 class Painting(_Answer):
     kind: Literal["mask"]
     runs: Runs
+    based_on: Seen | None = None
+    draft_version: int | None = None
 
 
 class Correction(_Answer):
     kind: Literal["correction"]
     runs: Runs
     basis: str
+    draft_version: int | None = None
 
 
 class Skip(_Answer):
@@ -77,13 +83,8 @@ class NewDraft(BaseModel):
     runs: Runs
     seconds: Seconds = 0
     version: int
+    based_on: Seen | None = None
     ticket: TicketText | None = None
-
-
-class DraftConflict(DebrislabError):
-    def __init__(self, draft: Draft | None, tile: Tile) -> None:
-        super().__init__("This tile was saved from another tab or computer since you opened it.")
-        self.draft, self.tile = draft, tile
 
 
 @dataclass(frozen=True)
@@ -96,13 +97,14 @@ class _Checked:
 
 
 def submit(project: Project, user: User, answers: Sequence[Answer]) -> None:
-    """Stores all or none. An answer sent again is stored once."""
+    """Stores all or none. An answer sent again is stored once; an outdated one is a `Conflict`."""
     # Checked and decoded first, so that nobody waits for the write lock meanwhile.
     with project.store.read() as session:
         checked = [_check(project, session, user, answer) for answer in answers]
     with project.store.write() as session:
         for one in checked:
             if annotations.take_receipt(session, user.id, one.answer.id):
+                _require_up_to_date(session, user, one)
                 _store(session, user, one)
 
 
@@ -136,6 +138,33 @@ def _locate(
     return ticket, tile_of(session, ticket, tile_id)
 
 
+def _require_up_to_date(session: Session, user: User, checked: _Checked) -> None:
+    answer, mask = checked.answer, checked.mask
+    if checked.tile_id is None or not isinstance(answer, Vote | Painting | Correction):
+        return
+    work = OwnWork(session, user.id, get_tile(session, checked.tile_id), Stage(answer.kind))
+    if isinstance(answer, Vote):
+        if answer.based_on:
+            work.require_answer_seen(answer.based_on, annotations.vote_digest(answer.positive))
+        return
+    assert mask is not None
+    # A version above the stored one comes from before a backup was restored.
+    is_behind = answer.draft_version is not None and answer.draft_version < work.draft_version
+    _require_mask_up_to_date(work, mask, answer.based_on if isinstance(answer, Painting) else None, is_behind)
+    if isinstance(answer, Painting) and answer.based_on and is_debris(mask).any():
+        work.require_vote_kept(answer.based_on)
+
+
+def _require_mask_up_to_date(work: OwnWork, mask: Mask, seen: Seen | None, is_behind: bool) -> None:
+    """Submitting moves the draft's version on, which is all there is to go by without `seen`."""
+    if is_behind:
+        work.require_no_other_strokes(mask)
+    if seen:
+        work.require_answer_seen(seen, annotations.mask_digest(mask))
+    elif is_behind and not work.has_strokes:
+        raise work.answered_since()
+
+
 def _store(session: Session, user: User, checked: _Checked) -> None:
     answer, ticket, mask = checked.answer, checked.ticket, checked.mask
     tile = get_tile(session, checked.tile_id) if checked.tile_id else None
@@ -148,10 +177,10 @@ def _store(session: Session, user: User, checked: _Checked) -> None:
     match answer:
         case Vote():
             require_given(session, user, tile.id, Stage.VOTE)
-            annotations.add_vote(session, tile, user.id, answer.positive, answer.seconds)
+            annotations.add_vote(session, tile, user.id, answer.positive, answer.seconds, answer.id)
         case Painting() if mask is not None:
             require_given(session, user, tile.id, Stage.MASK)
-            annotations.add_mask(session, tile, user.id, mask, answer.seconds)
+            annotations.add_mask(session, tile, user.id, mask, answer.seconds, answer.id)
             store_draft(session, user.id, tile.id, Stage.MASK, None)
         case Correction():
             require_given(session, user, tile.id, Stage.CORRECTION)
@@ -179,10 +208,13 @@ def save_draft(project: Project, user: User, tile_id: int, new: NewDraft) -> int
         if ticket:
             honour(session, ticket, tile, user.id)
         require_given(session, user, tile_id, new.stage)
-        stored = find_draft(session, user.id, tile_id, new.stage)
-        if new.version == (stored.version if stored else 0):
-            return store_draft(session, user.id, tile_id, new.stage, mask, new.seconds)
-    raise DraftConflict(stored, tile)
+        work = OwnWork(session, user.id, tile, new.stage)
+        is_behind = (
+            new.version != work.draft_version if work.has_strokes else new.version < work.draft_version
+        )
+        _require_mask_up_to_date(work, mask, new.based_on, is_behind)
+        is_submitted = work.answer and work.answer.digest == annotations.mask_digest(mask)
+        return store_draft(session, user.id, tile_id, new.stage, None if is_submitted else mask, new.seconds)
 
 
 def checked_mask(project: Project, tile_id: int, runs: Sequence[int], *, own_no_data: bool = False) -> Mask:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from consensus.classes import Mask
 from db import annotations, gold, queue
 from db.answers import tile_answers
-from db.drafts import find_draft
 from db.errors import Forbidden
 from db.packing import unpack
 from db.predictions import prelabel_mask
@@ -23,6 +22,7 @@ from labeling_app.workflows.choosing import top_up
 from labeling_app.workflows.job_control import request_prelabels
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.revisions import OwnWork, Seen
 
 HISTORY_LENGTH = 2000
 
@@ -33,6 +33,9 @@ class Task:
     stage: Stage
     neighbours: dict[tuple[int, int], Tile]
     draft: Draft | None
+    based_on: Seen | None
+    """For a vote or mask to name. One that goes on from the draft names `draft_based_on`."""
+    draft_based_on: Seen | None
     ticket: str | None = None
     """To be sent with the answer. A lead's correction needs none."""
     positive: bool | None = None
@@ -112,8 +115,8 @@ def require_given(session: Session, user: User, tile_id: int, stage: Stage) -> T
 
 
 def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
-    draft = None if stage is Stage.VOTE else find_draft(session, user.id, tile.id, stage)
-    task = Task(tile, stage, neighbours(session, tile), draft)
+    work = OwnWork(session, user.id, tile, stage)
+    task = Task(tile, stage, neighbours(session, tile), work.draft, work.seen(), work.seen_by_draft())
     if assignment := queue.find_assignment(session, tile.id, stage, user.id):
         task.ticket = ticket_for(tile, assignment).signed(project_record(session).ticket_key, user)
         task.comment = assignment.sent_back_with
@@ -121,7 +124,7 @@ def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
             task.practice = tile_answers(session, tile).settled_mask
         if assignment.prelabel_id:
             task.prelabel = assignment.prelabel_id, prelabel_mask(session, tile, assignment.prelabel_id)
-    if answer := annotations.answer_to(session, assignment):
+    if answer := work.answer:
         task.positive = answer.positive
         task.answer = unpack(answer.mask, tile) if stage is Stage.MASK else None
     return task

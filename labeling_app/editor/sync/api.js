@@ -5,7 +5,6 @@ const TIMEOUT_MS = 30_000;
 const SLOWEST_BYTES_PER_MS = 20;
 const LONGEST_WAIT_SECONDS = 60;
 const PASSING_CODES = ["signed_out", "wrong_user", "unavailable"];
-const OWN_REFUSALS = ["refused", "draft_conflict"];
 
 export class ApiError extends Error {
   /**
@@ -28,7 +27,7 @@ function toError(response, reply) {
   if (status === 429)
     return new ApiError({ error: "too_many", message: "The server asks for a short pause." }, false);
   // A 404 or 403 in other words than ours comes from a proxy or a hotel's Wi-Fi, and will pass.
-  if (OWN_REFUSALS.includes(reply?.error)) return new ApiError(reply, true);
+  if (reply?.error === "refused") return new ApiError(reply, true);
   if (status === 413)
     return new ApiError({ error: "refused", message: "It is too large for a proxy on the way." }, true);
   const offline = { error: "offline", message: "The server cannot be reached just now." };

@@ -157,11 +157,12 @@ export class Drafts {
   }
 
   /** @param {string} key @param {any} reply */
-  async #refused(key, { error, message, draft, version }) {
+  async #refused(key, { message, rival }) {
     const record = this.store.get(key);
     if (!record) return;
-    if (error !== "draft_conflict") return this.store.set(key, { ...record, obstacle: { message } });
-    const packed = draft ? pack(draft.runs) : null;
+    if (!rival) return this.store.set(key, { ...record, obstacle: { message } });
+    const { kind, runs, version } = rival;
+    const packed = kind === "draft" ? pack(runs) : null;
     // A server that counts fewer versions than we do was restored from a backup, and nobody submitted.
     const nothingLost = record.followsAnswer || version < record.version;
     const ours = packed ? record.lineage.includes(fingerprint(packed)) : nothingLost;

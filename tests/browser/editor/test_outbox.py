@@ -114,7 +114,7 @@ def test_a_refused_mask_does_not_replace_the_strokes_added_to_it(run_js):
 
 
 def test_strokes_go_to_a_restored_project_and_never_onto_other_pixels(run_js):
-    reply = 'if (sent.version) return refuse(409, {error: "draft_conflict", draft: null, version: 0});'
+    reply = 'if (sent.version) return refuse(409, {error: "refused", rival: {kind: "answer", version: 0}});'
     steps = """
         drafts.open({...task(1), draft_version: 7}).save(pack([2, 4]), 1);
         const other = unpack(drafts.open({...task(1), ticket: "def.1"}).record.packed);

@@ -56,17 +56,20 @@ def bodies(project, lead):
     def orders(action, **fields):
         return {"orders": [{"tile": tile, "basis": basis_of(project, tile), "action": action, **fields}]}
 
+    def seen(stage):
+        return lead.http.get(f"api/tasks/{tile}?stage={stage}").json()["based_on"]
+
     draft = {"stage": "mask", "runs": RUNS, "seconds": 1, "version": lead.version, "ticket": ticket}
     return {
         "POST /api/claims": lambda: [{"stage": "mask", "count": 0, "have": [tile]}],
         "POST /api/answers": lambda: [
-            answers("vote", positive=True),
-            answers("mask", runs=RUNS, ticket=ticket),
+            answers("vote", positive=True, based_on=seen("vote")),
+            answers("mask", runs=RUNS, ticket=ticket, based_on=seen("mask"), draft_version=lead.version),
             answers("correction", runs=RUNS, basis=basis_of(project, tile)),
             answers("skip", stage="mask"),
             answers("flag", reason="blur", note="Hazy"),
         ],
-        "PUT /api/drafts/{tile}": lambda: [draft],
+        "PUT /api/drafts/{tile}": lambda: [{**draft, "runs": [1, 1024], "based_on": seen("mask")}],
         "POST /api/tiles/{tile}/scribbles": lambda: [{"runs": [0, 20, 255, 984, 1, 20]}],
         "POST /api/lead/queue": lambda: [
             {"shelf": "all", "event": 1, "round": 1, "people": [lead.user.id], "kind": "flagged", "count": 5}
@@ -78,7 +81,9 @@ def bodies(project, lead):
 
 
 JSON_ROUTES = [
-    route for route in ROUTES if route.startswith(("POST /api", "PUT /api")) and "uploads" not in route
+    route
+    for route in ROUTES
+    if route.startswith(("POST /api", "PUT /api")) and not any(word in route for word in ("uploads", "undo"))
 ]
 
 
@@ -152,6 +157,6 @@ def test_a_damaged_body_is_taken_or_refused_with_nothing_stored(
     response = send(lead, route, damaged(data.draw, body))
     assert response.status_code in (200, 400, 403, 404, 409, 422)
     reply = response.json()
-    lead.version = reply.get("version", lead.version)
+    lead.version = reply.get("rival", reply).get("version", lead.version)
     if response.status_code != 200 or reply.get("refused"):
         assert version_of_database() == before and (reply.get("message") or reply["refused"])

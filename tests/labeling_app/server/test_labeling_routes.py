@@ -123,10 +123,10 @@ def test_a_stale_tab_cannot_overwrite_a_draft_or_revive_a_submitted_one(painter)
         return painter.http.put(f"api/drafts/{painter.tile}", json=draft).json()
 
     assert save(1, 0) == {"version": 1}
-    assert save(2, 0)["draft"]["runs"] == [1, 1024]
+    assert save(2, 0)["rival"]["runs"] == [1, 1024]
     send(painter, answer("mask", painter.tile, runs=[1, 1024]))
-    late = save(2, 1)
-    assert (late["error"], late["draft"], late["version"]) == ("draft_conflict", None, 2)
+    late = save(2, 1)["rival"]
+    assert (late["kind"], late["runs"], late["version"]) == ("answer", [1, 1024], 2)
 
 
 def test_only_a_lead_corrects_and_only_what_they_saw(server, join, painter):
