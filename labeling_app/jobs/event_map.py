@@ -12,7 +12,7 @@ from imagery.mapping.blocks import FinishedBlocks
 from imagery.progress import Progress
 from labeling_app.jobs.context import JobContext
 from labeling_app.jobs.mapping.run import MapOptions, make_map
-from labeling_app.workflows.event_maps.inputs import event_imagery, stored_zones
+from labeling_app.workflows.event_maps.inputs import event_imagery, stored_zones, take_zones
 from labeling_app.workflows.event_maps.labels import HumanLabels
 from labeling_app.workflows.event_maps.results import EventMap
 from labeling_app.workflows.status import project_events
@@ -23,7 +23,12 @@ SECONDS_BEFORE_ESTIMATE = 3
 
 
 def run_event_map(
-    context: JobContext, event_id: int, model_id: int, by_zone: bool = False, zones_layer: str | None = None
+    context: JobContext,
+    event_id: int,
+    model_id: int,
+    by_zone: bool = False,
+    zones_layer: str | None = None,
+    new_zones: str | None = None,
 ) -> str:
     project, progress = context.project, TimeLeft(context.progress)
     event = next((event for event in project_events(project) if event.id == event_id), None)
@@ -31,6 +36,8 @@ def run_event_map(
         raise NotFound(f"This project has no event {event_id}.")
     with project.store.read() as session:
         model_folder = project.folder / get_model(session, model_id).folder
+    if new_zones:
+        take_zones(project, event_id, new_zones, zones_layer)
     progress("Checking the imagery", 0, 0)
     imagery = event_imagery(project, event, progress)
     own_scale = read_card(model_folder).tile_meters

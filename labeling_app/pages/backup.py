@@ -1,16 +1,15 @@
 """Backing the project up, and checking it for damage."""
 
-import time
-
 import streamlit as st
 
-from db.vocabulary import JobKind
+from db.vocabulary import JobKind, JobState
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.backup_shelf import KEPT, ShelvedBackup, last_backup, shelved_backups
-from labeling_app.workflows.wording import counted
+from labeling_app.workflows.backup_shelf import KEPT, LastBackup, ShelvedBackup, last_backup, shelved_backups
+from labeling_app.workflows.job_control import recent_jobs
+from labeling_app.workflows.wording import dated
 
 
 def show_backup(visit: Visit) -> None:
@@ -29,14 +28,28 @@ def _show_making(visit: Visit) -> None:
         "One file with the labels, people, settings, tiles, models and datasets. Source imagery and maps are "
         "not in it. People can go on working while it is made."
     )
-    if last := last_backup(visit.project.folder):
-        st.write(f"The last backup was made **{_ago(last.made_at)}**, on {_when(last.made_at)}.")
-    else:
-        st.warning("This project has never been backed up.")
+    shelved = shelved_backups(visit.project.folder)
+    _show_last(last_backup(visit.project.folder), shelved)
     button = st.container()
-    job = show_job(visit, [JobKind.BACKUP])
+    job = next(iter(recent_jobs(visit.project, [JobKind.BACKUP])), None)
+    # The outcome of one that went well names its file.
+    if job and (job.state is not JobState.DONE or any(one.made_at >= job.created_at for one in shelved)):
+        show_job(visit, [JobKind.BACKUP])
     if button.button("Back up now", type="primary", disabled=is_live(job)):
         start_and_follow(visit, JobKind.BACKUP)
+
+
+def _show_last(last: LastBackup | None, shelved: list[ShelvedBackup]) -> None:
+    if last and last.is_there:
+        st.write(f"The last backup was made **{dated(last.made_at)}**.")
+    elif last or shelved:
+        gone = "The last backup has been deleted or moved. " if last else ""
+        if shelved:
+            st.warning(f"{gone}The newest in the project was made {dated(shelved[0].made_at)}.")
+        else:
+            st.warning(f"{gone}The project holds none: unless you kept a copy, back up now.")
+    else:
+        st.warning("This project has never been backed up.")
 
 
 def _show_shelf(visit: Visit) -> None:
@@ -68,18 +81,6 @@ def _show_check(visit: Visit) -> None:
     button = st.container()
     job = show_job(visit, [JobKind.CHECK])
     if job and job.ended_at:
-        st.caption(f"That was {_ago(job.ended_at)}.")
+        st.caption(f"That was {dated(job.ended_at)}.")
     if button.button("Check now", disabled=is_live(job)):
         start_and_follow(visit, JobKind.CHECK)
-
-
-def _when(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d at %H:%M %Z", time.localtime(seconds))
-
-
-def _ago(seconds: float) -> str:
-    passed = time.time() - seconds
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if passed >= length:
-            return f"{counted(int(passed // length), unit)} ago"
-    return "just now"

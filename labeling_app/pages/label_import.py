@@ -9,44 +9,40 @@ from imagery.label_formats import IMPORTERS
 from imagery.label_formats.legend import MEANINGS
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.messages import show_outcome, showing_errors
-from labeling_app.pages.uploader import show_uploader
+from labeling_app.pages.uploader import show_gathered, show_uploader
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.importing import ImportOptions
-from labeling_app.workflows.importing.uploads import LabelUpload
+from labeling_app.workflows.importing.uploads import LabelUpload, listing
 from labeling_app.workflows.job_control import recent_jobs
 from labeling_app.workflows.status import project_events
-from labeling_app.workflows.wording import counted
-
-_BATCH = "label_batch"
 
 
 def show_import(visit: Visit) -> None:
     st.subheader("Import labels", anchor=False)
     st.write("Upload the files, or a zip of them. Add their imagery first.")
-    if arrived := show_uploader(visit, "label-uploads", "Label files"):
-        st.session_state[_BATCH] = arrived
-    # The last job holds what was chosen, so that a reload loses neither the upload nor the answers.
-    job = next(iter(recent_jobs(visit.project, [JobKind.IMPORT_LABELS])), None)
-    last_batch = job.arguments["batch"] if job else None
-    batch = st.session_state.get(_BATCH, last_batch)
-    upload = LabelUpload(visit.project, batch) if batch else None
+    show_uploader(visit, "label-uploads", "Label files")
+    upload = LabelUpload.open_for(visit.project, visit.user.id)
     if not (upload and (files := upload.files())):
         show_job(visit, [JobKind.IMPORT_LABELS])
         return
 
-    st.text(f"To import: {files[0].name if len(files) == 1 else counted(len(files), 'file')}")
-    last = ImportOptions(**job.arguments["options"]) if job and batch == last_batch else None
+    # The last job holds what was chosen, so that a reload loses no answer.
+    job, batch = next(iter(recent_jobs(visit.project, [JobKind.IMPORT_LABELS])), None), upload.batch
+    last = ImportOptions(**job.arguments["options"]) if job and job.arguments["batch"] == batch else None
+    show_gathered(upload, files, in_use=last is not None and is_live(job))
+    same_files = upload.questions().about == listing(files)
     options = _ask_options(visit, batch, last or ImportOptions())
     with st.container():
         if job and last and last.dry_run and job.state is JobState.DONE:
-            show_outcome(job.outcome, heading="Result of the dry run")
+            if same_files:
+                show_outcome(job.outcome, heading="Result of the dry run")
         elif last or is_live(job):
             show_job(visit, [JobKind.IMPORT_LABELS])
     if last and last.format == options.format:
         options = _ask_questions(upload, batch, options, last)
 
     tried = replace(options, dry_run=True)
-    was_tried = job is not None and job.state is JobState.DONE and last == tried
+    was_tried = job is not None and job.state is JobState.DONE and last == tried and same_files
     with st.container(horizontal=True):
         tries = st.button("Dry run", type="secondary" if was_tried else "primary", disabled=is_live(job))
         imports = st.button("Import", type="primary", disabled=not was_tried)
@@ -83,7 +79,7 @@ def _ask_options(visit: Visit, batch: str, last: ImportOptions) -> ImportOptions
     with st.expander("More options"):
         events = [event.name for event in project_events(visit.project)]
         event = st.selectbox(
-            "Match only the tiles of one event (--event)",
+            "Match only the tiles of one event",
             events,
             events.index(last.event) if last.event in events else None,
             key=f"{batch}-event",

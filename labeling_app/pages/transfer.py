@@ -9,9 +9,12 @@ from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.label_import import show_import
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.exporting import DATASET, EXPORT_FORMATS
+from labeling_app.workflows.exporting import DATASET, EXPORT_FORMATS, export_archive_path
+from labeling_app.workflows.job_control import recent_jobs
 from labeling_app.workflows.reviewing import decision_log
+from labeling_app.workflows.wording import dated
 
+LOOKED_BACK = 20
 _TITLES = {DATASET: "Dataset folder"} | {name: exporter.title for name, exporter in EXPORTERS.items()}
 _DATASET_HINT = "For training: images, merged masks, each annotator's mask and the visual prompts."
 
@@ -34,11 +37,20 @@ def _show_export(visit: Visit) -> None:
     include_held = st.checkbox("Include held tiles, as merged")
     button = st.container()
     job = show_job(visit, [JobKind.EXPORT])
-    if job and job.state is JobState.DONE:
-        st.link_button(
-            f"Download: {_TITLES[job.arguments.get('format', DATASET)]}",
-            f"{visit.site.base}api/lead/exports/{job.id}",
-            icon=":material/download:",
-        )
+    _offer_newest(visit)
     if button.button("Export", type="primary", disabled=is_live(job)):
         start_and_follow(visit, JobKind.EXPORT, include_held=include_held, format=format)
+
+
+def _offer_newest(visit: Visit) -> None:
+    """It outlasts later exports that fail."""
+    for job in recent_jobs(visit.project, [JobKind.EXPORT], LOOKED_BACK):
+        if job.state is JobState.DONE and export_archive_path(visit.project, job.id).is_file():
+            st.link_button(
+                f"Download: {_TITLES[job.arguments.get('format', DATASET)]}",
+                f"{visit.site.base}api/lead/exports/{job.id}",
+                icon=":material/download:",
+            )
+            held = ", with held tiles" if job.arguments.get("include_held") else ""
+            st.caption(f"Made {dated(job.created_at)}{held}. It has no later labels.")
+            return

@@ -1,6 +1,6 @@
 """Large files in and out, streamed: Streamlit's uploader and download button hold them in memory."""
 
-from collections.abc import Callable
+import time
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,13 @@ from starlette.routing import Route
 from consensus.errors import DebrislabError
 from db.errors import NotFound
 from db.jobs import get_job
-from imagery.atomic import partial_path
 from imagery.disk_space import explained
 from labeling_app.server.api import Call, api_route, error_response, refusal_for, wrong_user
 from labeling_app.server.site import Site
 from labeling_app.workflows.exporting import DATASET, export_archive_path
-from labeling_app.workflows.imagery_folder import MAX_UPLOAD_BYTES, upload_target
+from labeling_app.workflows.imagery_folder import ImageryUpload
 from labeling_app.workflows.importing.uploads import LabelUpload
-from labeling_app.workflows.project import Project
-
-Target = Callable[[Project, str, str, int], Path]
-"""Takes an upload's batch, name and size. It refuses the file, or says where it goes."""
+from labeling_app.workflows.uploads import MAX_UPLOAD_BYTES, Upload
 
 
 def download_export(call: Call) -> Response | dict[str, Any]:
@@ -31,50 +27,45 @@ def download_export(call: Call) -> Response | dict[str, Any]:
         raise NotFound("That export is no longer in the project. Export again.")
     with call.project.store.read() as session:
         job = get_job(session, call.path["job"])
-    name = f"{job.arguments.get('format', DATASET)}-{job.id}.zip"
+    made = time.strftime("%Y-%m-%d-%H%M", time.localtime(job.created_at))
+    name = f"{job.arguments.get('format', DATASET)}-{made}.zip"
     return FileResponse(archive, filename=name, headers={"Cache-Control": "no-store"})
 
 
-def _label_target(project: Project, batch: str, name: str, size: int) -> Path:
-    return LabelUpload(project, batch).target(name, size)
-
-
-def _upload_route(site: Site, path: str, target_of: Target) -> Route:
+def _upload_route(site: Site, path: str, kind: type[Upload]) -> Route:
     async def upload(request: Request) -> Response:
         if refusal := wrong_user(request):
             return refusal
-        batch, name = request.path_params["batch"], request.query_params.get("name", "")
-        length = request.headers.get("content-length", "")
+        name, length = request.query_params.get("name", ""), request.headers.get("content-length", "")
         size = int(length) if length.isdecimal() and len(length) < 20 else 0
         try:
-            target = await anyio.to_thread.run_sync(target_of, site.project, batch, name, size)
-            await _receive(request, target)
+            target = await receive(request, name, size)
         except DebrislabError as error:
             return refusal_for(error)
         except ClientDisconnect:
             return Response(status_code=400)
         except OSError as error:
             return error_response(507, "unavailable", f"{name} could not be saved. {explained(error)}")
-        return JSONResponse({"name": target.name})
+        return JSONResponse({"name": target.name, "folder": target.parent.name})
 
-    address = f"{site.base}api/lead/{path}/{{batch}}"
-    return Route(address, upload, methods=["PUT"], max_body_size=MAX_UPLOAD_BYTES)
+    async def receive(request: Request, name: str, size: int) -> Path:
+        partial = await anyio.to_thread.run_sync(kind.admit, site.project, name, size)
+        try:
+            async with await anyio.open_file(partial, "wb") as file:
+                async for chunk in request.stream():
+                    await file.write(chunk)
+            return await anyio.to_thread.run_sync(
+                kind.take, site.project, request.state.user.id, name, partial
+            )
+        finally:
+            partial.unlink(missing_ok=True)
 
-
-async def _receive(request: Request, target: Path) -> None:
-    partial = partial_path(target)
-    try:
-        async with await anyio.open_file(partial, "wb") as file:
-            async for chunk in request.stream():
-                await file.write(chunk)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    return Route(f"{site.base}api/lead/{path}", upload, methods=["PUT"], max_body_size=MAX_UPLOAD_BYTES)
 
 
 def transfer_routes(site: Site) -> list[Route]:
     return [
-        _upload_route(site, "uploads", upload_target),
-        _upload_route(site, "label-uploads", _label_target),
+        _upload_route(site, "uploads", ImageryUpload),
+        _upload_route(site, "label-uploads", LabelUpload),
         api_route(site, "GET", "lead/exports/{job:int}", download_export, is_file=True),
     ]

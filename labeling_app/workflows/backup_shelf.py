@@ -1,5 +1,6 @@
 """The backups that lie in the project itself, and when the last one was made, wherever it went."""
 
+import os
 import re
 import time
 from contextlib import suppress
@@ -28,6 +29,10 @@ class ShelvedBackup:
 class LastBackup(BaseModel):
     made_at: float
     path: str
+
+    @property
+    def is_there(self) -> bool:
+        return os.path.isfile(self.path)  # noqa: PTH113 (Path's own raises if it may not look.)
 
 
 def new_backup_path(folder: Path, kind: str = "backup") -> Path:
@@ -67,5 +72,7 @@ def remember_backup(folder: Path, path: Path, made_at: float) -> None:
 
 def last_backup(folder: Path) -> LastBackup | None:
     with suppress(OSError, ValueError):
-        return LastBackup.model_validate_json((folder / BACKUPS / LAST_FILE).read_bytes())
+        last = LastBackup.model_validate_json((folder / BACKUPS / LAST_FILE).read_bytes())
+        shelved = folder / BACKUPS / Path(last.path).name  # It has moved if the project has.
+        return LastBackup(made_at=last.made_at, path=str(shelved)) if shelved.is_file() else last
     return None

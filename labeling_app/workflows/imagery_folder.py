@@ -3,33 +3,35 @@
 import re
 import shutil
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from consensus.errors import DebrislabError
 from imagery.ingest import IMAGE_SUFFIXES, SIDECAR_SUFFIXES, find_imagery
 from imagery.names import safe_file_name
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.uploads import Upload
 
-MAX_UPLOAD_BYTES = 20 * 2**30
 SPARE_DISK_BYTES = 2**30  # A full disk would stop people's answers from being saved.
 MAX_LISTED_FILES = 2000
 
 
-def _roots(project: Project) -> dict[str, Path]:
+def imagery_roots(project: Project) -> dict[str, Path]:
     """Uploads stay in the project, as the imagery folder may be read-only."""
     chosen = Path(project.settings.server.imagery_folder).expanduser()
-    return {"imagery": project.folder / chosen, "uploads": project.folder / "uploads"}
+    return {"imagery": project.folder / chosen, "uploads": project.folder / ImageryUpload.ROOT}
 
 
 def imagery_folder(project: Project) -> Path:
-    return _roots(project)["imagery"]
+    return imagery_roots(project)["imagery"]
 
 
 def imagery_choices(project: Project) -> dict[str, Path]:
     """What can be ingested, by the label to show: folders first, then single files."""
     folders: dict[str, Path] = {}
     files: dict[str, Path] = {}
-    for label, root in _roots(project).items():
+    for label, root in imagery_roots(project).items():
         found = [file.relative_to(root) for file in find_imagery([root])[0]]
         sizes = Counter(folder for file in found for folder in file.parents)
         for folder in sorted(sizes):
@@ -38,26 +40,62 @@ def imagery_choices(project: Project) -> dict[str, Path]:
     return folders | files
 
 
-def upload_folder(project: Project, batch: str) -> Path:
-    """Files sent together share a folder, so that sidecars lie beside their image."""
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d-[0-9a-f]{8}", batch):
-        raise DebrislabError(
-            "That is not an upload of this page. Reload the page and choose the files again."
-        )
-    return _roots(project)["uploads"] / batch
+class ImageryUpload(Upload):
+    """It is open until it is ingested. Its files then stay, as the event's sources."""
+
+    ROOT = "uploads"
+    IF_IN_TWICE = "ingest these first"
+
+    def close(self, lead_id: int) -> None:
+        """Sidecars that still lack their image go on to the next upload."""
+        (self.folder / f".open-{lead_id}").unlink(missing_ok=True)
+        for stray in self.strays():
+            stray.rename(self.open_or_begin(self.project, lead_id).folder / stray.name)
+
+    def strays(self) -> list[Path]:
+        """Its sidecars whose image is not in it."""
+        return [
+            path for path in self.files() if _is_sidecar(path.name) and not _has_image(self.folder, path.name)
+        ]
+
+    def earlier_with_image(self, sidecar: str) -> list[Path]:
+        """The other uploads that hold an image of that sidecar's name."""
+        others = set(self.folder.parent.glob("[!.]*/")) - {self.folder}
+        return sorted(folder for folder in others if _has_image(folder, sidecar))
+
+    def hand_over(self, sidecars: Sequence[Path], folder: Path) -> None:
+        """To an earlier upload, in place of its own."""
+        for path in sidecars:
+            with suppress(FileNotFoundError):
+                path.replace(folder / path.name)
+        self.drop([])
+
+    def _place_for(self, name: str) -> Path:
+        """A late sidecar joins its image, unless it may as well be of another flight with the same names."""
+        if _is_sidecar(name) and not _has_image(self.folder, name):
+            match self.earlier_with_image(name):
+                case [folder] if not (folder / name).exists():
+                    return folder / name
+        return self.folder / name
+
+    @staticmethod
+    def _check(project: Project, name: str, size: int) -> None:
+        if not safe_file_name(name).lower().endswith((*IMAGE_SUFFIXES, *SIDECAR_SUFFIXES)):
+            raise DebrislabError(
+                f"{name} is no image or sidecar. Upload GeoTIFF, PNG or JPEG files, unzipped."
+            )
+        if shutil.disk_usage(project.folder).free < size + SPARE_DISK_BYTES:
+            raise DebrislabError(f"The project's disk has no room for {name}. Free some space first.")
 
 
-def upload_target(project: Project, batch: str, name: str, size: int) -> Path:
-    target = upload_folder(project, batch) / safe_file_name(name)
-    if not target.name.lower().endswith((*IMAGE_SUFFIXES, *SIDECAR_SUFFIXES)):
-        raise DebrislabError(f"{name} is no image or sidecar. Upload GeoTIFF, PNG or JPEG files, unzipped.")
-    if target.exists():
-        raise DebrislabError(f"{name} is in this upload twice. Upload files of the same name separately.")
-    if not 0 < size <= MAX_UPLOAD_BYTES:
-        raise DebrislabError(
-            f"{name} is empty or above {MAX_UPLOAD_BYTES >> 30} GB. Use the imagery folder for it."
-        )
-    if shutil.disk_usage(project.folder).free < size + SPARE_DISK_BYTES:
-        raise DebrislabError(f"The project's disk has no room for {name}. Free some space first.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return target
+def _is_sidecar(name: str) -> bool:
+    return name.lower().endswith(SIDECAR_SUFFIXES)
+
+
+def _has_image(folder: Path, sidecar: str) -> bool:
+    """a.tif has a.tfw, a.prj, a.aux.xml and a.tif.aux.xml."""
+    stem = re.sub(r"(\.aux)?\.[^.]*$", "", sidecar, flags=re.IGNORECASE)
+    suffixes = [""] if stem.lower().endswith(IMAGE_SUFFIXES) else IMAGE_SUFFIXES
+    return any(
+        (folder / f"{stem}{cased}").is_file() for suffix in suffixes for cased in (suffix, suffix.upper())
+    )

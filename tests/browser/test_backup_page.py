@@ -1,5 +1,7 @@
 """On PostgreSQL with a password, so that the real server and its jobs run there too."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -43,6 +45,8 @@ def test_a_lead_backs_up_downloads_checks_and_deletes(server, open_page, tmp_pat
     page.get_by_role("button", name="Delete it for good").click()
     expect(page.get_by_text("Deleted backup-")).to_be_visible()
     assert not shelved_backups(project.folder)
+    expect(page.get_by_text("has been deleted or moved. The project holds none")).to_be_visible()
+    expect(page.get_by_text(re.compile("The last backup was made|Wrote "))).to_have_count(0)
 
 
 def test_only_backups_can_be_downloaded(server):

@@ -91,9 +91,9 @@ def _exported(project):
 
 def _ready_label_import(project, inputs):
     upload = LabelUpload(project, BATCH)
-    upload.remove()
+    upload.files_folder.mkdir(parents=True, exist_ok=True)
     for tile in tiles_of(project)[:6]:
-        Image.fromarray(box(tile.id % 9)).save(upload.target(f"{tile.name}.png", 1000))
+        Image.fromarray(box(tile.id % 9)).save(upload.files_folder / f"{tile.name}.png")
     return {"batch": BATCH, "options": {"annotator": "Earlier"}}
 
 

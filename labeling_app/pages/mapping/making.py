@@ -14,7 +14,7 @@ from labeling_app.pages.visit import Visit
 from labeling_app.workflows.event_maps.inputs import (
     SHAPEFILE_SUFFIXES,
     ZONE_SUFFIXES,
-    store_zones,
+    offer_zones,
     stored_zones,
 )
 from labeling_app.workflows.event_maps.results import EventMap
@@ -29,11 +29,16 @@ class MapOrder:
 
     def start(self, visit: Visit) -> None:
         with showing_errors():
-            if self.uploads:
-                files = {upload.name: upload.getvalue() for upload in self.uploads}
-                store_zones(visit.project, self.made.event_id, files)
-            ids = {"event_id": self.made.event_id, "model_id": self.made.model_id}
-            start_and_follow(visit, JobKind.MAP, **ids, by_zone=self.by_zone, zones_layer=self.zones_layer)
+            files = {upload.name: upload.getvalue() for upload in self.uploads}
+            start_and_follow(
+                visit,
+                JobKind.MAP,
+                event_id=self.made.event_id,
+                model_id=self.made.model_id,
+                by_zone=self.by_zone,
+                zones_layer=self.zones_layer,
+                new_zones=offer_zones(visit.project, files) if files else None,
+            )
 
 
 def ask_which_map(
@@ -71,9 +76,7 @@ def offer_to_make(made: EventMap, last: Job | None) -> MapOrder | None:
         if not uploads and (stored := stored_zones(made.project, made.event_id)):
             by_zone = st.checkbox("Use the zones uploaded before:", before.get("by_zone", True))
             st.text(stored.name)
-        layer = st.text_input(
-            "Layer, if the file has several (--zones-layer)", before.get("zones_layer") or ""
-        )
+        layer = st.text_input("Layer, if the file has several", before.get("zones_layer") or "")
 
     stopped = last and before.get("model_id") == made.model_id and last.state is not JobState.DONE
     if made.is_begun and not is_live(last) and (stopped or not made.summary()):

@@ -1,20 +1,21 @@
 """What an event's map is made from: its imagery and a lead's zones."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db.tables import Event
-from imagery.atomic import scratch_folder
+from imagery.atomic import remove_whole, whole_folder
 from imagery.disk_space import require_room
 from imagery.ingest import Bbox, Source, Url
+from imagery.map_products import read_zones
 from imagery.names import safe_file_name
 from imagery.progress import Progress, silent
 from labeling_app.workflows.event_maps.stored_tiles import tiles_in_place_of
 from labeling_app.workflows.event_sources import Ingested, event_sources
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.uploads import batch_folder, new_batch
 from labeling_app.workflows.wording import counted
 
 ZONE_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
@@ -83,22 +84,43 @@ def _zones_folder(project: Project, event_id: int) -> Path:
     return project.folder / "zones" / f"event-{event_id}"
 
 
+def _offer_folder(project: Project, offer: str) -> Path:
+    return batch_folder(project.folder / "imports", offer)
+
+
+def _zones_in(folder: Path) -> Path | None:
+    return next((path for path in folder.glob("*") if path.suffix.lower() in ZONE_SUFFIXES), None)
+
+
 def stored_zones(project: Project, event_id: int) -> Path | None:
-    files = _zones_folder(project, event_id).glob("*")
-    return next((path for path in files if path.suffix.lower() in ZONE_SUFFIXES), None)
+    return _zones_in(_zones_folder(project, event_id))
 
 
-def store_zones(project: Project, event_id: int, files: Mapping[str, bytes]) -> None:
-    """In place of the event's earlier zones. The job reads them, so that no file can stall the server."""
+def offer_zones(project: Project, files: Mapping[str, bytes]) -> str:
+    """Sets them aside for `take_zones`. A job does that, so that no file can stall the server."""
     if sum(Path(name).suffix.lower() in ZONE_SUFFIXES for name in files) != 1:
         raise DebrislabError(
             "Upload one set of zones: a GeoJSON, a GeoPackage, a zipped Shapefile, or a .shp together with "
             "its .shx, .dbf and .prj."
         )
-    folder = _zones_folder(project, event_id)
     require_room(project.folder, sum(map(len, files.values())))
-    with scratch_folder(folder) as scratch:
+    with whole_folder(_offer_folder(project, offer := new_batch())) as folder:
         for name, content in files.items():
-            (scratch / f"{safe_file_name(Path(name).stem)}{Path(name).suffix.lower()}").write_bytes(content)
-        shutil.rmtree(folder, ignore_errors=True)
-        scratch.rename(folder)
+            (folder / f"{safe_file_name(Path(name).stem)}{Path(name).suffix.lower()}").write_bytes(content)
+    return offer
+
+
+def take_zones(project: Project, event_id: int, offer: str, layer: str | None) -> None:
+    """They replace the event's earlier zones only once they have been read."""
+    offered, kept = _offer_folder(project, offer), _zones_folder(project, event_id)
+    if (path := _zones_in(offered)) is None:
+        raise DebrislabError("These zones are no longer in the project. Upload them again.")
+    try:
+        read_zones(path, layer)
+    except DebrislabError as error:
+        remove_whole(offered)
+        earlier = stored_zones(project, event_id)
+        raise DebrislabError(f"{error} The event keeps {earlier.name}." if earlier else str(error)) from error
+    kept.parent.mkdir(exist_ok=True)
+    remove_whole(kept)
+    offered.rename(kept)

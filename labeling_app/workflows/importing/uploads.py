@@ -1,18 +1,22 @@
 """Label files sent from a browser, which wait in the project until they are imported."""
 
+import hashlib
 import json
 import shutil
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Self
 
 from consensus.errors import DebrislabError
 from imagery.atomic import write_whole
 from imagery.disk_space import require_room
 from imagery.label_formats.mask_images import MASK_SUFFIXES
 from imagery.names import safe_file_name
-from labeling_app.workflows.imagery_folder import MAX_UPLOAD_BYTES, upload_folder
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.uploads import Upload
 
 LABEL_SUFFIXES = (".zip", ".json", ".geojson", *MASK_SUFFIXES)
 KEPT_SECONDS = 7 * 24 * 3600
@@ -26,42 +30,44 @@ class Questions:
 
     unknown_classes: list[str] = field(default_factory=list)
     people: list[str] = field(default_factory=list)
+    about: str = ""
+    """The `listing` of the files that it read."""
 
 
-class LabelUpload:
-    """Files that were sent together."""
+def listing(files: Sequence[Path]) -> str:
+    """Changes when a file is added, removed or sent anew."""
+    facts = []
+    for path in files:
+        with suppress(FileNotFoundError):
+            facts.append((path.name, path.stat().st_size, path.stat().st_mtime_ns))
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+class LabelUpload(Upload):
+    ROOT = "imports"
+    IF_IN_TWICE = "import these first, or put the folders in a zip"
 
     def __init__(self, project: Project, batch: str) -> None:
-        self._folder = project.folder / "imports" / upload_folder(project, batch).name
-
-    def target(self, name: str, size: int) -> Path:
-        target = self._folder / "files" / safe_file_name(name)
-        if target.suffix.lower() not in LABEL_SUFFIXES:
-            raise DebrislabError(f"{name} holds no labels. Upload {', '.join(LABEL_SUFFIXES)} files.")
-        if target.exists():
-            raise DebrislabError(f"{name} is in this upload twice. Put the folders in a zip instead.")
-        if not 0 < size <= MAX_UPLOAD_BYTES:
-            raise DebrislabError(f"{name} is empty or above {MAX_UPLOAD_BYTES >> 30} GB. Upload it in parts.")
-        if not self._folder.exists():
-            self._remove_forgotten()
-        require_room(target, size)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return target
-
-    def files(self) -> list[Path]:
-        return sorted(self._folder.glob("files/[!.]*"))
+        super().__init__(project, batch)
+        self.files_folder = self.folder / "files"
 
     def questions(self) -> Questions:
-        path = self._folder / "questions.json"
+        path = self.folder / "questions.json"
         return Questions(**json.loads(path.read_bytes())) if path.is_file() else Questions()
 
     def ask(self, questions: Questions) -> None:
-        write_whole(self._folder / "questions.json", json.dumps(asdict(questions)).encode())
+        write_whole(self.folder / "questions.json", json.dumps(asdict(questions)).encode())
 
-    def remove(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+    @staticmethod
+    def _check(project: Project, name: str, size: int) -> None:
+        if not safe_file_name(name).lower().endswith(LABEL_SUFFIXES):
+            raise DebrislabError(f"{name} holds no labels. Upload {', '.join(LABEL_SUFFIXES)} files.")
+        require_room(project.folder, size)
 
-    def _remove_forgotten(self) -> None:
-        for folder in self._folder.parent.glob("*"):
-            if time.time() - folder.stat().st_mtime > KEPT_SECONDS:
-                shutil.rmtree(folder, ignore_errors=True)
+    @classmethod
+    def _begin(cls, project: Project, lead_id: int) -> Self:
+        for folder in (project.folder / cls.ROOT).glob("[!.]*"):
+            with suppress(FileNotFoundError):
+                if time.time() - folder.stat().st_mtime > KEPT_SECONDS:
+                    shutil.rmtree(folder, ignore_errors=True)
+        return super()._begin(project, lead_id)

@@ -14,7 +14,7 @@ from db.vocabulary import Role, TileState
 from imagery.ingest import Bbox, Url
 from labeling_app.jobs.event_map import TimeLeft
 from labeling_app.jobs.mapping.model import MapModel
-from labeling_app.workflows.event_maps.inputs import event_imagery, store_zones, stored_zones
+from labeling_app.workflows.event_maps.inputs import event_imagery, offer_zones, stored_zones, take_zones
 from labeling_app.workflows.event_sources import event_sources, record_sources
 from labeling_app.workflows.status import project_events
 from tests.event_maps import TILE_PIXELS, add_model, map_event, project_with_flights, tile_in, tiny_model
@@ -110,15 +110,26 @@ def test_plain_images_and_urls_are_explained_and_only_ingested_areas_are_mapped(
     assert str(imagery.bbox) == "-85.5,29.8,-85.2,30"
 
 
-def test_uploaded_zones_replace_the_earlier_ones_and_a_bad_file_stops_the_job_early(project):
-    store_zones(project, 1, {"../old.SHP": b"", "old.dbf": b""})
-    assert stored_zones(project, 1) == project.folder / "zones/event-1/old.shp"
+def test_uploaded_zones_replace_the_earlier_ones_only_once_they_are_read(project):
+    def geojson(shape):
+        return shapely.to_geojson(shape).encode()
+
+    county = geojson(shapely.box(-86, 29.5, -85, 30.5))
+    take_zones(project, 1, offer_zones(project, {"../county.GEOJSON": county}), None)
+    good = project.folder / "zones/event-1/county.geojson"
     with pytest.raises(DebrislabError, match="one set of zones"):
-        store_zones(project, 1, {"a.gpkg": b"", "b.gpkg": b""})
-    store_zones(project, 1, {"hydrant.geojson": shapely.to_geojson(shapely.Point(-85, 30)).encode()})
-    with pytest.raises(DebrislabError, match=r"hydrant\.geojson holds no polygons"):
-        map_event(project, by_zone=True)
-    assert not list(project.folder.glob("maps/**/*.png"))
+        offer_zones(project, {"a.gpkg": b"", "b.gpkg": b""})
+    for files, fault in [
+        ({"county.geojson": geojson(shapely.Point(-85, 30))}, "holds no polygons"),
+        ({"cut.shp": b"", "cut.dbf": b""}, "cut.shp"),
+    ]:
+        with pytest.raises(DebrislabError, match=rf"{fault}.* The event keeps county\.geojson"):
+            map_event(project, by_zone=True, new_zones=offer_zones(project, files))
+        assert stored_zones(project, 1) == good and good.read_bytes() == county
+    assert not list(project.folder.glob("maps/**/*.png")) and not list(project.folder.glob("imports/*"))
+
+    made = map_event(project, by_zone=True, new_zones=offer_zones(project, {"city.json": county}))
+    assert made.summary()["zones"]["file"] == "city.json" and not good.exists()
 
 
 def test_time_left_ignores_loading_and_resumed_work():

@@ -139,22 +139,3 @@ def test_only_a_lead_corrects_and_only_what_they_saw(server, join, painter):
     assert correct(lead, seen) == 422
     assert correct(lead, basis_of(server.project, painter.tile)) == 200
     assert tile_now(server.project, painter.tile).settled
-
-
-def test_an_upload_lands_in_its_own_folder_whatever_its_name(server, join):
-    def upload(member, name, batch="2025-01-01-0123abcd"):
-        return member.http.put(
-            f"api/lead/uploads/{batch}", params={"name": name}, content=b"pixels"
-        ).status_code
-
-    lead = join(Role.LEAD)
-    assert upload(join(), "a.tif") == 403
-    assert upload(lead, "../../outside.tif") == 200
-    assert [upload(lead, "../../outside.tif"), upload(lead, "run.exe"), upload(lead, "a.tif", "tiles")] == [
-        422
-    ] * 3
-    (saved,) = server.project.folder.rglob("*outside*")
-    assert (
-        saved.parent == server.project.folder / "uploads/2025-01-01-0123abcd"
-        and saved.read_bytes() == b"pixels"
-    )

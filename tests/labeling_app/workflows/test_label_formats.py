@@ -1,7 +1,6 @@
 """Other tools' formats, into a project and out of it."""
 
 import json
-import os
 import time
 import zipfile
 
@@ -21,7 +20,6 @@ from labeling_app.workflows.exporting import (
     remove_other_archives,
 )
 from labeling_app.workflows.importing import ImportOptions, import_labels
-from labeling_app.workflows.importing.uploads import KEPT_SECONDS, LabelUpload
 from labeling_app.workflows.positives import count_positives
 from labeling_app.workflows.status import project_status
 from tests.imagery.label_formats.reading import save_json
@@ -270,18 +268,3 @@ def test_positives_are_counted_as_an_export_labels_them_under_a_rule_that_learns
     export_dataset(project, tmp_path / "out")
     exported = json.loads((tmp_path / "out/dataset.json").read_text())["counts"]["positive"]
     assert count_positives(project) == exported != project_status(project).count(positive=True)
-
-
-def test_an_upload_stays_in_its_folder_and_goes_when_forgotten(team_work):
-    old, new = (LabelUpload(team_work, f"2026-01-01-0000000{digit}") for digit in "12")
-    target = old.target("../../debrislab.toml.json", 2)
-    target.write_text("{}")
-    assert old.files() == [target] and target.is_relative_to(team_work.folder / "imports")
-    for name, cause in (("run.exe", "holds no labels"), ("../../debrislab.toml.json", "twice")):
-        with pytest.raises(DebrislabError, match=cause):
-            old.target(name, 2)
-    with pytest.raises(DebrislabError, match="not an upload"):
-        LabelUpload(team_work, "../tiles")
-    os.utime(target.parent.parent, (0, time.time() - KEPT_SECONDS - 1))
-    new.target("a.zip", 2)
-    assert not old.files()

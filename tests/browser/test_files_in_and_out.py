@@ -1,0 +1,116 @@
+"""Uploads in several goes, the export on offer, and how refusals read on those pages."""
+
+import re
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from db import jobs
+from db.vocabulary import JobKind, JobState, Role
+from labeling_app.jobs.running import run_job
+from labeling_app.workflows.event_sources import recorded_sources
+from labeling_app.workflows.exporting import export_archive_path
+from labeling_app.workflows.job_control import add_job, record_outcome
+from tests.imagery.rasters import texture
+from tests.projects import add_person, answer_tile, box, make_project, tiles_of
+from tests.serving import Server
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(make_project(tmp_path_factory.mktemp("files"), annotators=1)) as server:
+        server.lead = add_person(server.project, "Second lead", Role.LEAD)
+        yield server
+
+
+def upload(page, *paths, then):
+    expect(page.locator("input[type=file]")).to_be_enabled()
+    page.locator("input[type=file]").set_input_files(paths)
+    expect(page.get_by_text(then)).to_be_visible()
+
+
+def world_file(path, west):
+    path.write_text(f"1\n0\n0\n-1\n{west + 0.5}\n3299999.5\n")
+    return path
+
+
+def test_imagery_and_its_sidecars_come_in_several_goes(server, open_page, tmp_path):
+    for seed, name in enumerate(("west --crs.png", "east.png")):
+        Image.fromarray(texture(50, 50, seed=seed).transpose(1, 2, 0)).save(tmp_path / name)
+    page = open_page(server, server.lead, "imagery")
+    upload(page, tmp_path / "west --crs.png", then="1 file so far")
+    upload(page, tmp_path / "east.png", then="2 files so far")
+    expect(page.get_by_text(re.compile(r"uploads/[-\w]+/ \(2 in all\)"))).to_be_visible()
+    page.reload()
+    upload(page, world_file(tmp_path / "west --crs.pgw", 500_000), then="3 files so far")
+    upload(page, world_file(tmp_path / "east.pgw", 500_050), then="4 files so far")
+    page.get_by_label("Event", exact=True).fill("Coast")
+    page.get_by_role("button", name="Ingest").click()
+    expect(page.get_by_text("does not say in which coordinate system")).to_be_visible()
+    # WORDING
+
+    upload(page, world_file(tmp_path / "east.pgw", 500_100), then="wait for their image: east.pgw")
+    page.get_by_role("button", name="Use them there").click()
+    expect(page.get_by_text("Put east.pgw beside the images")).to_be_visible()
+    page.get_by_text("More options").click()
+    page.get_by_label("CRS, for files").fill("EPSG:32616")
+    page.get_by_role("button", name="Ingest").click()
+    expect(page.get_by_text("Added 2 tiles")).to_be_visible()
+    columns = sorted(tile.cell_column for tile in tiles_of(server.project) if tile.cell_column is not None)
+    assert columns[1] - columns[0] == 2
+    [folder] = {
+        one.source.path.parent for one in recorded_sources(server.project) if one.event.name == "Coast"
+    }
+
+    upload(page, tmp_path / "east.png", then="1 file so far")
+    expect(page.get_by_text(re.compile(r"uploads/[-\w]+/ \(1 in all\)"))).to_be_visible()
+    expect(page.get_by_text(f"uploads/{folder.name}/ (2 in all)")).to_have_count(0)
+
+
+def test_labels_come_in_several_goes_and_only_what_was_tried_is_imported(server, open_page, tmp_path):
+    first, second, wrong = (tmp_path / f"t0{number}.png" for number in range(3))
+    for path in (first, second, wrong):
+        Image.fromarray(box()).save(path)
+    page = open_page(server, server.lead, "transfer")
+    imports = page.get_by_role("button", name="Import", exact=True)
+    upload(page, first, then="1 file so far")
+    page.get_by_label("Whose labels they are").fill("Earlier work")
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.get_by_text("Would import 1 mask")).to_be_visible()
+    expect(imports).to_be_enabled()
+
+    upload(page, second, wrong, then="3 files so far")
+    expect(imports).to_be_disabled()
+    expect(page.get_by_text("Would import")).to_have_count(0)
+    page.get_by_role("button", name="Remove", exact=True).click()
+    page.get_by_role("combobox", name="Files to remove").click()
+    page.get_by_role("option", name=wrong.name).click()
+    page.get_by_text("Files to remove").click()
+    page.get_by_role("button", name="Remove 1 file").click()
+    expect(page.get_by_text("2 files so far")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.get_by_text("Would import 2 masks")).to_be_visible()
+    imports.click()
+    expect(page.get_by_text("Imported 2 masks")).to_be_visible()
+    expect(page.get_by_text("so far")).to_have_count(0)
+
+
+def test_the_export_on_offer_has_its_date_and_outlasts_a_failed_one(server, open_page):
+    project = server.project
+    answer_tile(project, tiles_of(project)[3].id, {server.lead: box()})
+    run_job(project, made := add_job(project, JobKind.EXPORT, {"include_held": False}))
+    with project.store.write() as session:
+        jobs.get_job(session, made).created_at -= 3.5 * 24 * 3600
+    record_outcome(project, add_job(project, JobKind.EXPORT, {}), JobState.FAILED, "The disk is full.")
+    page = open_page(server, server.lead, "transfer")
+    day = re.search(r"\d{4}-\d\d-\d\d", page.get_by_text("Made 3 days ago, on").inner_text())[0]
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.suggested_filename.startswith(f"dataset-{day}-")
+
+    export_archive_path(project, made).unlink()
+    page.reload()
+    expect(page.get_by_role("button", name="Every decision by a lead")).to_be_visible()
+    expect(page.get_by_role("link", name="Download")).to_have_count(0)
