@@ -15,6 +15,7 @@ from labeling_app.jobs.mapping.run import MapOptions, make_map
 from labeling_app.workflows.event_maps.inputs import event_imagery, stored_zones, take_zones
 from labeling_app.workflows.event_maps.labels import HumanLabels
 from labeling_app.workflows.event_maps.results import EventMap
+from labeling_app.workflows.rewording import for_browser
 from labeling_app.workflows.status import project_events
 from labeling_app.workflows.wording import counted
 from training.model_card import read_card
@@ -47,7 +48,10 @@ def run_event_map(
         if own_scale is None:
             notes.append(f"The model records no scale, so it was run on {event.tile_meters:g} m tiles.")
         told = replace(facts, title=event.name, model=f"model {model_id}", sources=imagery.names, notes=notes)
-        return blocks.amended(labels.amend), replace(told, labelled_m2=labels.ground_m2(progress))
+        failures = [for_browser(project, failure) for failure in facts.failures]  # They go into the report.
+        return blocks.amended(labels.amend), replace(
+            told, failures=failures, labelled_m2=labels.ground_m2(progress)
+        )
 
     options = MapOptions(
         tile_meters=own_scale or event.tile_meters,

@@ -7,7 +7,7 @@ import streamlit as st
 
 from db.tables import Job
 from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
-from labeling_app.pages.messages import show_outcome, showing_errors
+from labeling_app.pages.messages import in_page_words, show_outcome, showing_errors
 from labeling_app.pages.visit import Visit, require_visit
 from labeling_app.workflows.job_control import cancel_job, recent_jobs, start_job
 
@@ -33,7 +33,7 @@ def show_job(
             heading = f"Last {job.kind.replace('-', ' ')}: {job.state}"
             show_outcome(job.outcome, failed=job.state is not JobState.DONE, heading=heading)
             if job.log:
-                st.expander("Log").text(job.log)
+                st.expander("Log").text(in_page_words(job.log))
     return job
 
 
@@ -48,7 +48,7 @@ def _follow(visit: Visit, kinds: Collection[JobKind], while_running: Callable[[]
         st.text(f"{step}: {job.done:,} of {job.total:,}" if job.total else f"{step} …")
         st.progress(min(job.done / job.total, 1.0) if job.total else 0.0)
         if job.log:
-            st.text(job.log.strip())
+            st.text(in_page_words(job.log.strip()))
         with st.container():
             while_running()
         if st.button("Cancelling …" if job.cancel_requested else "Cancel", disabled=job.cancel_requested):

@@ -7,6 +7,8 @@ from typing import NoReturn
 import streamlit as st
 
 from consensus.errors import DebrislabError
+from labeling_app.pages.visit import visited_project
+from labeling_app.workflows.rewording import for_browser
 
 _PENDING = "pending_message"
 
@@ -15,7 +17,12 @@ def show_outcome(text: str, *, failed: bool = False, heading: str | None = None)
     colour, icon = ("red", "error") if failed else ("green", "check_circle")
     with st.container(border=True, gap="xsmall"):
         st.markdown(f":{colour}[:material/{icon}: **{heading or ('Not done' if failed else 'Done')}**]")
-        st.text(text)
+        st.text(in_page_words(text))
+
+
+def in_page_words(message: str) -> str:
+    """For whatever was written outside the pages: an error, a job's outcome or log, a map's notes."""
+    return for_browser(visited_project(), message)
 
 
 @contextmanager

@@ -59,7 +59,13 @@ def require_visit(site: Site) -> Visit:
         )
         link_to(site, "sign-in", "Sign in")
         st.stop()
+    st.session_state["project"] = site.project
     return Visit(site, user, token)
+
+
+def visited_project() -> Project:
+    project: Project = st.session_state["project"]
+    return project
 
 
 def watch_sign_in(visit: Visit) -> None:

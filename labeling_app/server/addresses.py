@@ -15,7 +15,9 @@ MAX_PATH_LENGTH = 2000
 def misaddressed(site: Site, connection: HTTPConnection) -> Response | None:
     host, path = connection.headers.get("host", ""), connection.scope["path"]
     if _host_name(host) not in site.allowed_hosts:
-        text = "This project is not served under this name. A lead can add it with --public-url."
+        text = (
+            "This project is not served under this name. Whoever runs the server can make it the public URL."
+        )
         return plain_page(400, "Unknown address", text)
     # Refused here, as Streamlit would look this computer up on the internet to judge a foreign origin.
     if connection.headers.get("origin") not in (

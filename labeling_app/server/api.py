@@ -18,6 +18,7 @@ from db.store import StoreUnavailable
 from db.tables import User
 from labeling_app.server.site import Site
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.rewording import for_browser
 
 MAX_BODY_BYTES = 128 * 2**10
 MAX_MASK_BODY_BYTES = 8 * 2**20  # The noisiest 1024 px mask takes half of it.
@@ -74,14 +75,14 @@ def api_route(
 
 def _answer(handler: Handler, call: Call) -> Response:
     if any(isinstance(part, int) and part >= ID_LIMIT for part in call.path.values()):
-        return refusal_for(NotFound("Nothing in this project has such a number."))
+        return refusal_for(call.project, NotFound("Nothing in this project has such a number."))
     try:
         result = handler(call)
     except (DebrislabError, ValidationError) as error:
-        return refusal_for(error)
+        return refusal_for(call.project, error)
     if isinstance(result, FileResponse) and not Path(result.path).is_file():
         return refusal_for(
-            NotFound("That file is missing from the project. A lead can run `debrislab check`.")
+            call.project, NotFound("That file is missing from the project. A lead can run `debrislab check`.")
         )
     if isinstance(result, Response):
         return result
@@ -100,20 +101,21 @@ def wrong_user(request: Request) -> Response | None:
     )
 
 
-def refusal_for(error: DebrislabError | ValidationError) -> Response:
+def refusal_for(project: Project, error: DebrislabError | ValidationError) -> Response:
     match error:
         case ValidationError():
             fault = error.errors(include_input=False)[0]
             where = ".".join(map(str, fault["loc"])) or "body"
             return error_response(400, "refused", f"The request is malformed: {where}: {fault['msg']}.")
         case StoreUnavailable():
-            return error_response(503, "unavailable", str(error))
+            status, code = 503, "unavailable"
         case Forbidden():
-            return error_response(403, "refused", str(error))
+            status, code = 403, "refused"
         case NotFound():
-            return error_response(404, "refused", str(error))
+            status, code = 404, "refused"
         case _:
-            return error_response(422, "refused", str(error))
+            status, code = 422, "refused"
+    return error_response(status, code, for_browser(project, str(error)))
 
 
 def error_response(status: int, code: str, message: str, **details: Any) -> Response:

@@ -18,6 +18,7 @@ from labeling_app.server.site import Site
 from labeling_app.workflows.exporting import DATASET, export_archive_path
 from labeling_app.workflows.imagery_folder import ImageryUpload
 from labeling_app.workflows.importing.uploads import LabelUpload
+from labeling_app.workflows.rewording import for_browser
 from labeling_app.workflows.uploads import MAX_UPLOAD_BYTES, Upload
 
 
@@ -41,11 +42,12 @@ def _upload_route(site: Site, path: str, kind: type[Upload]) -> Route:
         try:
             target = await receive(request, name, size)
         except DebrislabError as error:
-            return refusal_for(error)
+            return refusal_for(site.project, error)
         except ClientDisconnect:
             return Response(status_code=400)
         except OSError as error:
-            return error_response(507, "unavailable", f"{name} could not be saved. {explained(error)}")
+            reason = for_browser(site.project, explained(error))
+            return error_response(507, "unavailable", f"{name} could not be saved. {reason}")
         return JSONResponse({"name": target.name, "folder": target.parent.name})
 
     async def receive(request: Request, name: str, size: int) -> Path:

@@ -1,5 +1,6 @@
 """The one folder that a browser may read imagery from, and upload to."""
 
+import os
 import re
 import shutil
 from collections import Counter
@@ -19,7 +20,7 @@ MAX_LISTED_FILES = 2000
 
 def imagery_roots(project: Project) -> dict[str, Path]:
     """Uploads stay in the project, as the imagery folder may be read-only."""
-    chosen = Path(project.settings.server.imagery_folder).expanduser()
+    chosen = os.path.expanduser(project.settings.server.imagery_folder)  # noqa: PTH111 (Path's own may raise.)
     return {"imagery": project.folder / chosen, "uploads": project.folder / ImageryUpload.ROOT}
 
 

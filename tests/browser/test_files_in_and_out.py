@@ -47,13 +47,16 @@ def test_imagery_and_its_sidecars_come_in_several_goes(server, open_page, tmp_pa
     upload(page, world_file(tmp_path / "east.pgw", 500_050), then="4 files so far")
     page.get_by_label("Event", exact=True).fill("Coast")
     page.get_by_role("button", name="Ingest").click()
-    expect(page.get_by_text("does not say in which coordinate system")).to_be_visible()
-    # WORDING
+    said = page.get_by_text("does not say in which coordinate system").inner_text()
+    assert re.search(
+        r'(?m)^uploads/[-\w]+/west --crs\.png has map .* Fill in "CRS" under "More options"', said
+    )
+    assert "--" not in page.get_by_test_id("stMain").inner_text().replace("west --crs", "")
 
     upload(page, world_file(tmp_path / "east.pgw", 500_100), then="wait for their image: east.pgw")
     page.get_by_role("button", name="Use them there").click()
     expect(page.get_by_text("Put east.pgw beside the images")).to_be_visible()
-    page.get_by_text("More options").click()
+    page.get_by_text("More options", exact=True).click()
     page.get_by_label("CRS, for files").fill("EPSG:32616")
     page.get_by_role("button", name="Ingest").click()
     expect(page.get_by_text("Added 2 tiles")).to_be_visible()

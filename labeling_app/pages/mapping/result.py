@@ -9,7 +9,7 @@ from db.tables import Event
 from imagery.map_products.report import MOST_LISTED, area_text, share_text
 from labeling_app.pages.mapping.sending import offer_to_send
 from labeling_app.pages.mapping.viewer import look_at, map_address, show_viewer
-from labeling_app.pages.messages import show_outcome
+from labeling_app.pages.messages import in_page_words, show_outcome
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.event_maps.results import DOWNLOADS, EventMap
 
@@ -71,7 +71,7 @@ def _show_notes(summary: dict[str, Any]) -> None:
         "and zones, and runs the model only on new imagery."
     )
     if summary["notes"]:
-        st.text("\n".join(summary["notes"][:MOST_LISTED]))
+        st.text(in_page_words("\n".join(summary["notes"][:MOST_LISTED])))
 
 
 def _show_zones(zones: dict[str, Any]) -> None:

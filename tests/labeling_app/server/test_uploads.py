@@ -8,6 +8,7 @@ import pytest
 from db.vocabulary import Role
 from labeling_app.workflows.imagery_folder import ImageryUpload
 from labeling_app.workflows.importing.uploads import KEPT_SECONDS, LabelUpload, listing
+from tests.projects import tiles_of
 
 KINDS = [("uploads", ImageryUpload), ("label-uploads", LabelUpload)]
 
@@ -83,3 +84,16 @@ def test_labels_left_for_a_week_go_with_the_next_upload(server, join):
     os.utime(old.folder, (0, time.time() - KEPT_SECONDS - 1))
     put(join(Role.LEAD), "a.zip", route="label-uploads")
     assert not old.files()
+
+
+def test_a_refusal_names_a_pages_button_and_no_folder_of_the_server(server, join):
+    lead, tile = join(Role.LEAD), tiles_of(server.project)[-1]
+    picture = server.project.tile_path(tile.content_hash)
+    aside = picture.rename(picture.with_suffix(".aside"))
+    replies = [
+        lead.http.get(path) for path in (f"api/tiles/{tile.id}/image", f"api/lead/tiles/{tile.id}/thumbnail")
+    ]
+    aside.rename(picture)
+    missing, unreadable = (reply.json()["message"] for reply in replies)
+    assert '"Check now"' in missing
+    assert f"tiles/{picture.parent.name}/" in unreadable and str(server.project.folder) not in unreadable
