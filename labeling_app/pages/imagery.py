@@ -19,7 +19,7 @@ from labeling_app.workflows.imagery_folder import ImageryUpload, imagery_choices
 from labeling_app.workflows.ingesting import IngestOptions
 from labeling_app.workflows.status import project_events
 
-_CHOSEN = "chosen_imagery"
+_CHOSEN, _SENT = "chosen_imagery", "chosen_imagery_was_sent"
 
 
 def show_imagery(visit: Visit) -> None:
@@ -54,13 +54,14 @@ def show_imagery(visit: Visit) -> None:
                 clean_name(options.event, "event")
                 if upload and any(path in (upload.folder.parent, upload.folder, *files) for path in chosen):
                     upload.close(visit.user.id)
+                st.session_state[_SENT] = True
                 start_and_follow(visit, JobKind.INGEST, paths=list(map(str, chosen)), options=asdict(options))
 
 
 def _choose_too(folders: list[Path], last: Job | None) -> None:
-    """What was chosen stays so, unless it has gone into an event: the new files may be of another."""
-    taken = last.arguments["paths"] if last and (is_live(last) or last.state is JobState.DONE) else []
-    kept = [path for path in st.session_state[_CHOSEN] if str(path) not in taken]
+    """What was chosen stays so, unless it has just gone into an event: the new files may be of another."""
+    is_spent = st.session_state.pop(_SENT, False) and last and (is_live(last) or last.state is JobState.DONE)
+    kept = [] if is_spent else st.session_state[_CHOSEN]
     st.session_state[_CHOSEN] = list(dict.fromkeys([*kept, *folders]))
 
 
@@ -69,11 +70,14 @@ def _ask_which(choices: dict[str, Path]) -> list[Path]:
 
     def keep() -> None:
         st.session_state[_CHOSEN] = [choices[label] for label in st.session_state["imagery-labels"]]
+        st.session_state[_SENT] = False
 
     labels = {path: label for label, path in choices.items()}
     chosen = [path for path in st.session_state[_CHOSEN] if path in labels]
     st.session_state["imagery-labels"] = [labels[path] for path in chosen]
-    st.multiselect("Files and folders", choices, key="imagery-labels", on_change=keep, select_all=False)
+    st.multiselect(
+        "Files and folders", choices, key="imagery-labels", on_change=keep, select_all=False, wrap=True
+    )
     return chosen
 
 

@@ -52,5 +52,5 @@ def _offer_newest(visit: Visit) -> None:
                 icon=":material/download:",
             )
             held = ", with held tiles" if job.arguments.get("include_held") else ""
-            st.caption(f"Made {dated(job.created_at)}{held}. It has no later labels.")
+            st.caption(f"Made {dated(job.created_at)}{held}. Later labels are not in it.")
             return
