@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from consensus.classes import Mask
-from db.packing import pack
 from db.tables import Example, Tile
 from db.vocabulary import TileState
 
@@ -15,8 +13,8 @@ def list_examples(session: Session) -> Sequence[Example]:
     return session.scalars(select(Example).order_by(Example.tile_id)).all()
 
 
-def set_example(session: Session, tile_id: int, caption: str, mask: Mask) -> None:
-    session.merge(Example(tile_id=tile_id, caption=caption, mask=pack(mask)))
+def set_example(session: Session, tile_id: int, caption: str) -> None:
+    session.merge(Example(tile_id=tile_id, caption=caption))
 
 
 def remove_example(session: Session, tile_id: int) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from consensus.classes import MASK_VALUES, Mask, is_debris
 from db.annotations import mask_digest
 from db.packing import seal_of
-from db.tables import Annotation, Assignment, Decision, Draft, Example, Prelabel, Tile, User
+from db.tables import Annotation, Assignment, Decision, Draft, Prelabel, Tile, User
 from db.vocabulary import SETTLING, Stage
 
 ROWS_AT_ONCE = 100
@@ -25,7 +25,6 @@ class Kept(StrEnum):
     DECISION = "final mask"
     DRAFT = "draft"
     PRELABEL = "pre-label"
-    EXAMPLE = "example"
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,6 @@ def verify_stored(session: Session) -> Iterator[Verdict]:
         (Kept.DRAFT, _masks(Draft, Draft.mask).where(Draft.saved_at.is_not(None))),
         (Kept.PRELABEL, _masks(Prelabel, Prelabel.mask)),
         (Kept.PRELABEL, _masks(Prelabel, Prelabel.sure_mask)),
-        (Kept.EXAMPLE, _masks(Example, Example.mask)),
     )
     for kept, masks in others:
         yield from (Verdict(kept, row.tile, row.person, _fault(row)) for row in _rows(session, masks))

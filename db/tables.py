@@ -395,12 +395,11 @@ class Sweep(Base):
 
 
 class Example(Base):
-    """A finished tile shown in the guidelines."""
+    """A finished tile shown in the guidelines, with its label as it is then."""
 
     __tablename__ = "examples"
     tile_id: Mapped[TileId] = mapped_column(primary_key=True)
     caption: Mapped[str]
-    mask: Mapped[bytes]
     tile: Mapped[Tile] = relationship(lazy="joined", innerjoin=True)
 
 

@@ -54,7 +54,7 @@ def _show_next_steps(visit: Visit, status: Status) -> None:
             )
     if status.staffing_warning:
         st.warning(status.staffing_warning)
-    if status.unfinished and st.button("Finish tiles with the answers they have …", type="tertiary"):
+    if status.unfinished and st.button("Finish tiles with the answers they have …"):
         _offer_to_finish(visit)
 
 

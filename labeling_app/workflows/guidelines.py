@@ -9,7 +9,6 @@ from consensus.errors import DebrislabError
 from db import examples
 from db.answers import tile_answers
 from db.errors import Outdated
-from db.packing import unpack
 from db.project_record import project_record
 from db.store import Session
 from db.tables import Tile
@@ -57,22 +56,23 @@ def set_guideline_text(project: Project, text: str, seen: str | None = None) -> 
 def example_tiles(project: Project) -> list[ExampleTile]:
     """Those that are complete now: one that is open again would show its painters an answer."""
     with project.store.read() as session:
+        shown = [one for one in examples.list_examples(session) if one.tile.state is TileState.COMPLETE]
+        if not shown:
+            return []
+        merger = Merger(project, session)
         return [
-            ExampleTile(example.tile, example.caption, unpack(example.mask, example.tile))
-            for example in examples.list_examples(session)
-            if example.tile.state is TileState.COMPLETE
+            ExampleTile(one.tile, one.caption, merger.final(tile_answers(session, one.tile))) for one in shown
         ]
 
 
 def add_example(project: Project, tile_id: int, caption: str) -> None:
-    mask = finished_mask(project, tile_id)
     with project.store.write() as session:
         tile = get_tile(session, tile_id)
         if tile.state is not TileState.COMPLETE:
             raise DebrislabError("Only a complete tile can be an example. Settle it first.")
         if len(examples.list_examples(session)) >= MAX_EXAMPLES:
             raise DebrislabError(f"The guidelines hold at most {MAX_EXAMPLES} examples. Remove one first.")
-        examples.set_example(session, tile.id, caption.strip()[:MAX_CAPTION_LENGTH], mask)
+        examples.set_example(session, tile.id, caption.strip()[:MAX_CAPTION_LENGTH])
 
 
 def remove_example(project: Project, tile_id: int) -> None:

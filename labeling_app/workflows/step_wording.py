@@ -14,15 +14,15 @@ SETTINGS = {
     "hold_share_of_tile": "the least disputed share of a held tile",
 }
 ACTIONS = {
-    "consensus": "Accepted the consensus on",
-    "majority": "Took the majority on",
-    "exclude": "Excluded",
-    "finish": "Finished, with the answers they had,",
-    "opinion": "Asked one more person about",
-    "undo": "Undid the decisions on",
-    "gold": "Made gold",
-    "not-gold": "Took gold off",
-    "dismiss-flags": "Dismissed the flags on",
+    "consensus": "Accepted the consensus on {}.",
+    "majority": "Took the majority on {}.",
+    "exclude": "Excluded {}.",
+    "finish": "Finished {} with the answers they had.",
+    "opinion": "Asked one more person about {}.",
+    "undo": "Undid the decisions on {}.",
+    "gold": "Made {} gold.",
+    "not-gold": "Took gold off {}.",
+    "dismiss-flags": "Dismissed the flags on {}.",
 }
 
 
@@ -40,7 +40,7 @@ def step_in_words(step: Step) -> str:
                 f"{'Left out' if details['left_out'] else 'Counted again'} the work of {details['person']}."
             )
         case StepKind.DECIDE:
-            return f"{ACTIONS.get(' '.join(details['actions']), 'Decided')} {tiles}."
+            return ACTIONS.get(" ".join(details["actions"]), "Decided {}.").format(tiles)
         case StepKind.IMPORT:
             more = details["count"] - len(details["files"])
             files = ", ".join(details["files"]) + (f" and {more:,} more" if more else "")

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import tarfile
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from labeling_app.workflows.backup_shelf import shelved_backups
 from labeling_app.workflows.checking import check_project
 from labeling_app.workflows.event_maps.results import EventMap
 from labeling_app.workflows.exporting import export_dataset
+from labeling_app.workflows.guidelines import example_tiles
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.status import project_models, project_status
 from labeling_app.workflows.tasks import claim_tasks
@@ -32,8 +34,14 @@ from training.evaluate import evaluate_model
 from training.predict import Predictor
 
 MADE_ANEW = {"alembic_version", "tile_tally", "square_tally"}
-WORKED_OUT_ANEW = {"annotations.gold_score", "prelabels.confusion", "users.active_at", "tiles.annotators"}
-"""What these stood for is compared where it shows: in gold scores, models' scores and tiles' states."""
+WORKED_OUT_ANEW = {
+    "annotations.gold_score",
+    "examples.mask",
+    "prelabels.confusion",
+    "users.active_at",
+    "tiles.annotators",
+}
+"""What these stood for is compared where it shows: in scores, examples and tiles' states."""
 
 
 @pytest.fixture
@@ -81,7 +89,11 @@ def test_the_project_opens_with_every_row_and_file(released, tmp_path):
     assert all(old for name, (_, old) in rows.items() if name != "stray_answers")
     datasets = {path.name: read_dataset(path).content_hash for path in folder.glob("datasets/*")}
 
+    with closing(sqlite3.connect(folder / "debrislab.sqlite")) as connection:
+        ((example_mask,),) = connection.execute("SELECT mask FROM examples")
+
     project = Project(folder)
+    assert example_tiles(project)[0].mask.tobytes() == zlib.decompress(example_mask)
     assert_holds_everything(project, rows, released, tmp_path)
     assert files_of(folder, *tops) == files
     for model in project_models(project):

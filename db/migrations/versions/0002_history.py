@@ -70,7 +70,7 @@ def _add_history() -> None:
 
 
 def _replace_stored_scores() -> None:
-    """Both are worked out again from the masks, against today's labels."""
+    """They, and the examples' masks, were copies of a moment. All now follow today's labels."""
     op.create_table(
         "label_scores",
         sa.Column("tile_id", WHOLE, sa.ForeignKey("tiles.id"), primary_key=True),
@@ -78,6 +78,8 @@ def _replace_stored_scores() -> None:
         sa.Column("basis", Text(), nullable=False),
         sa.Column("confusion", Json(), nullable=False),
     )
+    with op.batch_alter_table("examples") as examples:
+        examples.drop_column("mask")
     with op.batch_alter_table("prelabels") as prelabels:
         prelabels.drop_column("confusion")
     op.add_column("annotations", sa.Column("gold", WORD))

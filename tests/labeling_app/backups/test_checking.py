@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from db.packing import pack, pack_sealed
-from db.tables import Annotation, Decision, Draft, Example, Prelabel
+from db.tables import Annotation, Decision, Draft, Prelabel
 from labeling_app.workflows.checking import check_project
 from tests.labeling_app.backups.worked import files_of, worked_project
 from tests.projects import box, tiles_of
@@ -21,7 +21,7 @@ def test_a_sound_project_is_read_and_left_alone(project):
     before = files_of(project.folder)
     report = check_project(project.folder)
     assert report.summary() == (
-        "All is sound. Checked 1 database, 4 masks, 2 votes, 1 final mask, 1 draft, 8 pre-labels, 1 example, "
+        "All is sound. Checked 1 database, 4 masks, 2 votes, 1 final mask, 1 draft, 8 pre-labels, "
         "4 tiles, 1 model file, 1 dataset file."
     )
     assert files_of(project.folder) == before
@@ -55,7 +55,6 @@ def test_masks_are_named(tmp_path, engine):
             update(Decision).values(mask=whole[:-1] + bytes([whole[-1] ^ 1])),
             update(Draft).values(mask=pack(box(size=16))),
             update(Prelabel).where(Prelabel.tile_id == 4).values(sure_mask=pack(box(value=7))),
-            update(Example).values(mask=b""),
         ):
             session.execute(change)
     assert found(project) == {
@@ -65,7 +64,6 @@ def test_masks_are_named(tmp_path, engine):
         "Altered final mask: tile t02 (by Zoë O'Lead)",
         "Altered draft: tile t03 (by Annotator 1)",
         "Altered pre-label: tile t03",
-        "Missing example: tile t00",
     }
 
 

@@ -20,7 +20,7 @@ def worked_project(folder):
     assert order(project, lead, 3, "consensus") is None
     with project.store.write() as session:
         store_draft(session, first.id, 4, Stage.MASK, box(5, 5))
-        examples.set_example(session, 1, "A pile 🌀", box())
+        examples.set_example(session, 1, "A pile 🌀")
         model = models.get_model(session, 1)
         model.folder, model.dataset_folder = "models/one", "datasets/one"
     for name in (

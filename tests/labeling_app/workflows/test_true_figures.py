@@ -4,6 +4,7 @@ import pytest
 
 from db.vocabulary import Role, Stage, TileState
 from labeling_app.workflows import people
+from labeling_app.workflows.guidelines import add_example, example_tiles
 from labeling_app.workflows.outlook import hours_left, next_steps
 from labeling_app.workflows.status import project_status
 from labeling_app.workflows.team_report import team_report
@@ -101,3 +102,9 @@ def test_gold_scores_follow_the_gold_mask(with_gold):
 def test_those_whom_no_check_can_reach_are_named(with_gold):
     invite(with_gold, "Newcomer")
     assert [user.name for user in team_report(with_gold).beyond_checks] == [u.name for u in with_gold.team]
+
+
+def test_an_example_in_the_guidelines_follows_its_label(with_gold):
+    add_example(with_gold, 1, "A pile")
+    order(with_gold, with_gold.lead, 1, "one-mask", people=[with_gold.team[2].id])
+    assert example_tiles(with_gold)[0].mask.sum() == 400
