@@ -12,10 +12,12 @@ from consensus.scores import Confusion, confusion, dice
 from imagery.dataset import DatasetTile, read_dataset
 from imagery.progress import Progress, silent
 from training.encoding import in_batches
+from training.model_card import read_card
 from training.paper_table import paper_table
 from training.predict import Predictor, Segmenter
 from training.samples import read_tile
 from training.scoring import as_all_background, bootstrap_intervals, holds_debris, score_tiles
+from training.weights import fetch_base_weights
 
 
 def evaluate_model(
@@ -41,6 +43,7 @@ def evaluate_model(
             f"{dataset_folder} has no {split or 'test or val'} tiles to score. "
             f"Label some, or choose a split that it has: {', '.join(present) or 'none'}."
         )
+    fetch_base_weights(read_card(model_folder).base_weights, progress)
     tiles, model = dataset.split(chosen), Predictor(model_folder, cache_dir)
     counts = compare_tiles(model, tiles, progress)
     before = None

@@ -8,16 +8,17 @@ from transformers import CLIPSegProcessor, CLIPTokenizer, ViTImageProcessorPil
 
 from consensus.errors import DebrislabError
 from imagery.atomic import whole_folder
+from imagery.progress import Progress, silent
 from training.backbones.clipseg import ClipSeg
 from training.model_card import read_card
 from training.model_folder import check_out, load_decoder
 from training.quiet import quiet_libraries
-from training.weights import find_weights
+from training.weights import fetch_base_weights, find_weights
 
 PROMPTS_FILE = "prompts.json"
 
 
-def export_model(model_folder: Path, out: Path) -> None:
+def export_model(model_folder: Path, out: Path, progress: Progress = silent) -> None:
     """With the processor that prepares its input, and its three texts in class order."""
     card = read_card(model_folder)
     if card.backbone != "clipseg":
@@ -27,6 +28,7 @@ def export_model(model_folder: Path, out: Path) -> None:
         )
     check_out(out)
     settings = card.settings
+    fetch_base_weights(card.base_weights, progress)
     clipseg = ClipSeg(find_weights(card.base_weights, model_folder), settings)
     decoder = clipseg.new_decoder()
     load_decoder(decoder, model_folder)

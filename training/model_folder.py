@@ -1,13 +1,12 @@
 """Writing a model folder, and reading its decoder back."""
 
-import tempfile
 from pathlib import Path
 
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 
 from consensus.errors import DebrislabError
-from imagery.atomic import require_unused, whole_folder, write_whole
+from imagery.atomic import require_unused, scratch_folder, whole_folder, write_whole
 from training.backbones.interface import Decoder
 from training.model_card import DECODER_FILE, ModelCard, write_card
 
@@ -17,7 +16,8 @@ def check_out(out: Path) -> None:
     try:
         require_unused(out)
         nearest = next(parent for parent in out.resolve().parents if parent.exists())
-        tempfile.TemporaryDirectory(dir=nearest).cleanup()
+        with scratch_folder(nearest / "model"):
+            pass
     except OSError as error:
         raise DebrislabError(f"{out} can't be written ({error.strerror}). Choose another folder.") from error
 

@@ -19,7 +19,7 @@ from training.model_folder import load_decoder
 from training.samples import CachedViews, Sample, draw_views, encode_views, survey
 from training.settings import TrainingSettings
 from training.visual_prompts import embed_visual_prompts
-from training.weights import BaseWeights, describe_weights, fetch_weights, find_weights
+from training.weights import BaseWeights, describe_weights, fetch_base_weights, fetch_weights, find_weights
 
 MAX_DRAWS = 25_000_000
 SUITING_TILES = 64
@@ -54,7 +54,7 @@ class Prepared:
 
 def prepare(request: Request, processes: int, progress: Progress) -> Prepared:
     dataset = read_dataset(request.dataset_folder)
-    settings, weights = _starting_point(request)
+    settings, weights = _starting_point(request, progress)
     dataset_hash = dataset.content_hash  # Now, as the files may change while a long run lasts.
     base = describe_weights(settings.backbone, weights, request.out)
     backbone = load_backbone(base.kind, weights, settings)
@@ -98,11 +98,12 @@ def prepare(request: Request, processes: int, progress: Progress) -> Prepared:
     )
 
 
-def _starting_point(request: Request) -> tuple[TrainingSettings, Path]:
+def _starting_point(request: Request, progress: Progress) -> tuple[TrainingSettings, Path]:
     """The settings, and the folder of the base weights."""
     if request.start_from is None:
-        return request.settings, fetch_weights(request.settings.backbone)
+        return request.settings, fetch_weights(request.settings.backbone, progress=progress)
     card = read_card(request.start_from)
+    fetch_base_weights(card.base_weights, progress)
     settings = request.settings.model_copy(update=card.settings.model_dump(include=BOUND_TO_DECODER))
     return settings, find_weights(card.base_weights, request.start_from)
 

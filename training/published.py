@@ -4,22 +4,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import torch
 from torch import Tensor
 
 from consensus.errors import DebrislabError
+from imagery.progress import Progress, silent
 from training.backbones.clipseg import PAPER_BLOCKS, ClipSeg
 from training.model_card import ModelCard
 from training.model_folder import check_out, write_model
 from training.settings import TrainingSettings
-from training.weights import ask_hub, describe_weights, fetch_weights, hub_reason
+from training.weights import PUBLISHED_FILE, PUBLISHED_REPO, describe_weights, fetch_published, fetch_weights
 
-HUB_REPO, HUB_FILE = "YuhaoL/CLIPSeg-debris", "clipseg_debris_weight.ckpt"
 PIXEL_MEAN = (0.57784108, 0.5724125, 0.5619426)
 PIXEL_STD = (0.24724819, 0.24302182, 0.23344601)
 TILE_METERS = 50
-REMEDY = f"Give {HUB_FILE} as it is published in {HUB_REPO} on the Hugging Face hub."
+REMEDY = f"Give {PUBLISHED_FILE} as it is published in {PUBLISHED_REPO} on the Hugging Face hub."
 
 DECODER_NAME = re.compile(r"model\.((?:film_mul|film_add|reduces|blocks|trans_conv)\..+)")
 RENAMES = {
@@ -30,15 +29,18 @@ RENAMES = {
 }
 
 
-def import_published(source: Path | None, out: Path, backbone: str = "clipseg") -> ModelCard:
+def import_published(
+    source: Path | None, out: Path, backbone: str = "clipseg", progress: Progress = silent
+) -> ModelCard:
     """From the file `source`, or from the hub. Only its decoder is taken; the encoder is `backbone`'s."""
     check_out(out)
     theirs = _decoder_tensors(source) if source else None
-    weights = fetch_weights(backbone)
+    weights = fetch_weights(backbone, progress=progress)
     base = describe_weights(backbone, weights, out)
     if base.kind != "clipseg":
         raise DebrislabError(f"The published model is a CLIPSeg, and can't run on the backbone '{backbone}'.")
-    theirs = theirs or _decoder_tensors(_download())
+    theirs = theirs or _decoder_tensors(fetch_published(progress))
+    progress("Importing the published model", 0, 0)
     settings = TrainingSettings(
         backbone=backbone, blocks=PAPER_BLOCKS, pixel_mean=PIXEL_MEAN, pixel_std=PIXEL_STD
     )
@@ -48,7 +50,7 @@ def import_published(source: Path | None, out: Path, backbone: str = "clipseg") 
         decoder.decoder.load_state_dict(theirs)
     except RuntimeError as error:
         raise DebrislabError(
-            f"The decoder in {source or HUB_FILE} doesn't fit the backbone '{backbone}'. {REMEDY}"
+            f"The decoder in {source or PUBLISHED_FILE} doesn't fit the backbone '{backbone}'. {REMEDY}"
         ) from error
     card = ModelCard(
         settings=clipseg.settings,
@@ -111,18 +113,4 @@ def _state_dict(path: Path) -> dict[Any, Any]:
         raise DebrislabError(
             f"{path} can't be read: it is no Lightning checkpoint, is cut short, or would have to run code. "
             f"{REMEDY}"
-        ) from error
-
-
-def _download() -> Path:
-    cached = huggingface_hub.try_to_load_from_cache(HUB_REPO, HUB_FILE)
-    if isinstance(cached, str):
-        return Path(cached)
-    try:
-        ask_hub(HUB_REPO)
-        return Path(huggingface_hub.hf_hub_download(HUB_REPO, HUB_FILE))
-    except Exception as error:  # The hub client raises its own errors, its HTTP library's and the disk's.
-        raise DebrislabError(
-            f"{HUB_REPO} could not be fetched from the Hugging Face hub ({hub_reason(error)}). "
-            f"Try again when the hub can be reached, or import a copy of {HUB_FILE}."
         ) from error

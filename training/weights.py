@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import huggingface_hub
 from pydantic import BaseModel, ConfigDict
 
 from consensus.errors import DebrislabError
+from imagery.progress import Progress, silent
+from training.hub import HubFailure, cached_file, download
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ CHOICES = f"{', '.join(BACKBONE_NAMES)}, or a folder of transformers weights of 
 
 # In transformers' order of preference. It reads the second as tensors only, running no code from it.
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
-HUB_TIMEOUT_SECONDS = 10
+PUBLISHED_REPO, PUBLISHED_FILE = "YuhaoL/CLIPSeg-debris", "clipseg_debris_weight.ckpt"
 
 
 class BaseWeights(BaseModel):
@@ -51,12 +52,6 @@ def check_backbone(backbone: str) -> None:
         raise DebrislabError(f"The backbone '{backbone}' can't be used: {fault}. Choose {CHOICES}.")
 
 
-def backbone_kind(backbone: str) -> str:
-    """Its name in `BACKBONES`, also for a folder."""
-    check_backbone(backbone)
-    return backbone if backbone in BACKBONES else _kind(_folder(backbone))
-
-
 def weights_present(backbone: str) -> bool:
     """Whether training could start without a download. Uses no network."""
     if backbone in BACKBONES:
@@ -64,12 +59,46 @@ def weights_present(backbone: str) -> bool:
     return _folder_fault(_folder(backbone)) is None
 
 
-def fetch_weights(backbone: str, revision: str | None = None) -> Path:
+def fetch_weights(backbone: str, revision: str | None = None, progress: Progress = silent) -> Path:
     """The folder of the backbone's weights, downloaded first if they are not on this machine."""
     check_backbone(backbone)
     if backbone not in BACKBONES:
         return _folder(backbone)
-    return _cached(backbone, revision) or _download(backbone, revision)
+    return _cached(backbone, revision) or _download(backbone, revision, progress)
+
+
+def fetch_base_weights(base: BaseWeights, progress: Progress) -> None:
+    """Ahead of loading a model, which would do it unseen. A restored project's computer may lack them."""
+    if base.kind in BACKBONES and not base.folders:
+        fetch_weights(base.kind, base.hub_revision, progress)
+
+
+def backbone_for_published(own: str) -> str:
+    """The paper's model runs on a CLIPSeg: the project's own, if it is one."""
+    return (
+        own
+        if own not in BACKBONES and weights_present(own) and _kind(_folder(own)) == "clipseg"
+        else "clipseg"
+    )
+
+
+def published_present(backbone: str) -> bool:
+    """Whether the paper's model could be imported without a download."""
+    return weights_present(backbone) and cached_file(PUBLISHED_REPO, PUBLISHED_FILE) is not None
+
+
+def fetch_published(progress: Progress = silent) -> Path:
+    """The paper's checkpoint, downloaded first if it is not on this machine."""
+    try:
+        return cached_file(PUBLISHED_REPO, PUBLISHED_FILE) or (
+            download(PUBLISHED_REPO, None, [PUBLISHED_FILE], [], "the published model", progress)
+            / PUBLISHED_FILE
+        )
+    except HubFailure as error:
+        raise DebrislabError(
+            f"{PUBLISHED_REPO} could not be fetched from the Hugging Face hub ({error}). "
+            f"Try again when the hub can be reached, or import a copy of {PUBLISHED_FILE}."
+        ) from error
 
 
 def describe_weights(backbone: str, weights: Path, model_folder: Path) -> BaseWeights:
@@ -143,37 +172,16 @@ def _fingerprint(folder: Path) -> str:
 
 
 def _cached(name: str, revision: str | None) -> Path | None:
-    config = huggingface_hub.try_to_load_from_cache(
-        BACKBONES[name].hub_repo, "config.json", revision=revision
-    )
-    if isinstance(config, str) and _folder_fault(Path(config).parent) is None:
-        return Path(config).parent
-    return None
+    config = cached_file(BACKBONES[name].hub_repo, "config.json", revision)
+    return config.parent if config and _folder_fault(config.parent) is None else None
 
 
-def ask_hub(repo: str, revision: str | None = None) -> set[str]:
-    """The repository's files. Asked before a download, as it reports a dead network without retrying."""
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
-    huggingface_hub.constants.HF_HUB_DISABLE_SYMLINKS_WARNING = True
-    huggingface_hub.logging.set_verbosity_error()
-    listing = huggingface_hub.model_info(repo, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
-    return {file.rfilename for file in listing.siblings or ()}
-
-
-def hub_reason(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-
-
-def _download(name: str, revision: str | None) -> Path:
-    repo = BACKBONES[name].hub_repo
+def _download(name: str, revision: str | None, progress: Progress) -> Path:
+    repo, small_files = BACKBONES[name].hub_repo, ["*.json", "merges.txt"]
     try:
-        offered = ask_hub(repo, revision)
-        weights = next((file for file in WEIGHT_FILES if file in offered), WEIGHT_FILES[0])
-        # The weights come last: a download that was cut short then never looks complete.
-        for patterns in (["*.json", "merges.txt"], [weights]):
-            folder = Path(huggingface_hub.snapshot_download(repo, revision=revision, allow_patterns=patterns))
-    except Exception as error:  # The hub client raises its own errors, its HTTP library's and the disk's.
-        raise _unavailable(name, hub_reason(error)) from error
+        folder = download(repo, revision, WEIGHT_FILES, small_files, f"the {name} weights", progress)
+    except HubFailure as error:
+        raise _unavailable(name, str(error)) from error
     if fault := _folder_fault(folder):
         raise _unavailable(name, fault)
     return folder

@@ -9,7 +9,7 @@ from labeling_app.jobs.prelabel import run_promotion
 from labeling_app.workflows.checksums import record_checksums
 from labeling_app.workflows.unrecorded_models import remove_unrecorded_models
 from training.published import import_published
-from training.weights import backbone_kind
+from training.weights import backbone_for_published
 
 
 def run_import(context: JobContext, file: str | None) -> str:
@@ -17,7 +17,7 @@ def run_import(context: JobContext, file: str | None) -> str:
     project = context.project
     remove_unrecorded_models(project)
     own = project.settings.training.backbone
-    backbone = own if backbone_kind(own) == "clipseg" else "clipseg"
+    backbone = backbone_for_published(own)
     folder = project.folder / "models" / f"imported-job-{context.job_id}"
     context.progress("Importing the published model", 0, 0)
     import_published(Path(file) if file else None, folder, backbone)

@@ -5,7 +5,6 @@ import os
 import shutil
 from pathlib import Path
 
-import huggingface_hub
 import numpy as np
 import pytest
 import torch
@@ -13,6 +12,7 @@ from safetensors.torch import load_file
 from transformers import CLIPSegForImageSegmentation, CLIPSegProcessor
 
 from consensus.errors import DebrislabError
+from tests.mock_hub import serving_hub
 from tests.tiny_models import save_published_checkpoint
 from tests.training.scenes import easy_picture
 from training import published
@@ -23,6 +23,7 @@ from training.predict import Predictor
 from training.published import import_published
 from training.settings import TrainingSettings
 from training.train import train_model
+from training.weights import PUBLISHED_FILE, PUBLISHED_REPO, published_present
 
 
 @pytest.fixture
@@ -104,18 +105,13 @@ def test_a_wrong_file_is_explained(spoil, message, checkpoint, hub_shaped, tmp_p
     assert not (tmp_path / "model").exists()
 
 
-def test_without_a_file_the_hub_is_asked(checkpoint, hub_shaped, tmp_path, monkeypatch):
-    def refuse(repo):
-        raise OSError("403 Forbidden")
-
-    hub = {("YuhaoL/CLIPSeg-debris", "clipseg_debris_weight.ckpt"): checkpoint}
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *name: None)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *name: hub[name])
-    monkeypatch.setattr(published, "ask_hub", refuse)
-    with pytest.raises(DebrislabError, match=r"403 Forbidden.*import a copy"):
-        import_published(None, tmp_path / "model", str(hub_shaped))
-    monkeypatch.setattr(published, "ask_hub", lambda repo: set())
-    assert import_published(None, tmp_path / "model", str(hub_shaped)).imported
+def test_without_a_file_the_hub_is_asked(checkpoint, hub_shaped, tmp_path):
+    with serving_hub(tmp_path / "home") as hub:
+        with pytest.raises(DebrislabError, match=r"403 Forbidden.*import a copy"):
+            import_published(None, tmp_path / "model", str(hub_shaped))
+        hub.repos[PUBLISHED_REPO] = checkpoint.rename(tmp_path / PUBLISHED_FILE).parent
+        assert import_published(None, tmp_path / "model", str(hub_shaped)).imported
+        assert published_present(str(hub_shaped))
 
 
 def test_training_goes_on_from_an_imported_decoder_with_its_settings(imported, easy_dataset, tmp_path):

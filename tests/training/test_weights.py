@@ -5,18 +5,19 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import huggingface_hub
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
 from consensus.errors import DebrislabError
+from tests.mock_hub import CLIPSEG, serving_hub
 from tests.training.scenes import easy_picture
 from training.backbones.clipseg import ClipSeg
+from training.evaluate import evaluate_model
 from training.predict import Predictor
 from training.settings import TrainingSettings
 from training.train import train_model
-from training.weights import BACKBONES, check_backbone, fetch_weights, weights_present
+from training.weights import check_backbone, fetch_weights, weights_present
 
 
 @pytest.fixture
@@ -24,39 +25,11 @@ def weights(tiny_weights, tmp_path):
     return shutil.copytree(tiny_weights["clipseg"], tmp_path / "weights")
 
 
-class Hub:
-    """Stands in for the hub client's two network calls, and fills an empty hub cache as the client does."""
-
-    def __init__(self, files, cache):
-        self.files, self.commit, self.reachable = files, "a" * 40, True
-        self.repo = cache / f"models--{BACKBONES['clipseg'].hub_repo.replace('/', '--')}"
-
-    def model_info(self, repo, revision, timeout):
-        if not self.reachable:
-            raise ConnectionError("no route to the hub")
-        return SimpleNamespace(
-            siblings=[SimpleNamespace(rfilename=path.name) for path in self.files.iterdir()]
-        )
-
-    def snapshot_download(self, repo, revision, allow_patterns):
-        snapshot = self.repo / "snapshots" / (revision or self.commit)
-        snapshot.mkdir(parents=True, exist_ok=True)
-        (self.repo / "refs").mkdir(exist_ok=True)
-        (self.repo / "refs/main").write_text(self.commit)
-        for pattern in allow_patterns:
-            for path in self.files.glob(pattern):
-                shutil.copy(path, snapshot)
-        return str(snapshot)
-
-
 @pytest.fixture
-def hub(weights, tmp_path, monkeypatch):
-    hub = Hub(weights, tmp_path / "hub")
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
-    monkeypatch.setattr(huggingface_hub, "model_info", hub.model_info)
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", hub.snapshot_download)
-    return hub
+def hub(weights, tmp_path):
+    with serving_hub(tmp_path / "home") as hub:
+        hub.repos[CLIPSEG] = weights
+        yield hub
 
 
 def to_pickle(weights, **extra):
@@ -81,29 +54,41 @@ def test_weights_are_fetched_once_without_telemetry_or_pickles(hub, weights):
     (weights / "pytorch_model.bin").write_bytes(b"the same weights, pickled")
     assert not weights_present("clipseg")
     fetched = fetch_weights("clipseg")
-    assert huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY
+    assert hub.requests and not any("torch" in agent for _, agent in hub.requests)
     assert not (fetched / "pytorch_model.bin").exists()
-    hub.reachable = False
+    hub.repos.clear()
     assert weights_present("clipseg")
     assert fetch_weights("clipseg") == fetched
 
 
-def test_a_download_cut_short_is_finished(hub):
-    (fetch_weights("clipseg") / "model.safetensors").unlink()
-    assert not weights_present("clipseg")
-    assert (fetch_weights("clipseg") / "model.safetensors").exists()
+def test_a_stalled_download_shows_progress_can_be_stopped_and_is_finished_later(hub, weights):
+    (weights / "model.safetensors").write_bytes(bytes(5_500_000))
+    hub.flowing.clear()
+
+    def stop_midway(step, done, total):
+        if done == 2:
+            assert (step, total) == ("Downloading the clipseg weights, in MB", 6) and hub.unfinished_files()
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fetch_weights("clipseg", progress=stop_midway)
+    assert not weights_present("clipseg") and not hub.unfinished_files()
+    hub.flowing.set()
+    assert (fetch_weights("clipseg") / "model.safetensors").stat().st_size == 5_500_000
 
 
-def test_an_unreachable_hub_is_named_with_the_choices(hub):
-    hub.reachable = False
-    with pytest.raises(DebrislabError, match=r"no route to the hub.*clipseg, dinov2, or a folder"):
+def test_a_refusing_hub_is_named_with_the_choices(hub):
+    hub.repos.clear()
+    with pytest.raises(DebrislabError, match=r"403.*clipseg, dinov2, or a folder"):
         fetch_weights("clipseg")
 
 
 def test_a_model_fetches_the_revision_it_was_trained_on(hub, easy_dataset, quick, tmp_path):
     train_model(easy_dataset, tmp_path / "model", quick(backbone="clipseg"))
-    shutil.rmtree(hub.repo)
-    hub.commit = "b" * 40
+    shutil.rmtree(hub.cache)
+    hub.commit, steps = "b" * 40, []
+    evaluate_model(tmp_path / "model", easy_dataset, progress=lambda step, *_: steps.append(step))
+    assert steps[0].startswith("Downloading the clipseg weights")
     predictor = Predictor(tmp_path / "model")
     assert predictor.encoder.backbone.weights.name == "a" * 40
     assert next(predictor.masks([easy_picture(0)])).shape == (48, 48)

@@ -20,6 +20,7 @@ from imagery.progress import Progress, silent
 from labeling_app.jobs.mapping.cluster import score_on
 from labeling_app.jobs.mapping.local import score_here
 from labeling_app.jobs.mapping.model import MapModel
+from training.weights import fetch_base_weights
 
 MAPPING = "Mapping tiles"
 
@@ -86,6 +87,8 @@ def make_map(
     with claimed(out, Manifest.of(survey, plan, model.fingerprint), overwrite=options.overwrite) as blocks:
         assembly = Assembly(blocks, plan)
         if to_score := assembly.to_score():
+            if options.scheduler is None:
+                fetch_base_weights(model.card.base_weights, progress)
             with _scoring(model, survey, to_score, options.scheduler) as scores:
                 _assemble(assembly, scores, plan, progress)
         problems += assembly.damage()
