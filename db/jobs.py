@@ -9,12 +9,14 @@ from sqlalchemy.orm import Session
 
 from db.column_types import ID_LIMIT
 from db.errors import NotFound
-from db.tables import Job
+from db.tables import Event, Job
 from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 
 
 def add_job(session: Session, kind: JobKind, arguments: dict[str, Any], process: str) -> Job:
-    job = Job(kind=kind, arguments=arguments, state=JobState.STARTING, process=process)
+    event = session.get(Event, arguments["event_id"]) if "event_id" in arguments else None
+    facts = {"event": event.name} if event else {}
+    job = Job(kind=kind, arguments=arguments, facts=facts, state=JobState.STARTING, process=process)
     session.add(job)
     session.flush()
     return job
@@ -39,8 +41,24 @@ def stopped_job_ids(session: Session) -> set[int]:
     return set(session.scalars(select(Job.id).where(Job.state.in_([JobState.FAILED, JobState.CANCELLED]))))
 
 
-def end_job(session: Session, job_id: int, state: JobState, outcome: str) -> None:
-    """The first outcome stands."""
+def models_in_use(session: Session) -> set[int]:
+    """By the jobs that are running, but for a deletion."""
+    used = set()
+    for job in live_jobs(session):
+        if job.kind is not JobKind.DELETE_MODELS:
+            used |= {job.arguments.get("model_id"), *job.arguments.get("model_ids", ())}
+            used.add((job.facts or {}).get("prelabel_model"))
+    return {model_id for model_id in used if model_id}
+
+
+def add_facts(job: Job, facts: dict[str, Any]) -> None:
+    if facts:
+        job.facts = (job.facts or {}) | facts
+
+
+def end_job(session: Session, job_id: int, state: JobState, reason: str, **facts: Any) -> None:
+    """The first ending stands."""
     job = get_job(session, job_id)
     if job.state in LIVE_JOB_STATES:
-        job.state, job.outcome, job.ended_at = state, outcome, time.time()
+        job.state, job.outcome, job.ended_at = state, reason, time.time()
+        add_facts(job, facts)

@@ -11,15 +11,17 @@ from db.tables import Model, Sweep
 from db.vocabulary import SweepKind
 
 
-def list_models(session: Session) -> Sequence[Model]:
+def list_models(session: Session, *, deleted: bool = False) -> Sequence[Model]:
     """The newest first."""
-    return session.scalars(select(Model).order_by(Model.id.desc())).all()
+    return session.scalars(select(Model).where(Model.deleted == deleted).order_by(Model.id.desc())).all()
 
 
 def get_model(session: Session, model_id: int) -> Model:
     model = session.get(Model, model_id) if 0 < model_id < ID_LIMIT else None
     if model is None:
         raise NotFound(f"This project has no model {model_id}.")
+    if model.deleted:
+        raise NotFound(f"Model {model_id} has been deleted. Choose another.")
     return model
 
 

@@ -1,17 +1,19 @@
 """What models say of tiles: pre-labels, scores on val, and which tiles are worth labeling."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 
-from sqlalchemy import ColumnElement, bindparam, exists, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, false, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask
-from db.models import current_model
+from db.models import current_model, list_models
 from db.packing import pack, unpack
-from db.store import Store
-from db.tables import Model, Prelabel, Tile
+from db.store import Store, in_chunks
+from db.tables import Annotation, Assignment, Model, Prelabel, Tile
 from db.vocabulary import UNFINISHED, Split, TileState
 
+_ROWS_ONLY = {"synchronize_session": False}
 _CURRENT = select(Prelabel.id).join(Model).where(Prelabel.tile_id == bindparam("tile"), Model.is_current)
 
 
@@ -49,22 +51,43 @@ def sure_mask(session: Session, tile: Tile) -> Mask | None:
     return unpack(session.get_one(Prelabel, prelabel_id).sure_mask, tile) if prelabel_id else None
 
 
-def tiles_lacking_prelabel(
-    session: Session, *, labelled: bool = False, ranked: bool = False
-) -> Sequence[Tile]:
-    """Train tiles that the current model hasn't seen: those queued, or the `labelled` or `ranked` ones."""
+class Unseen(Enum):
+    """Train tiles that the current model has yet to see, the most pressing first."""
+
+    QUEUED = auto()
+    RANKED = auto()
+    """Those that top-ups will take."""
+    LABELLED = auto()
+    """Where it may find mistakes."""
+
+
+def _lacking_prelabel(session: Session, which: Unseen) -> ColumnElement[bool]:
     queued = Tile.state.in_([*UNFINISHED, TileState.HELD])  # Said too, as it has an index.
-    wanted: ColumnElement[bool] = queued & or_(Tile.votes_wanted > 0, Tile.masks_wanted > 0)
-    if labelled:
-        wanted = Tile.state.in_([TileState.HELD, TileState.COMPLETE])
-    elif ranked:
-        wanted = Tile.interest.is_not(None)
+    wanted = {
+        Unseen.QUEUED: queued & or_(Tile.votes_wanted > 0, Tile.masks_wanted > 0),
+        Unseen.RANKED: (Tile.state == TileState.POOL) & Tile.interest.is_not(None),
+        Unseen.LABELLED: Tile.state.in_([TileState.HELD, TileState.COMPLETE]),
+    }
     model = current_model(session)
     if model is None:
-        return []
+        return false()
     seen = exists().where(Prelabel.tile_id == Tile.id, Prelabel.model_id == model.id)
+    return wanted[which] & (Tile.split == Split.TRAIN) & ~seen
+
+
+def any_lacks_prelabel(session: Session, which: Unseen) -> bool:
+    return session.scalar(select(Tile.id).where(_lacking_prelabel(session, which)).limit(1)) is not None
+
+
+def count_lacking_prelabel(session: Session, which: Unseen) -> int:
+    return session.scalars(select(func.count(Tile.id)).where(_lacking_prelabel(session, which))).one()
+
+
+def tiles_lacking_prelabel(session: Session, which: Unseen, most: int) -> Sequence[Tile]:
+    """In the order in which painters will meet them: those open for painting, then as they are voted on."""
+    order = (Tile.masks_wanted == 0, Tile.masks_wanted, Tile.votes_wanted, Tile.queue_place, Tile.id)
     return session.scalars(
-        select(Tile).where(wanted, Tile.split == Split.TRAIN, ~seen).order_by(Tile.id)
+        select(Tile).where(_lacking_prelabel(session, which)).order_by(*order).limit(most)
     ).all()
 
 
@@ -72,6 +95,19 @@ def val_tiles_unseen_by(session: Session, model_id: int) -> Sequence[Tile]:
     seen = exists().where(Prelabel.tile_id == Tile.id, Prelabel.model_id == model_id)
     complete = select(Tile).where(Tile.split == Split.VAL, Tile.state == TileState.COMPLETE)
     return session.scalars(complete.where(~seen).order_by(Tile.id)).all()
+
+
+def forget_deleted_models(store: Store) -> None:
+    """Their answers go, but for the pre-labels that someone was given."""
+    given = or_(*(exists().where(table.prelabel_id == Prelabel.id) for table in (Annotation, Assignment)))
+    with store.read() as session:
+        of_deleted = Prelabel.model_id.in_([model.id for model in list_models(session, deleted=True)])
+        unused = session.scalars(select(Prelabel.id).where(of_deleted, ~given)).all()
+
+    def forget(session: Session, ids: Sequence[int]) -> None:
+        session.execute(delete(Prelabel).where(Prelabel.id.in_(ids), ~given), execution_options=_ROWS_ONLY)
+
+    store.in_turns(in_chunks(unused), forget)
 
 
 def store_ranking(store: Store, best_first: Sequence[Tile]) -> None:

@@ -88,6 +88,8 @@ class JobKind(StrEnum):
     SCORE = "scoring"
     IMPORT_MODEL = "import-model"
     FETCH_WEIGHTS = "fetch-weights"
+    DELETE_MODELS = "delete-models"
+    COMPACT = "compact"
     IMPORT_LABELS = "import-labels"
     MAP = "map"
     BACKUP = "backup"

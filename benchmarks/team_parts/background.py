@@ -11,6 +11,7 @@ import numpy as np
 
 from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 from labeling_app.workflows.job_control import cancel_job, recent_jobs, start_job
+from labeling_app.workflows.job_wording import outcome_of
 from labeling_app.workflows.project import Project
 from tests.imagery.rasters import north_up, write_raster
 
@@ -56,7 +57,10 @@ class Repeated(threading.Thread):
         self.spans += [[seen[0], seen[-1]]] if seen else []
         self.finished += job.state is JobState.DONE
         self.failed += job.state is JobState.FAILED
-        print(f"  {self.kind} {job.state} at '{job.step}': {job.outcome.splitlines()[0]}", file=sys.stderr)
+        print(
+            f"  {self.kind} {job.state} at '{job.step}': {str(outcome_of(job)).splitlines()[0]}",
+            file=sys.stderr,
+        )
 
     def was_at_work(self, moment: float) -> bool:
         return any(first <= moment <= last for first, last in self.spans)

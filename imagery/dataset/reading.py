@@ -11,6 +11,7 @@ from pathlib import Path
 from consensus.classes import NO_DATA, Mask, Pixels, is_debris, with_no_data
 from consensus.errors import DebrislabError
 from imagery.dataset.layout import FORMAT_VERSION, IMAGES, MANIFEST, MASKS, PROMPTS, SPLITS, TABLE
+from imagery.dataset.links import linked_files
 from imagery.dataset.table import read_table
 from imagery.images import read_picture
 from imagery.masks import read_index_mask
@@ -28,6 +29,7 @@ class DatasetTile:
     tile_meters: float | None
     image_path: Path
     mask_path: Path
+    prompts: tuple[tuple[int, Path], ...] = ()
 
     def read(self) -> tuple[Pixels, Mask]:
         """The image and its mask, which is no-data wherever the image is."""
@@ -46,10 +48,7 @@ class DatasetTile:
 
     def prompt_path(self, level: int) -> Path | None:
         """The stored visual prompt of class `level`, if the folder has one."""
-        if level not in PROMPTS:
-            return None
-        path = self.image_path.parent.parent / PROMPTS[level] / f"{self.image_path.stem}.png"
-        return path if path.is_file() else None
+        return dict(self.prompts).get(level)
 
 
 @dataclass(frozen=True)
@@ -81,15 +80,23 @@ def read_dataset(folder: Path) -> Dataset:
             f"{folder} is not a dataset folder: it has no {TABLE}. `debrislab export` writes one."
         )
     _check_version(folder / MANIFEST)
-    images = _FilesByName(folder / IMAGES, (".png", ".jpg", ".jpeg"))
-    masks = _FilesByName(folder / MASKS, (".png",))
+    linked = linked_files(folder)
+    if missing := next((path for path in linked.values() if not path.is_file()), None):
+        raise DebrislabError(
+            f"{folder} shares its pictures with its project, and {missing} is not there. Check the project. "
+            "To use a training set elsewhere, write it whole with `debrislab model dataset`."
+        )
+    images = _FilesByName(folder, IMAGES, linked, (".png", ".jpg", ".jpeg"))
+    masks = _FilesByName(folder, MASKS, linked)
+    prompts = {level: _FilesByName(folder, subfolder, linked) for level, subfolder in PROMPTS.items()}
     tiles: dict[str, DatasetTile] = {}
     for row in read_table(folder / TABLE):
         name = images.name_for(row.name)
         if name in tiles:
             raise DebrislabError(f"{TABLE} lists {name!r} twice, once without its zeros. Remove one.")
+        own_prompts = tuple((level, files[name]) for level, files in prompts.items() if name in files)
         tiles[name] = DatasetTile(
-            name, row.event, row.split, row.positive, row.tile_meters, images[name], masks[name]
+            name, row.event, row.split, row.positive, row.tile_meters, images[name], masks[name], own_prompts
         )
     return Dataset(folder, list(tiles.values()))
 
@@ -97,15 +104,21 @@ def read_dataset(folder: Path) -> Dataset:
 class _FilesByName:
     """Looks names up in a listing, so that none can lead out of the folder. Earlier suffixes win."""
 
-    def __init__(self, folder: Path, suffixes: tuple[str, ...]) -> None:
-        self._folder = folder
-        paths = sorted(folder.glob("*"))
+    def __init__(
+        self, dataset: Path, subfolder: str, linked: dict[str, Path], suffixes: tuple[str, ...] = (".png",)
+    ) -> None:
+        self._folder = dataset / subfolder
+        files = {Path(name): path for name, path in linked.items() if name.startswith(f"{subfolder}/")}
+        files |= {path: path for path in sorted(self._folder.glob("*"))}
         self._paths = {
-            unicodedata.normalize("NFC", path.stem): path
+            unicodedata.normalize("NFC", named.stem): path
             for suffix in reversed(suffixes)
-            for path in paths
-            if path.suffix.lower() == suffix
+            for named, path in files.items()
+            if named.suffix.lower() == suffix
         }
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._paths
 
     @cached_property
     def _by_number(self) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,15 @@ from consensus.errors import DebrislabError
 from consensus.prompts import BLUR_SHARE, BRIGHTNESS, visual_prompt
 from imagery.atomic import whole_folder
 from imagery.dataset.layout import ANNOTATORS, FORMAT_VERSION, IMAGES, MANIFEST, MASKS, PROMPTS, SPLITS, TABLE
+from imagery.dataset.links import write_links
 from imagery.dataset.reading import read_dataset
 from imagery.dataset.table import Row, write_table
 from imagery.images import Picture, encode_picture
 from imagery.masks import encode_mask
 from imagery.names import DistinctNames
+
+Share = Callable[[bytes, Picture | None], str]
+"""Takes a PNG, and its picture if it is a tile's. Returns the path in the project that holds those bytes."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +46,22 @@ def write_dataset(
     blur_share: float = BLUR_SHARE,
     brightness: float = BRIGHTNESS,
     with_annotators: bool = True,
+    share: Share | None = None,
 ) -> dict[str, Any]:
     """Writes `records` one at a time, and returns the content of dataset.json.
 
     `left_out` (tiles by reason) is read after the last record, so the iterator may fill it.
+    With `share`, the folder gets links in place of its pictures.
     """
     try:
         with whole_folder(out) as folder:
-            writer = _TileWriter(folder, blur_share, brightness, with_annotators)
+            writer = _TileWriter(folder, blur_share, brightness, with_annotators, share)
             rows = [writer.write(record) for record in records]
             if not rows:
                 raise DebrislabError(_nothing_to_write(left_out))
             write_table(folder / TABLE, rows)
+            if share:
+                write_links(folder, writer.links)
             manifest = {
                 "format_version": FORMAT_VERSION,
                 "rule": rule,
@@ -74,7 +82,11 @@ def write_dataset(
 
 
 class _TileWriter:
-    def __init__(self, folder: Path, blur_share: float, brightness: float, with_annotators: bool) -> None:
+    def __init__(
+        self, folder: Path, blur_share: float, brightness: float, with_annotators: bool, share: Share | None
+    ) -> None:
+        self.links: dict[str, str] = {}
+        self._share = share
         self.annotator_folders: dict[str, str] = {}
         self._folder = folder
         self._blur_share = blur_share
@@ -86,7 +98,7 @@ class _TileWriter:
     def write(self, record: DatasetRecord) -> Row:
         name, picture = self._tile_names.claim(record.name), record.picture
         mask = with_no_data(record.mask, picture.valid)
-        self._put(IMAGES, name, encode_picture(picture))
+        self._put(IMAGES, name, encode_picture(picture), picture)
         self._put(MASKS, name, encode_mask(mask))
         for level, subfolder in PROMPTS.items():
             if (mask == level).any():
@@ -104,7 +116,10 @@ class _TileWriter:
             self.annotator_folders[annotator] = self._annotator_names.claim(annotator)
         return self.annotator_folders[annotator]
 
-    def _put(self, subfolder: str, name: str, png: bytes) -> None:
+    def _put(self, subfolder: str, name: str, png: bytes, tile: Picture | None = None) -> None:
+        if self._share:
+            self.links[f"{subfolder}/{name}.png"] = self._share(png, tile)
+            return
         (self._folder / subfolder).mkdir(parents=True, exist_ok=True)
         (self._folder / subfolder / f"{name}.png").write_bytes(png)
 

@@ -11,6 +11,7 @@ from db.store import PostgresUrl
 from labeling_app.cli.arguments import AsJson, ProjectFolder
 from labeling_app.cli.console import say, say_json, showing_progress
 from labeling_app.cli.project_commands import DatabaseUrl
+from labeling_app.cli.running import if_stopped
 from labeling_app.workflows.backup_restoring import restore_backup
 from labeling_app.workflows.backup_writing import write_backup
 from labeling_app.workflows.checking import check_project
@@ -24,15 +25,15 @@ def backup(folder: ProjectFolder, file: BackupFile) -> None:
     """Write the project to one new file. People can go on working meanwhile."""
     require_project(folder)
     # Not as a job, nor through `Project`: both write to the project, whose disk may be full.
-    with closing(open_store(folder)) as store, showing_progress() as show:
+    with closing(open_store(folder)) as store, if_stopped("No backup was made."), showing_progress() as show:
         written = write_backup(folder, store, file, show)
-    written.require_complete()
     say(written.summary())
+    written.require_complete()
 
 
 def restore(file: BackupFile, folder: ProjectFolder, database: DatabaseUrl = None) -> None:
     """Make a new project from a backup."""
-    with showing_progress() as show:
+    with if_stopped("Nothing was restored."), showing_progress() as show:
         made_at = restore_backup(file, folder, None if database is None else PostgresUrl(database), show)
     say(f"Restored {folder} as it was on {time.strftime('%Y-%m-%d at %H:%M', time.localtime(made_at))}.")
     say(
@@ -44,7 +45,7 @@ def restore(file: BackupFile, folder: ProjectFolder, database: DatabaseUrl = Non
 
 def check(folder: ProjectFolder, as_json: AsJson = False) -> None:
     """Find missing or altered tiles, masks, models and datasets, and damage in the database."""
-    with showing_progress() as show:
+    with if_stopped("The check was not finished."), showing_progress() as show:
         report = check_project(folder, show)
     if as_json:
         say_json(report.as_json())

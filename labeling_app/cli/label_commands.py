@@ -1,6 +1,8 @@
 """Labels in and out."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -13,9 +15,13 @@ from imagery.label_formats import IMPORTERS
 from imagery.label_formats.legend import MEANINGS, WHITE
 from labeling_app.cli.arguments import ProjectFolder
 from labeling_app.cli.console import note, say, showing_progress
+from labeling_app.cli.running import if_stopped
 from labeling_app.workflows import importing
 from labeling_app.workflows.exporting import DATASET, EXPORT_FORMATS, export_labels
+from labeling_app.workflows.history import list_steps
+from labeling_app.workflows.importing.result import Keep
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.step_wording import step_in_words
 
 
 class White(StrEnum):
@@ -59,13 +65,30 @@ def import_labels(
         class_field=class_field,
         dry_run=dry_run,
     )
-    with showing_progress() as show:
-        result = importing.import_labels(Project(folder), paths, options, show)
-    if result.step:
-        note(f"To take it back: debrislab undo {shlex.quote(str(folder))} {result.step}")
-    if result.problems:
-        raise DebrislabError(result.report())
+    project = Project(folder)
+    with _naming_its_step(project, folder) as keep, showing_progress() as show:
+        result = importing.import_labels(project, paths, options, show, keep=keep)
     say(result.summary())
+    if result.problems:
+        raise DebrislabError("\n".join(result.problems))
+
+
+@contextmanager
+def _naming_its_step(project: Project, folder: Path) -> Iterator[Keep]:
+    """However the import ends. If it is cut short, the history tells how much of it was stored."""
+    steps: set[int | None] = set()
+    finished = False
+    try:
+        yield lambda session, so_far: steps.add(so_far.step)
+        finished = True
+    finally:
+        step = next((step for step in list_steps(project) if step.id in steps), None) if steps else None
+        if step and not finished:
+            say(step_in_words(step))
+        if step:
+            note(f"To take it back: debrislab undo {shlex.quote(str(folder))} {step.id}")
+        if not finished:
+            note("The rest was not imported. The same command goes on." if step else "No label was imported.")
 
 
 def _pairs(given: list[str] | None, option: str, example: str) -> dict[str, str]:
@@ -87,7 +110,7 @@ def export(
     format: Annotated[str, typer.Option(metavar="FORMAT", help=f"{', '.join(EXPORT_FORMATS)}.")] = DATASET,
 ) -> None:
     """Write the complete tiles as a dataset or for another tool, whole or not at all."""
-    with showing_progress() as show:
+    with if_stopped("Nothing was exported."), showing_progress() as show:
         result = export_labels(
             Project(folder), out, format, rule=rule, include_held=include_held, progress=show
         )

@@ -9,6 +9,7 @@ import typer
 from imagery.ingest import Bbox, locate
 from labeling_app.cli.arguments import AsJson, BboxText, Crs
 from labeling_app.cli.console import note, say, say_json, showing_progress
+from labeling_app.cli.running import if_stopped
 from labeling_app.workflows.wording import counted
 
 
@@ -40,7 +41,10 @@ def map_imagery(
     area = None if bbox is None else Bbox.parse(bbox)
     options = MapOptions(tile_meters, area, crs, zones, zones_layer, scheduler, overwrite)
     tell_once = cache(note)
-    with showing_progress() as show:
+    with (
+        if_stopped("The map was not finished. The same command goes on from here."),
+        showing_progress() as show,
+    ):
         result = make_map(model, [locate(raster) for raster in rasters], out, options, show, warn=tell_once)
     for remark in (*result.summary["notes"], *result.failures):
         tell_once(remark)

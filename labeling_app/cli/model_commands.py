@@ -6,21 +6,27 @@ from typing import Annotated, Literal
 
 import typer
 
+from consensus.errors import DebrislabError
 from db.vocabulary import JobKind, Split
 from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
-from labeling_app.cli.console import note, say, say_json, showing_progress
-from labeling_app.cli.running import run_here
+from labeling_app.cli.console import note, say, say_json, say_table, showing_progress
+from labeling_app.cli.running import if_stopped, run_here
 from labeling_app.cli.score_tables import figure, say_scores
 from labeling_app.workflows.backbone import backbone_setting
+from labeling_app.workflows.model_deletion import plan_deletion
 from labeling_app.workflows.project import Project
+from labeling_app.workflows.status import project_models
+from labeling_app.workflows.training_sets import export_training_set
 from training.model_card import HISTORY_FILE, read_history
 from training.settings import MAX_DEVICES, TrainingSettings
-from training.weights import fetch_weights
+from training.weights import backbone_for_published, fetch_published, fetch_weights
 
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A dataset folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.")]
 
-app = typer.Typer(help="Bring a model in, or take one out.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="Bring a model in, take one out, or free its space.", no_args_is_help=True, rich_markup_mode=None
+)
 
 
 def train(
@@ -40,13 +46,14 @@ def train(
     settings = TrainingSettings(
         backbone=backbone_setting(backbone), preset=preset, epochs=epochs, seed=seed, devices=devices
     )
-    fetch_weights(settings.backbone)
+    with if_stopped("No model was made."), showing_progress() as show:
+        fetch_weights(settings.backbone, progress=show)
     from training.train import train_model
 
     work_dir = Path(f"{out.resolve()}.unfinished")
     if read_history(work_dir):
         note(f"Found an unfinished run in {work_dir}. If its dataset and options were these, it goes on.")
-    with showing_progress() as show:
+    with if_stopped("No model was made. The same command goes on from here."), showing_progress() as show:
         card = train_model(dataset, out, settings, progress=show, work_dir=work_dir)
     with suppress(OSError):
         (work_dir / HISTORY_FILE).unlink()
@@ -86,7 +93,12 @@ def import_model(
     ] = None,
 ) -> None:
     """Make the paper's published model the project's current one, and pre-label with it."""
-    run_here(Project(folder), JobKind.IMPORT_MODEL, {"file": file and str(file.resolve())})
+    project = Project(folder)
+    if file is None:  # Ahead of the job, which keeps leads from their other models.
+        with if_stopped("No model was imported."), showing_progress() as show:
+            fetch_published(show)
+            fetch_weights(backbone_for_published(project.settings.training.backbone), progress=show)
+    run_here(project, JobKind.IMPORT_MODEL, {"file": file and str(file.resolve())})
 
 
 @app.command()
@@ -96,5 +108,55 @@ def export(
     """Write a CLIPSeg model as a folder that plain transformers loads."""
     from training.exporting import export_model
 
-    export_model(model, out)
+    with showing_progress() as show:
+        export_model(model, out, show)
     say(f"Saved {out}. transformers loads it with CLIPSegForImageSegmentation.from_pretrained.")
+
+
+@app.command("list")
+def list_models(folder: ProjectFolder) -> None:
+    """List the project's models, the newest first."""
+    rows = [
+        (model.id, model.round_id, figure(model.val_dice), model.folder, "pre-labels now" * model.is_current)
+        for model in project_models(Project(folder))
+    ]
+    if rows:
+        say_table(("Model", "Round", "Val Dice then", "Folder", ""), rows)
+    else:
+        say("There is no model yet.")
+
+
+@app.command()
+def dataset(
+    folder: ProjectFolder,
+    number: Annotated[int, typer.Argument(metavar="NUMBER", help="The model's, as in `model list`.")],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder, or a file that ends in .zip.")],
+) -> None:
+    """Write what a model was trained on as an ordinary dataset folder."""
+    with if_stopped("Nothing was exported."), showing_progress() as show:
+        export_training_set(Project(folder), number, out, show)
+    say(f"Wrote the training set of model {number} to {out}.")
+
+
+@app.command()
+def delete(
+    folder: ProjectFolder,
+    numbers: Annotated[list[int], typer.Argument(metavar="NUMBER...", help="As in `model list`.")],
+    with_maps: Annotated[bool, typer.Option("--with-maps", help="Also if they have made maps.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask.")] = False,
+) -> None:
+    """Delete old models and their training sets, after showing what that frees."""
+    project = Project(folder)
+    plan = plan_deletion(project, numbers)
+    note("\n".join(plan.in_words()))
+    if plan.maps and not with_maps:
+        raise DebrislabError("No model was deleted, as maps would go too. Add --with-maps if they may.")
+    if not yes:
+        typer.confirm("Delete for good?", abort=True, err=True)
+    run_here(project, JobKind.DELETE_MODELS, plan.job_arguments())
+
+
+@app.command()
+def compact(folder: ProjectFolder) -> None:
+    """Free the copies of pictures in the training sets of an older debrislab. Nothing is lost."""
+    run_here(Project(folder), JobKind.COMPACT, {})

@@ -1,16 +1,36 @@
 """Running a job in the command's own process."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from consensus.errors import DebrislabError
 from db.vocabulary import JobKind
 from labeling_app.cli.console import note, say, showing_progress
-from labeling_app.jobs.running import run_job
+from labeling_app.jobs.running import JobStopped, run_job
 from labeling_app.workflows.job_control import add_job
 from labeling_app.workflows.project import Project
 
 
 def run_here(project: Project, kind: JobKind, arguments: dict[str, Any], **unrecorded: Any) -> None:
     """As a job too, so that the app shows it and starts no rival."""
-    with showing_progress() as show:
-        outcome = run_job(project, add_job(project, kind, arguments), show, note, **unrecorded)
-    say(outcome)
+    try:
+        with showing_progress() as show:
+            words = run_job(project, add_job(project, kind, arguments), show, note, **unrecorded)
+    except JobStopped as stopped:
+        for sentence in stopped.outcome.done:
+            say(sentence)
+        for sentence in stopped.outcome.undone:
+            note(sentence)
+        raise DebrislabError("\n".join(stopped.outcome.causes)) from stopped
+    say(words)
+
+
+@contextmanager
+def if_stopped(left: str) -> Iterator[None]:
+    """For long work that is no job: says what Ctrl+C leaves."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        note(f"Cancelled. {left}")
+        raise

@@ -7,7 +7,6 @@ from dataclasses import replace
 from db.errors import NotFound
 from db.models import get_model
 from imagery.map_products import MapFacts
-from imagery.map_products.report import area_text
 from imagery.mapping.blocks import FinishedBlocks
 from imagery.progress import Progress
 from labeling_app.jobs.context import JobContext
@@ -15,6 +14,7 @@ from labeling_app.jobs.mapping.run import MapOptions, make_map
 from labeling_app.workflows.event_maps.inputs import event_imagery, stored_zones, take_zones
 from labeling_app.workflows.event_maps.labels import HumanLabels
 from labeling_app.workflows.event_maps.results import EventMap
+from labeling_app.workflows.job_facts import Mapped
 from labeling_app.workflows.rewording import for_browser
 from labeling_app.workflows.status import project_events
 from labeling_app.workflows.wording import counted
@@ -30,7 +30,7 @@ def run_event_map(
     by_zone: bool = False,
     zones_layer: str | None = None,
     new_zones: str | None = None,
-) -> str:
+) -> None:
     project, progress = context.project, TimeLeft(context.progress)
     event = next((event for event in project_events(project) if event.id == event_id), None)
     if event is None:
@@ -39,6 +39,8 @@ def run_event_map(
         model_folder = project.folder / get_model(session, model_id).folder
     if new_zones:
         take_zones(project, event_id, new_zones, zones_layer)
+        with context.recording(Mapped) as facts:
+            facts.took_zones = True
     progress("Checking the imagery", 0, 0)
     imagery = event_imagery(project, event, progress)
     own_scale = read_card(model_folder).tile_meters
@@ -60,7 +62,7 @@ def run_event_map(
         zones_layer=zones_layer,
         overwrite=True,
     )
-    summary = make_map(
+    made = make_map(
         model_folder,
         imagery.sources,
         EventMap(project, event_id, model_id).folder,
@@ -69,8 +71,9 @@ def run_event_map(
         failures=imagery.left_out,
         revise=with_labels,
         epsg=event.epsg,
-    ).summary
-    return f"Mapped {area_text(summary['mapped_m2'])} of {event.name} with model {model_id}."
+    )
+    with context.recording(Mapped) as facts:
+        facts.mapped_m2, facts.problems, facts.finished = made.summary["mapped_m2"], list(made.failures), True
 
 
 class TimeLeft:

@@ -7,12 +7,20 @@ from labeling_app.workflows.exporting import (
     export_labels,
     remove_other_archives,
 )
+from labeling_app.workflows.job_facts import Exported
+from labeling_app.workflows.training_sets import export_training_set
 
 
-def run_export(context: JobContext, include_held: bool, format: str = DATASET) -> str:
-    archive = export_archive_path(context.project, context.job_id)
-    result = export_labels(
-        context.project, archive, format, include_held=include_held, progress=context.progress
-    )
+def run_export(
+    context: JobContext, include_held: bool = False, format: str = DATASET, model_id: int | None = None
+) -> None:
+    """With `model_id`, that model's training set in place of today's labels."""
+    project, result = context.project, None
+    archive = export_archive_path(project, context.job_id)
+    if model_id is None:
+        result = export_labels(project, archive, format, include_held=include_held, progress=context.progress)
+    else:
+        export_training_set(project, model_id, archive, context.progress)
+    with context.recording(Exported) as facts:
+        facts.result, facts.finished = result, True
     remove_other_archives(archive)
-    return result.summary()

@@ -1,28 +1,42 @@
 """Ingest, as a job: only one runs at a time, because neighbouring files share cells."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from consensus.errors import DebrislabError
-from imagery.ingest import Url
-from labeling_app.jobs.context import JobContext
-from labeling_app.workflows.ingesting import IngestOptions, ingest
+from db.predictions import Unseen
+from db.store import Session
+from imagery.ingest import Location, Url
+from labeling_app.jobs.context import Incomplete, JobContext
+from labeling_app.workflows.ingesting import IngestOptions, IngestResult, ingest
 from labeling_app.workflows.job_control import prelabels_are_missing
+from labeling_app.workflows.job_facts import Ingested
 
 
 def run_ingest(
     context: JobContext, paths: list[str], options: dict[str, Any], urls: Sequence[Url] = ()
-) -> str:
+) -> None:
     """A job's row holds only text, which is always a path. So `urls` can come from the command line alone."""
-    result = ingest(context.project, [*map(Path, paths), *urls], IngestOptions(**options), context.progress)
+
+    def keep(session: Session, so_far: IngestResult) -> None:
+        with context.recording(Ingested, session) as facts:
+            # The larger counts: Ctrl+C can fall between a commit and its tally.
+            facts.result = replace(so_far, tiles=so_far.tiles | facts.result.tiles, problems=[])
+            facts.problems = so_far.problems
+
+    locations: list[Location] = [*map(Path, paths), *urls]
+    result = ingest(context.project, locations, IngestOptions(**options), context.progress, keep)
+    with context.recording(Ingested) as facts:
+        facts.finished = True
     if prelabels_are_missing(context.project):
-        from labeling_app.jobs.prelabel import run_prelabel  # Only now, as it loads torch.
+        from labeling_app.jobs.prelabel import prelabel  # Only now, as it loads torch.
 
         try:
-            result.notes.append(run_prelabel(context))
+            prelabel(context, [Unseen.QUEUED])
         except DebrislabError as error:
-            result.notes.append(f"The tiles have no pre-labels: {error}")
+            with context.recording(Ingested) as facts:
+                facts.problems.append(str(error))
     if result.problems:
-        raise DebrislabError("\n".join([*result.problems, result.summary()]))
-    return result.summary()
+        raise Incomplete

@@ -7,20 +7,20 @@ from db.tables import Model
 from labeling_app.jobs.context import JobContext
 from labeling_app.jobs.prelabel import run_promotion
 from labeling_app.workflows.checksums import record_checksums
-from labeling_app.workflows.unrecorded_models import remove_unrecorded_models
+from labeling_app.workflows.job_facts import Promoted
+from labeling_app.workflows.unneeded_files import remove_unneeded
 from training.published import import_published
 from training.weights import backbone_for_published
 
 
-def run_import(context: JobContext, file: str | None) -> str:
+def run_import(context: JobContext, file: str | None) -> None:
     """Without a file, from the hub."""
     project = context.project
-    remove_unrecorded_models(project)
-    own = project.settings.training.backbone
-    backbone = backbone_for_published(own)
+    remove_unneeded(project)
+    backbone = backbone_for_published(project.settings.training.backbone)
     folder = project.folder / "models" / f"imported-job-{context.job_id}"
     context.progress("Importing the published model", 0, 0)
-    import_published(Path(file) if file else None, folder, backbone)
+    import_published(Path(file) if file else None, folder, backbone, context.progress)
     record_checksums(folder)
     with project.store.write() as session:
         model = Model(
@@ -34,4 +34,6 @@ def run_import(context: JobContext, file: str | None) -> str:
             imported=True,
         )
         models.add_model(session, model)
-    return run_promotion(context, model.id)
+        with context.recording(Promoted, session) as facts:
+            facts.imported = model.id
+    run_promotion(context, model.id)

@@ -9,27 +9,29 @@ from db.tables import Model
 from db.vocabulary import TileState
 from imagery.atomic import remove_whole
 from imagery.dataset import read_dataset
+from imagery.dataset.links import LINKS
 from labeling_app.jobs.context import JobContext
-from labeling_app.jobs.prelabel import prelabel_queue, prelabel_rest
+from labeling_app.jobs.prelabel import prelabel, prelabel_head_of_queue
 from labeling_app.jobs.scoring import score_on_val
 from labeling_app.jobs.survey import rank_pool
-from labeling_app.jobs.weights import ensure_weights
 from labeling_app.workflows.checksums import record_checksums
 from labeling_app.workflows.choosing import fill_round
-from labeling_app.workflows.exporting import export_dataset
+from labeling_app.workflows.job_facts import Retrained
+from labeling_app.workflows.model_files import DATASETS, MODELS
 from labeling_app.workflows.promotion import judge
 from labeling_app.workflows.status import project_models, project_status
 from labeling_app.workflows.training_run import TrainingRun
-from labeling_app.workflows.unrecorded_models import remove_unrecorded_models
+from labeling_app.workflows.training_sets import freeze_training_set
+from labeling_app.workflows.unneeded_files import remove_unneeded
 from labeling_app.workflows.wording import counted
 from training.train import train_model
+from training.weights import fetch_weights
 
 
-def run_retrain(context: JobContext, resume: bool = False) -> str:
+def run_retrain(context: JobContext, resume: bool = False) -> None:
     """`resume` goes on with the dataset of a run that was stopped, instead of freezing today's."""
     project = context.project
-    remove_unrecorded_models(project)
-    ensure_weights(context)
+    fetch_weights(project.settings.training.backbone, progress=context.progress)
     status = project_status(project)
     held = status.count(state=TileState.HELD, positive=True)
     context.say(f"Still held for a lead, and so not trained on: {counted(held, 'positive tile')}.")
@@ -38,28 +40,29 @@ def run_retrain(context: JobContext, resume: bool = False) -> str:
     val_dice, *rival = score_on_val(context, [model, *filter(None, [status.model])])
     minimum = project.settings.rounds.first_model_min_dice
     verdict = judge(val_dice, rival[0] if rival else None, is_first=not rival, first_model_min_dice=minimum)
-    with project.store.write() as session:
+    context.progress("Ending the round", 0, 0)  # The last moment at which Cancel leaves it open.
+    with project.store.write() as session, context.recording(Retrained, session) as facts:
         stored = models.get_model(session, model.id)
         stored.val_dice, stored.verdict = val_dice, verdict.reason
         if verdict.promote:
             models.promote(session, model.id)
-        next_round = rounds.start_next_round(session)
+        current = models.current_model(session)
+        facts.verdict, facts.prelabel_model = verdict.reason, current.id if current else None
+        facts.next_round = next_round = rounds.start_next_round(session)
     catch_up(project.store)
-    carried_over = project_status(project).count(round=next_round)
+    carried_over, ranked = project_status(project).count(round=next_round), False
 
     try:
-        prelabel_queue(context)  # People go on with the tiles carried over.
+        # People go on with the tiles carried over. However many those are, the new ones come soon.
+        prelabel_head_of_queue(context, project.settings.rounds.tiles)
         # Promoted or not: a model too rough to paint from still finds debris far better than chance.
         rank_pool(context, model)
+        ranked = True
     finally:
         added = fill_round(project, is_new=True)
-    prelabel_queue(context)
-    prelabel_rest(context)
-    prelabel_queue(context)  # Top-ups start no job of their own during a retrain.
-    return (
-        f"Model {model.id}: {verdict.reason}\n"
-        f"Round {next_round} is open with {counted(added, 'new tile')} and {carried_over:,} carried over."
-    )
+        with context.recording(Retrained) as facts:
+            facts.carried_over, facts.ranked, facts.added = carried_over, ranked, added
+    prelabel(context)  # Also what top-ups add meanwhile: they start no job of their own during a retrain.
 
 
 def _train(context: JobContext, round_id: int, resume: bool) -> Model:
@@ -67,15 +70,15 @@ def _train(context: JobContext, round_id: int, resume: bool) -> Model:
     run, name = TrainingRun(project), f"round-{round_id:03d}-job-{context.job_id}"
     if resume and not run.can_resume:
         raise DebrislabError("No retrain was stopped midway, so there is none to resume. Start a new one.")
-    folder, dataset = project.folder / "models" / name, project.folder / "datasets" / name
+    folder, dataset = project.folder / MODELS / name, project.folder / DATASETS / name
+    if not resume:
+        remove_whole(run.dataset)
+    remove_unneeded(project)
     try:
         if not resume:
-            remove_whole(run.dataset)
-            context.say(
-                export_dataset(
-                    project, run.dataset, with_annotators=False, progress=context.progress
-                ).summary()
-            )
+            context.say(freeze_training_set(project, run.dataset, context.progress).summary())
+        with context.recording(Retrained) as facts:
+            facts.can_resume = True
         card = train_model(
             run.dataset,
             folder,
@@ -87,6 +90,9 @@ def _train(context: JobContext, round_id: int, resume: bool) -> Model:
         )
     except DebrislabError:
         run.discard()  # Resumed, it would only be refused again.
+        with context.recording(Retrained) as facts:
+            facts.can_resume = False
+        remove_unneeded(project)
         raise
     for note in card.notes:
         context.say(note)
@@ -94,19 +100,23 @@ def _train(context: JobContext, round_id: int, resume: bool) -> Model:
     record_checksums(folder)
     record_checksums(run.dataset)
     dataset.parent.mkdir(exist_ok=True)
+    with context.recording(Retrained) as facts:
+        facts.can_resume = False
     run.dataset.rename(dataset)
     run.discard()
     model = Model(
         round_id=round_id,
         folder=project.stored_path(folder),
-        dataset_folder=project.stored_path(dataset),
+        dataset_folder=f"{DATASETS}/{name}",
+        shares_pictures=(dataset / LINKS).exists(),  # Not if an older debrislab began the run.
         dataset_hash=read_dataset(dataset).content_hash,
         backbone=settings.backbone,
         val_dice=card.val_dice,
         verdict="not promoted, as the retrain stopped before it was scored.",
     )
-    with project.store.write() as session:
+    with project.store.write() as session, context.recording(Retrained, session) as facts:
         models.add_model(session, model)
+        facts.trained = model.id
     return model
 
 

@@ -8,17 +8,18 @@ from typing import Any
 
 from consensus.errors import DebrislabError
 from db.jobs import get_job
+from db.store import StoreUnavailable
 from db.tables import Job
 from db.vocabulary import JobKind, JobState
 from imagery.disk_space import explained
 from imagery.progress import Progress, silent
 from labeling_app.jobs.context import Cancelled, JobContext, OutOfRoom
-from labeling_app.workflows.job_control import record_outcome
-from labeling_app.workflows.job_files import JobFiles, remove_leftovers
+from labeling_app.workflows.job_control import as_ended, record_ending
+from labeling_app.workflows.job_files import Ending, JobFiles, remove_leftovers
+from labeling_app.workflows.job_wording import Outcome, outcome_of
 from labeling_app.workflows.project import Project
 
-# By name, so that a job loads torch only if it needs it. Each takes the context and the job's
-# arguments, and returns its outcome in words.
+# By name, so that a job loads torch only if it needs it. Each takes the context and the job's arguments.
 WORK = {
     JobKind.INGEST: "labeling_app.jobs.ingest:run_ingest",
     JobKind.EXPORT: "labeling_app.jobs.export:run_export",
@@ -28,13 +29,21 @@ WORK = {
     JobKind.PRELABEL: "labeling_app.jobs.prelabel:run_prelabel",
     JobKind.PROMOTE: "labeling_app.jobs.prelabel:run_promotion",
     JobKind.SCORE: "labeling_app.jobs.scoring:run_scoring",
+    JobKind.DELETE_MODELS: "labeling_app.jobs.freeing:run_deletion",
+    JobKind.COMPACT: "labeling_app.jobs.freeing:run_compacting",
     JobKind.IMPORT_LABELS: "labeling_app.jobs.label_import:run_label_import",
     JobKind.MAP: "labeling_app.jobs.event_map:run_event_map",
     JobKind.BACKUP: "labeling_app.jobs.backup:run_backup",
     JobKind.CHECK: "labeling_app.jobs.backup:run_check",
 }
-FOR_A_FULL_DISK = (JobKind.CHECK, JobKind.BACKUP)
-"""They run however full the project's disk is: one writes nothing, and the other may write elsewhere."""
+FOR_A_FULL_DISK = (JobKind.CHECK, JobKind.BACKUP, JobKind.DELETE_MODELS, JobKind.COMPACT)
+"""They run however full the project's disk is: they write nothing, may write elsewhere, or free space."""
+
+
+class JobStopped(DebrislabError):
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(str(outcome))
+        self.outcome = outcome
 
 
 def run_job(
@@ -44,16 +53,22 @@ def run_job(
     echo: Callable[[str], None] = lambda line: None,
     **unrecorded: Any,
 ) -> str:
-    """Returns the outcome, or raises what the job failed with.
+    """Returns the outcome in words. Raises `JobStopped` unless the job did all that it was asked.
 
     `unrecorded` are arguments that are passed on but not stored, such as signed URLs.
     """
     context, files = JobContext(project, job_id, show, echo), JobFiles(project, job_id)
 
-    def end(state: JobState, outcome: str) -> str:
-        if not record_outcome(project, job_id, state, outcome):
-            files.leave_outcome(state, outcome)
-        return outcome
+    def end(state: JobState, reason: str = "") -> Outcome:
+        ending = Ending(state, reason, context.unsaved)
+        if not record_ending(project, job_id, ending):
+            files.leave_ending(ending)
+        try:
+            with project.store.read() as session:
+                job = get_job(session, job_id)
+        except StoreUnavailable as error:
+            raise DebrislabError(f"{reason or error} The app will show what the job had done.") from error
+        return outcome_of(as_ended(job, ending))
 
     with files.lock:
         try:
@@ -62,18 +77,20 @@ def run_job(
             job = _begin(project, job_id)
             context.leaves_room = job.kind not in FOR_A_FULL_DISK
             context.progress("Starting", 0, 0)
-            return end(JobState.DONE, resolve_name(WORK[job.kind])(context, **job.arguments, **unrecorded))
+            resolve_name(WORK[job.kind])(context, **job.arguments, **unrecorded)
         except (Cancelled, KeyboardInterrupt):
-            raise DebrislabError(end(JobState.CANCELLED, "Cancelled.")) from None
+            raise JobStopped(end(JobState.CANCELLED, "Cancelled.")) from None
         except (DebrislabError, OutOfRoom) as error:
-            raise DebrislabError(end(JobState.FAILED, str(error))) from error
+            raise JobStopped(end(JobState.FAILED, str(error))) from error
         except OSError as error:
-            raise DebrislabError(end(JobState.FAILED, explained(error))) from error
+            raise JobStopped(end(JobState.FAILED, explained(error))) from error
         except Exception as error:
             with suppress(OutOfRoom):
                 context.log(traceback.format_exc())
-            end(JobState.FAILED, f"A fault in debrislab stopped it: {error!r}. The log has the details.")
+            reason = f"A fault in debrislab stopped it: {error!r}. The log has the details."
+            error.add_note(str(end(JobState.FAILED, reason)))
             raise
+        return str(end(JobState.DONE))
 
 
 def _begin(project: Project, job_id: int) -> Job:

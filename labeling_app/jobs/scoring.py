@@ -9,6 +9,7 @@ from db.predictions import store_prediction, val_tiles_unseen_by
 from db.tables import Model
 from labeling_app.jobs.context import JobContext
 from labeling_app.jobs.predicting import predict
+from labeling_app.workflows.job_facts import Scored
 from labeling_app.workflows.model_comparison import compare_models
 
 
@@ -29,8 +30,10 @@ def score_on_val(context: JobContext, contenders: Sequence[Model]) -> list[float
     return [dice(counts) if counts[[LOW, HIGH]].any() else None for counts in pooled]
 
 
-def run_scoring(context: JobContext, model_ids: list[int]) -> str:
+def run_scoring(context: JobContext, model_ids: list[int]) -> None:
     with context.project.store.read() as session:
         contenders = [models.get_model(session, model_id) for model_id in model_ids]
     score_on_val(context, contenders)
-    return "Scored on today's val tiles."
+    tiles = len(compare_models(context.project, model_ids).counts)
+    with context.recording(Scored) as facts:
+        facts.tiles, facts.finished = tiles, True

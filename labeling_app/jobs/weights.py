@@ -1,14 +1,13 @@
-"""Fetching the backbone's weights ahead of the first retrain."""
+"""Downloads ahead of their use. Models can be compared, promoted and deleted meanwhile."""
 
 from labeling_app.jobs.context import JobContext
-from training.weights import fetch_weights
+from labeling_app.workflows.job_facts import Facts
+from training.weights import fetch_published, fetch_weights
 
 
-def ensure_weights(context: JobContext) -> None:
-    context.progress("Fetching the backbone's weights", 0, 0)
-    fetch_weights(context.project.settings.training.backbone)
-
-
-def run_fetch(context: JobContext) -> str:
-    ensure_weights(context)
-    return "The weights are on this computer."
+def run_fetch(context: JobContext, backbone: str, published: bool = False) -> None:
+    fetch_weights(backbone, progress=context.progress)
+    if published:
+        fetch_published(context.progress)
+    with context.recording(Facts) as facts:
+        facts.finished = True

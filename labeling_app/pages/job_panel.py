@@ -1,15 +1,17 @@
 """The newest job of some kinds: its progress while it runs, then its outcome."""
 
+import time
 from collections.abc import Callable, Collection
 from typing import Any
 
 import streamlit as st
 
 from db.tables import Job
-from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
+from db.vocabulary import LIVE_JOB_STATES, JobKind
 from labeling_app.pages.messages import in_page_words, show_outcome, showing_errors
 from labeling_app.pages.visit import Visit, require_visit
 from labeling_app.workflows.job_control import cancel_job, recent_jobs, start_job
+from labeling_app.workflows.job_wording import event_of, outcome_of, title_of
 
 
 def is_live(job: Job | None) -> bool:
@@ -30,8 +32,11 @@ def show_job(
         if is_live(job):
             _follow(visit, kinds, while_running)
         elif job:
-            heading = f"Last {job.kind.replace('-', ' ')}: {job.state}"
-            show_outcome(job.outcome, failed=job.state is not JobState.DONE, heading=heading)
+            outcome = outcome_of(job)
+            started = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.created_at))
+            heading = f"Last {title_of(job)}: {outcome.verdict} (started {started})"
+            failed, partly = outcome.verdict != "done", outcome.verdict.startswith("partly")
+            show_outcome(str(outcome), failed=failed, partly=partly, heading=heading)
             if job.log:
                 st.expander("Log").text(in_page_words(job.log))
     return job
@@ -44,12 +49,13 @@ def _follow(visit: Visit, kinds: Collection[JobKind], while_running: Callable[[]
     if not is_live(job):
         st.rerun()
     with st.container(border=True):
-        step = job.step or "Starting"
+        step = " - ".join(filter(None, [event_of(job), job.step or "Starting"]))
         st.text(f"{step}: {job.done:,} of {job.total:,}" if job.total else f"{step} …")
         st.progress(min(job.done / job.total, 1.0) if job.total else 0.0)
         if job.log:
             st.text(in_page_words(job.log.strip()))
         with st.container():
             while_running()
-        if st.button("Cancelling …" if job.cancel_requested else "Cancel", disabled=job.cancel_requested):
+        label = "Cancelling …" if job.cancel_requested else "Cancel"
+        if st.button(label, key=f"cancel-job-{job.id}", disabled=job.cancel_requested):
             cancel_job(visit.project, job.id)

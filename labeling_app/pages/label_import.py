@@ -14,6 +14,7 @@ from labeling_app.pages.visit import Visit
 from labeling_app.workflows.importing import ImportOptions
 from labeling_app.workflows.importing.uploads import LabelUpload, listing
 from labeling_app.workflows.job_control import recent_jobs
+from labeling_app.workflows.job_wording import outcome_of
 from labeling_app.workflows.status import project_events
 
 
@@ -35,7 +36,7 @@ def show_import(visit: Visit) -> None:
     with st.container():
         if job and last and last.dry_run and job.state is JobState.DONE:
             if same_files:
-                show_outcome(job.outcome, heading="Result of the dry run")
+                show_outcome(str(outcome_of(job)), heading="Result of the dry run")
         elif last or is_live(job):
             show_job(visit, [JobKind.IMPORT_LABELS])
     if last and last.format == options.format:
@@ -51,9 +52,8 @@ def show_import(visit: Visit) -> None:
     if tries or (imports and was_tried):
         with showing_errors():
             options.checked()
-            start_and_follow(
-                visit, JobKind.IMPORT_LABELS, batch=batch, options=asdict(tried if tries else options)
-            )
+            chosen = asdict(tried if tries else options)
+            start_and_follow(visit, JobKind.IMPORT_LABELS, batch=batch, options=chosen, lead_id=visit.user.id)
 
 
 def _ask_options(visit: Visit, batch: str, last: ImportOptions) -> ImportOptions:

@@ -13,8 +13,12 @@ from labeling_app.workflows.rewording import for_browser
 _PENDING = "pending_message"
 
 
-def show_outcome(text: str, *, failed: bool = False, heading: str | None = None) -> None:
+def show_outcome(
+    text: str, *, failed: bool = False, partly: bool = False, heading: str | None = None
+) -> None:
     colour, icon = ("red", "error") if failed else ("green", "check_circle")
+    if partly:
+        colour, icon = "orange", "warning"
     with st.container(border=True, gap="xsmall"):
         st.markdown(f":{colour}[:material/{icon}: **{heading or ('Not done' if failed else 'Done')}**]")
         st.text(in_page_words(text))

@@ -8,6 +8,7 @@ from labeling_app.pages.modeling.cards import show_cards
 from labeling_app.pages.modeling.comparison import show_comparison
 from labeling_app.pages.modeling.curves import show_curves
 from labeling_app.pages.modeling.retraining import show_retraining
+from labeling_app.pages.modeling.space import show_space
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.job_control import MODEL_JOBS
 from labeling_app.workflows.status import project_models
@@ -19,10 +20,12 @@ def show_models(visit: Visit) -> None:
     run = TrainingRun(visit.project)
     busy = is_live(show_job(visit, MODEL_JOBS, while_running=lambda: show_curves(run.history)))
     models = project_models(visit.project)
-    retraining, cards, comparison = st.tabs(["Retrain", "All models", "Compare"], key="models-tab")
+    retraining, cards, comparison, space = st.tabs(
+        ["Retrain", "All models", "Compare", "Free space"], key="models-tab"
+    )
     with retraining:
         show_retraining(visit, busy)
-    for tab, show in ((cards, show_cards), (comparison, show_comparison)):
+    for tab, show in ((cards, show_cards), (comparison, show_comparison), (space, show_space)):
         with tab:
             if models:
                 show(visit, models, busy)

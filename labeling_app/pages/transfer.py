@@ -52,5 +52,7 @@ def _offer_newest(visit: Visit) -> None:
                 icon=":material/download:",
             )
             held = ", with held tiles" if job.arguments.get("include_held") else ""
-            st.caption(f"Made {dated(job.created_at)}{held}. Later labels are not in it.")
+            made = f"Made {dated(job.created_at)}{held}. Later labels are not in it."
+            model_id = job.arguments.get("model_id")
+            st.caption(f"What model {model_id} was trained on, not today's labels." if model_id else made)
             return

@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 MANIFEST = "backup.json"
 SNAPSHOT = "database.sqlite"
 WHOLE_FOLDERS = ("datasets", "models", "zones")
-"""Taken with all that they hold. Of the tiles, only those that the database names are."""
+"""Taken with all that they hold. Of the tiles, only those that the database or a training set names."""
 
 MAX_FILES = 2_000_000
 MAX_LISTING_BYTES = 256 * 2**20

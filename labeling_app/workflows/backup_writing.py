@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -12,10 +12,13 @@ from consensus.errors import DebrislabError
 from db.snapshot import save_snapshot, tile_hashes
 from db.store import Store
 from imagery.atomic import PARTIAL, scratch_folder, whole_file
+from imagery.dataset.links import LINKS, DamagedLinks, read_links
 from imagery.disk_space import explained, require_room
 from imagery.progress import Progress, silent
 from labeling_app.workflows import backup_format as layout
 from labeling_app.workflows.backup_shelf import remember_backup
+from labeling_app.workflows.checksums import CHECKSUMS_FILE
+from labeling_app.workflows.model_files import standing_folders
 from labeling_app.workflows.project_files import SETTINGS_FILE, tile_file
 from labeling_app.workflows.settings import read_settings
 from labeling_app.workflows.wording import counted
@@ -33,13 +36,16 @@ class WrittenBackup:
     def summary(self) -> str:
         return f"Wrote {self.path} ({self.size / 10**6:,.1f} MB)."
 
+    def what_it_lacks(self) -> str:
+        names = ", ".join(self.unread[:MAX_NAMED]) + (", ..." if len(self.unread) > MAX_NAMED else "")
+        return (
+            f"It holds every label, but lacks {counted(len(self.unread), 'file')} that could not be read in "
+            f"the project: {names}. Keep your earlier backups, and run a check."
+        )
+
     def require_complete(self) -> None:
         if self.unread:
-            names = ", ".join(self.unread[:MAX_NAMED]) + (", ..." if len(self.unread) > MAX_NAMED else "")
-            raise DebrislabError(
-                f"{self.summary()} It holds every label, but lacks {counted(len(self.unread), 'file')} that "
-                f"could not be read in the project: {names}. Keep your earlier backups, and run a check."
-            )
+            raise DebrislabError(self.what_it_lacks())
 
 
 def write_backup(
@@ -48,11 +54,11 @@ def write_backup(
     """`store` is that of the project in `folder`, at any revision of the schema."""
     _require_new(target)
     read_settings(folder / SETTINGS_FILE)  # Or the backup could not be restored.
-    made_at = time.time()
+    made_at, standing = time.time(), standing_folders(folder)
     try:
         with scratch_folder(target) as scratch, whole_file(target) as partial:
             snapshot = scratch / layout.SNAPSHOT
-            names = _take_snapshot(folder, store, snapshot, progress)
+            names, needed = _take_snapshot(folder, store, snapshot, progress)
             with ZipFile(partial, "w") as archive:
                 packer = _Packer(archive, made_at)
                 for name, path in ((layout.SNAPSHOT, snapshot), (SETTINGS_FILE, folder / SETTINGS_FILE)):
@@ -61,9 +67,15 @@ def write_backup(
                 unread = []
                 for done, name in enumerate(names):
                     progress("Copying files", done, len(names))
-                    if not (layout.belongs_in_backup(name) and packer.add(name, folder / name)):
+                    is_packed = layout.belongs_in_backup(name) and packer.add(name, folder / name)
+                    if not is_packed and (name in needed or os.path.lexists(folder / name)):
                         unread.append(name)
                 packer.finish()
+            if not standing <= standing_folders(folder):
+                raise DebrislabError(
+                    "Models were deleted or compacted while the backup was written, so it would lack files "
+                    "and was not kept. Back up again."
+                )
             _require_new(target)
     except OSError as error:
         raise DebrislabError(f"The backup {target} was not written. {explained(error)}") from error
@@ -79,21 +91,30 @@ def _require_new(target: Path) -> None:
         raise DebrislabError(f"{target} exists already, and a backup never replaces a file. Name a new one.")
 
 
-def _take_snapshot(folder: Path, store: Store, snapshot: Path, progress: Progress) -> list[str]:
-    """Returns the files that go with it. Each is whole before a row names it, and never changes after."""
+def _take_snapshot(
+    folder: Path, store: Store, snapshot: Path, progress: Progress
+) -> tuple[list[str], set[str]]:
+    """Returns the files that go with it, and those of them that a row or a link names.
+
+    Each is whole before it is named, and never changes after.
+    """
     with store.read() as session:
-        tiles = sorted(map(tile_file, tile_hashes(session)))
-        names = [*_whole_folders(folder), *tiles]
+        needed, listed = set(map(tile_file, tile_hashes(session))), _whole_folders(folder)
+        for name in listed:
+            if name.endswith(f"/{LINKS}"):
+                with suppress(DamagedLinks):  # The check names it.
+                    needed.update(read_links((folder / name).parent).values())
+        names = sorted({*listed, *needed})
         size = sum(path.stat().st_size for name in names if (path := folder / name).is_file())
         size += 2 * store.database.size(session.connection())
         if len(names) + 3 > layout.MAX_FILES or size > layout.MAX_BYTES:
             raise DebrislabError(
                 f"A backup holds up to {layout.MAX_FILES:,} files and {layout.MAX_BYTES // 10**12} TB, and "
-                "this project has more. Move the oldest folders under datasets/ to another place."
+                "this project has more. Compact its training sets, or delete old models, under Models."
             )
         require_room(snapshot, size)
         save_snapshot(session, snapshot, lambda rows: progress("Copying the database", rows, 0))
-    return names
+    return names, needed
 
 
 def _whole_folders(folder: Path) -> list[str]:
@@ -141,6 +162,6 @@ class _Packer:
     def _entry(self, name: str) -> ZipInfo:
         entry = ZipInfo(name, time.localtime(self._made_at)[:6])
         entry.external_attr = 0o100644 << 16
-        if name == layout.SNAPSHOT:  # Images and weights would not shrink.
+        if name.endswith((layout.SNAPSHOT, CHECKSUMS_FILE, ".csv")):  # Images and weights would not shrink.
             entry.compress_type = ZIP_DEFLATED
         return entry

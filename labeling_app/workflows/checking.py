@@ -1,6 +1,7 @@
 """Finding what is missing or altered in a project. Nothing is written, so people can go on working."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -12,9 +13,12 @@ from db.engines.interface import RESTORE_REMEDY
 from db.models import list_models
 from db.store import Store, StoreDamaged
 from db.stored_masks import Kept, tile_files, verify_stored
+from db.tables import Model
+from imagery.dataset.links import LINKS, DamagedLinks, linked_files
 from imagery.images import picture_hash, read_picture
 from imagery.progress import Progress, silent
 from labeling_app.workflows.checksums import CHECKSUMS_FILE, file_hash, read_checksums
+from labeling_app.workflows.model_files import standing_folders, training_set_folder, was_moved_away
 from labeling_app.workflows.project_database import open_store
 from labeling_app.workflows.project_files import SETTINGS_FILE, require_project, tile_file
 from labeling_app.workflows.settings import read_settings
@@ -44,32 +48,42 @@ class Problem:
 class Report:
     checked: Counter[str] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
-    def summary(self, most_of_a_kind: int | None = None) -> str:
-        counts = ", ".join(counted(count, kind) for kind, count in self.checked.items())
-        verdict = f"Found {counted(len(self.problems), 'problem')}" if self.problems else "All is sound"
-        lines = [f"{verdict}. Checked {counts}."]
+    def summary(self) -> str:
+        head = "\n".join([verdict_in_words(self.checked, len(self.problems)), *self.notes])
+        return f"{head}\n\n{self.problems_in_words()}".strip()
+
+    def problems_in_words(self, most_of_a_kind: int | None = None) -> str:
+        lines = []
         for kind in dict.fromkeys(problem.kind for problem in self.problems):
             found = [str(problem) for problem in self.problems if problem.kind == kind]
             shown = found[:most_of_a_kind]
             more = [f"... and {len(found) - len(shown):,} more."] if len(shown) < len(found) else []
             lines += ["", *shown, *more, f"Remedy: {REMEDIES[kind]}"]
-        return "\n".join(lines)
+        return "\n".join(lines).strip()
 
     def as_json(self) -> dict[str, Any]:
         problems = [asdict(problem) | {"remedy": REMEDIES[problem.kind]} for problem in self.problems]
-        return {"ok": not problems, "checked": dict(self.checked), "problems": problems}
+        return {"ok": not problems, "checked": dict(self.checked), "problems": problems, "notes": self.notes}
+
+
+def verdict_in_words(checked: Counter[str], problems: int) -> str:
+    counts = ", ".join(counted(count, kind) for kind, count in checked.items())
+    verdict = f"Found {counted(problems, 'problem')}" if problems else "All is sound"
+    return f"{verdict}. Checked {counts}."
 
 
 def check_project(folder: Path, progress: Progress = silent) -> Report:
     """Takes the folder, since a damaged project may not open."""
     require_project(folder)
     read_settings(folder / SETTINGS_FILE)
-    report = Report(Counter(database=1))
+    folder, report = folder.resolve(), Report(Counter(database=1))
     try:
         with closing(open_store(folder)) as store:
             _check_database(store, report, progress)
-            _check_files(folder, store, report, progress)
+            _check_tiles(folder, store, report, progress)
+            _check_models(folder, store, report, progress)
     except StoreDamaged as error:
         said = str(error).removesuffix(RESTORE_REMEDY).strip()
         report.problems.append(Problem("database", "damaged", f"{said} The check could not go on."))
@@ -94,24 +108,14 @@ def _check_database(store: Store, report: Report, progress: Progress) -> None:
                 report.problems.append(Problem(verdict.kept, verdict.fault, f"tile {verdict.tile}", whose))
 
 
-def _check_files(folder: Path, store: Store, report: Report, progress: Progress) -> None:
+def _check_tiles(folder: Path, store: Store, report: Report, progress: Progress) -> None:
     with store.read() as session:
-        tiles, models = tile_files(session), list_models(session)
+        tiles = tile_files(session)
     for done, (name, content_hash) in enumerate(tiles):
         progress("Checking tiles", done, len(tiles))
         report.checked["tile"] += 1
         if fault := _tile_fault(folder / tile_file(content_hash), content_hash):
             report.problems.append(Problem("tile", fault, name, tile_file(content_hash)))
-    for model in models:
-        for kind, inside in (("model file", model.folder), ("dataset file", model.dataset_folder)):
-            if inside:  # An imported model has no dataset.
-                faults = _folder_faults(folder / inside, f"Checking {inside}", progress)
-                report.checked[kind] += len(faults)
-                report.problems += [
-                    Problem(kind, fault, f"model {model.id}", f"{inside}/{name}")
-                    for name, fault in faults.items()
-                    if fault
-                ]
 
 
 def _tile_fault(path: Path, content_hash: str) -> str | None:
@@ -123,19 +127,61 @@ def _tile_fault(path: Path, content_hash: str) -> str | None:
         return "damaged"
 
 
-def _folder_faults(folder: Path, step: str, progress: Progress) -> dict[str, str | None]:
-    """For each file that the folder had when it was made. If it is all gone, one for the folder."""
+def _check_models(folder: Path, store: Store, report: Report, progress: Progress) -> None:
+    while True:
+        standing = standing_folders(folder)
+        with store.read() as session:
+            models = list_models(session)
+        found = _model_faults(folder, models, progress)
+        if standing <= standing_folders(folder):
+            break
+    report.checked.update(found.checked)
+    report.problems += found.problems
+    report.notes += found.notes
+
+
+def _model_faults(folder: Path, models: Sequence[Model], progress: Progress) -> Report:
+    """A picture that several training sets share is read once, and named under the newest."""
+    report, seen = Report(), set[Path]()
+    for model in models:
+        kinds = {
+            "model file": folder / model.folder if model.folder else None,
+            "dataset file": training_set_folder(folder, model),
+        }
+        if was_moved_away(folder, model):
+            report.notes.append(f"The training set of model {model.id} was moved away, and is not checked.")
+            del kinds["dataset file"]
+        for kind, inside in kinds.items():
+            has_links = kind == "dataset file" and model.shares_pictures
+            for path, fault in _folder_faults(inside, has_links, seen, progress) if inside else ():
+                report.checked[kind] += 1
+                if fault:
+                    where = (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+                    where += "/" * (path == inside)
+                    report.problems.append(Problem(kind, fault, f"model {model.id}", where))
+    return report
+
+
+def _folder_faults(
+    folder: Path, has_links: bool, seen: set[Path], progress: Progress
+) -> Iterator[tuple[Path, str | None]]:
+    """For each file that the folder had when it was made. If they can't be told, for what tells them."""
     try:
-        recorded = read_checksums(folder)
+        recorded, linked = read_checksums(folder), linked_files(folder)
     except FileNotFoundError:
-        return {CHECKSUMS_FILE if folder.exists() else "": "missing"}
-    except (OSError, ValueError):
-        return {CHECKSUMS_FILE: "damaged"}
-    faults: dict[str, str | None] = {}
+        yield folder / CHECKSUMS_FILE if folder.exists() else folder, "missing"
+        return
+    except (OSError, ValueError, DamagedLinks) as error:
+        yield folder / (LINKS if isinstance(error, DamagedLinks) else CHECKSUMS_FILE), "damaged"
+        return
+    if has_links and not (folder / LINKS).exists():
+        yield folder / LINKS, "missing"
+        return
     for done, (name, sha256) in enumerate(recorded.items()):
-        progress(step, done, len(recorded))
-        try:
-            faults[name] = None if file_hash(folder / name) == sha256 else "altered"
-        except OSError:
-            faults[name] = "damaged" if (folder / name).exists() else "missing"
-    return faults
+        progress(f"Checking {folder.parent.name}/{folder.name}", done, len(recorded))
+        if (path := linked.get(name, folder / name)) not in seen:
+            seen.add(path)
+            try:
+                yield path, None if file_hash(path) == sha256 else "altered"
+            except OSError:
+                yield path, "damaged" if path.exists() else "missing"

@@ -4,14 +4,16 @@ import hashlib
 from pathlib import Path
 
 from imagery.atomic import write_whole
+from imagery.dataset.links import LINKS, linked_files
 
 CHECKSUMS_FILE = "SHA256SUMS"
 
 
 def record_checksums(folder: Path) -> None:
-    """In the form that `sha256sum --check` reads."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CHECKSUMS_FILE)
-    lines = (f"{file_hash(path)}  {path.relative_to(folder).as_posix()}\n" for path in files)
+    """In the form that `sha256sum --check` reads. A training set's are those of the folder written whole."""
+    own = (path for path in folder.rglob("*") if path.is_file() and path.name not in (CHECKSUMS_FILE, LINKS))
+    files = {path.relative_to(folder).as_posix(): path for path in own} | linked_files(folder)
+    lines = (f"{file_hash(files[name])}  {name}\n" for name in sorted(files, key=Path))
     write_whole(folder / CHECKSUMS_FILE, "".join(lines).encode())
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from db.tiles import full_name, get_tile
 from db.vocabulary import Stage, TileState
 from imagery.atomic import scratch_folder, whole_folder
 from imagery.dataset import DatasetRecord, write_dataset
+from imagery.dataset.writing import Share
 from imagery.images import Picture
 from imagery.label_formats import EXPORTERS
 from imagery.label_formats.interface import LabelledTile
@@ -70,26 +71,30 @@ def export_labels(
     """As a new folder, or as an archive if `out` ends in .zip. The same labels give the same bytes."""
     if format not in EXPORT_FORMATS:
         raise DebrislabError(f"There is no format {format!r}. Choose one of: {', '.join(EXPORT_FORMATS)}.")
-    if out.suffix.lower() == ".zip":
-        if out.exists():
-            raise DebrislabError(f"{out} already exists. Choose a new name.")
-        with scratch_folder(out.resolve()) as scratch:
-            folder = scratch / format
-            result = export_labels(
-                project, folder, format, rule=rule, include_held=include_held, progress=progress
+    with folder_or_archive(out, progress) as target:
+        if format == DATASET:
+            return export_dataset(project, target, rule=rule, include_held=include_held, progress=progress)
+        exporter = EXPORTERS[format]
+        with project.store.read() as session, whole_folder(target) as folder:
+            chosen = _Chosen(project, session, rule, include_held, exporter.needs_place)
+            shared = {name_key(stem) for _, stem in renamed_tiles(session)}
+            exporter.write(
+                folder, (_labelled(*tile, shared) for tile in chosen.tiles("Writing labels", progress))
             )
-            zip_folder(folder, out, progress)
-        return result
-    if format == DATASET:
-        return export_dataset(project, out, rule=rule, include_held=include_held, progress=progress)
-    exporter = EXPORTERS[format]
-    with project.store.read() as session, whole_folder(out) as folder:
-        chosen = _Chosen(project, session, rule, include_held, exporter.needs_place)
-        shared = {name_key(stem) for _, stem in renamed_tiles(session)}
-        exporter.write(
-            folder, (_labelled(*tile, shared) for tile in chosen.tiles("Writing labels", progress))
-        )
-    return chosen.result
+        return chosen.result
+
+
+@contextmanager
+def folder_or_archive(out: Path, progress: Progress) -> Iterator[Path]:
+    """Yields where to make a new folder. If `out` ends in .zip, that folder is then packed into it."""
+    if out.suffix.lower() != ".zip":
+        yield out
+        return
+    if out.exists():
+        raise DebrislabError(f"{out} already exists. Choose a new name.")
+    with scratch_folder(out.resolve()) as scratch:
+        yield scratch / "content"
+        zip_folder(scratch / "content", out, progress)
 
 
 def export_dataset(
@@ -98,9 +103,10 @@ def export_dataset(
     *,
     rule: str | None = None,
     include_held: bool = False,
-    with_annotators: bool = True,
+    share: Share | None = None,
     progress: Progress = silent,
 ) -> ExportResult:
+    """With `share` it is a training set, which has no use for each annotator's own masks."""
     settings = project.settings
     rule = rule or settings.labeling.rule
     with project.store.read() as session:
@@ -113,7 +119,8 @@ def export_dataset(
             left_out=chosen.result.left_out,
             blur_share=settings.training.prompt_blur_share,
             brightness=settings.training.prompt_brightness,
-            with_annotators=with_annotators,
+            with_annotators=share is None,
+            share=share,
         )
     return chosen.result
 

@@ -1,12 +1,13 @@
 """Turning imagery into the project's tiles."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db import events
+from db.store import Session
 from db.sweeps import catch_up
 from db.tables import Event
 from db.tiles import Stored
@@ -37,10 +38,13 @@ class IngestOptions:
 
 @dataclass
 class IngestResult:
+    event: str = ""
     tiles: Counter[Stored] = field(default_factory=Counter)
     known_files: int = 0
     under_covered: int = 0
     joined_round: int = 0
+    event_changed: bool = False
+    """It was cleared, or made the test set."""
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -56,11 +60,24 @@ class IngestResult:
             "Joined the open round: {}.": (self.joined_round, "tile"),
         }
         lines = [line.format(counted(*amount)) for line, amount in details.items() if amount[0]]
-        return "\n".join([f"Added {counted(self.tiles['added'], 'tile')}.", *lines, *self.notes])
+        added = f"Added {counted(self.tiles['added'], 'tile')} to event {self.event}."
+        return "\n".join([added, *lines, *self.notes])
+
+    @property
+    def took_anything(self) -> bool:
+        return bool(self.tiles or self.known_files or self.event_changed)
+
+
+Keep = Callable[[Session, IngestResult], None]
+"""Gets the result so far, in the transaction that makes it true."""
 
 
 def ingest(
-    project: Project, locations: Sequence[Location], options: IngestOptions, progress: Progress = silent
+    project: Project,
+    locations: Sequence[Location],
+    options: IngestOptions,
+    progress: Progress = silent,
+    keep: Keep = lambda session, result: None,
 ) -> IngestResult:
     """A bad file is named among the result's problems, and the rest go in."""
     if options.tile_meters is not None:
@@ -68,7 +85,7 @@ def ingest(
     bbox = None if options.bbox is None else Bbox.parse(options.bbox)
     with project.store.write() as session:
         event = events.ensure_event(session, options.event, as_test=options.as_test)
-    run = _Ingest(project, event, options, bbox, progress)
+    run = _Ingest(project, event, options, bbox, progress, keep)
     try:
         run.take(locations)
     finally:
@@ -76,16 +93,23 @@ def ingest(
         run.result.joined_round = fill_round(project)
         with project.store.write() as session:
             events.drop_if_empty(session, event.id)
+            keep(session, run.result)
     return run.result
 
 
 class _Ingest:
     def __init__(
-        self, project: Project, event: Event, options: IngestOptions, bbox: Bbox | None, progress: Progress
+        self,
+        project: Project,
+        event: Event,
+        options: IngestOptions,
+        bbox: Bbox | None,
+        progress: Progress,
+        keep: Keep,
     ) -> None:
-        self.project, self.event, self.progress = project, event, progress
+        self.project, self.event, self.progress, self.keep = project, event, progress, keep
         self.options, self.bbox = options, bbox
-        self.result, self.report = IngestResult(), CutReport()
+        self.result, self.report = IngestResult(event.name), CutReport()
         self.tile_meters = options.tile_meters or event.tile_meters or DEFAULT_TILE_METERS
         self.grid = Grid(event.epsg, event.tile_meters) if event.epsg and event.tile_meters else None
         recorded = recorded_sources(project)
@@ -114,9 +138,9 @@ class _Ingest:
             # Only now that a file has proved usable: a mistyped command must not change the event.
             with self.project.store.write() as session:
                 events.make_test_set(session, self.event.id)
+                self._tell_of_change(session, "The event's earlier tiles are now test tiles too.")
             catch_up(self.project.store)
             self.event.is_test = True
-            self.result.notes.append("The event's earlier tiles are now test tiles too.")
         self._take_georeferenced([source for source in sources if source.georeferenced])
         self._take_plain([source for source in sources if not source.georeferenced])
         self._conclude(sources)
@@ -153,7 +177,15 @@ class _Ingest:
                 "before anyone opens a tile of it."
             )
         self.grid, self.earlier = None, {}
-        self.result.notes.append("The event was cut again, with the corrected --crs, --gsd or sidecar.")
+        with self.project.store.write() as session:
+            self._tell_of_change(
+                session, "Its earlier tiles were removed, to be cut again where they belong."
+            )
+
+    def _tell_of_change(self, session: Session, note: str) -> None:
+        self.result.event_changed = True
+        self.result.notes.append(note)
+        self.keep(session, self.result)
 
     def _is_corrected(self, source: Source) -> bool:
         if source.sha256 not in self.earlier:
@@ -220,14 +252,22 @@ class _Ingest:
         cut = cutting.cut_cells(
             self.grid, sources, earlier, self.report, self.progress, bbox=self.bbox, cut_before=finished
         )
-        self.result.tiles.update(store_tiles(self.project, self.event, self.grid, cut, unreadable))
+        self._store(self.grid, cut, unreadable)
         # Border cells that a missing neighbour left incomplete are cut again once it is given too.
         self._record(sources, finished=not unreadable())
 
     def _take_plain(self, sources: Sequence[Source]) -> None:
         cut = (tile for done in range(len(sources)) for tile in self._cut_plain(sources, done))
-        self.result.tiles.update(store_tiles(self.project, self.event, None, cut))
+        self._store(None, cut)
         self._record(sources, finished=True)
+
+    def _store(
+        self, grid: Grid | None, cut: Iterable[CutTile], unreadable: Callable[[], Collection[str]] = tuple
+    ) -> None:
+        def keep(session: Session, outcomes: list[Stored]) -> None:
+            self.keep(session, replace(self.result, tiles=self.result.tiles + Counter(outcomes)))
+
+        self.result.tiles.update(store_tiles(self.project, self.event, grid, cut, unreadable, keep))
 
     def _cut_plain(self, sources: Sequence[Source], done: int) -> Iterator[CutTile]:
         def show(*_: object) -> None:

@@ -4,25 +4,33 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from consensus.errors import DebrislabError
 from db import jobs
-from db.predictions import tiles_lacking_prelabel
+from db.predictions import Unseen, any_lacks_prelabel
 from db.store import StoreUnavailable
 from db.tables import Job
 from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 from imagery.atomic import remove_abandoned
 from imagery.process_marks import has_ended, process_mark
-from labeling_app.workflows.job_files import JobFiles
+from labeling_app.workflows.job_files import Ending, JobFiles
 from labeling_app.workflows.project import Project
 
 START_SECONDS = 120
 MODEL_JOBS = frozenset(
-    {JobKind.RETRAIN, JobKind.PROMOTE, JobKind.SCORE, JobKind.IMPORT_MODEL, JobKind.FETCH_WEIGHTS}
+    {
+        JobKind.RETRAIN,
+        JobKind.PROMOTE,
+        JobKind.SCORE,
+        JobKind.IMPORT_MODEL,
+        JobKind.DELETE_MODELS,
+        JobKind.COMPACT,
+    }
 )
+"""One at a time."""
 DIED = (
     "Its process ended without a result: it was killed, ran out of memory or disk, or the computer stopped."
 )
@@ -54,9 +62,9 @@ def start_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int
                 process_group=0,
             )
     except OSError as error:
-        outcome = f"The job could not be started: {error}"
-        record_outcome(project, job_id, JobState.FAILED, outcome)
-        raise DebrislabError(outcome) from error
+        reason = f"The job could not be started: {error}"
+        record_ending(project, job_id, Ending(JobState.FAILED, reason, {}))
+        raise DebrislabError(reason) from error
 
     def await_exit() -> None:
         if process.wait():
@@ -69,20 +77,20 @@ def start_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int
     return job_id
 
 
-def record_outcome(project: Project, job_id: int, state: JobState, outcome: str) -> bool:
+def record_ending(project: Project, job_id: int, ending: Ending) -> bool:
     """False if the database can't be written just now."""
     try:
         with project.store.write() as session:
-            jobs.end_job(session, job_id, state, outcome)
+            jobs.end_job(session, job_id, ending.state, ending.reason, **ending.facts)
     except StoreUnavailable:
         return False
     JobFiles(project, job_id).tidy()
     return True
 
 
-def prelabels_are_missing(project: Project) -> bool:
+def prelabels_are_missing(project: Project, among: Iterable[Unseen] = (Unseen.QUEUED,)) -> bool:
     with project.store.read() as session:
-        return bool(tiles_lacking_prelabel(session))
+        return any(any_lacks_prelabel(session, which) for which in among)
 
 
 def request_prelabels(project: Project) -> None:
@@ -103,8 +111,15 @@ def recent_jobs(project: Project, kinds: Collection[JobKind], count: int = 1) ->
         latest = jobs.latest_jobs(session, kinds, count)
     for job in latest:
         if job.state in LIVE_JOB_STATES and job.id in unrecorded:
-            job.state, job.outcome = unrecorded[job.id]
+            as_ended(job, unrecorded[job.id])
     return latest
+
+
+def as_ended(job: Job, ending: Ending) -> Job:
+    """`job` as the database will have it. It must be in no session."""
+    job.state, job.outcome = ending.state, ending.reason
+    jobs.add_facts(job, ending.facts)
+    return job
 
 
 def running_kinds(project: Project) -> set[JobKind]:
@@ -113,12 +128,12 @@ def running_kinds(project: Project) -> set[JobKind]:
         return {job.kind for job in jobs.live_jobs(session) if job.id not in unrecorded}
 
 
-def fail_dead_jobs(project: Project) -> dict[int, tuple[JobState, str]]:
-    """Returns the outcomes that can't be recorded yet, as on a full disk, by job id."""
+def fail_dead_jobs(project: Project) -> dict[int, Ending]:
+    """Returns the endings that can't be recorded yet, as on a full disk, by job id."""
     with project.store.read() as session:
         dead = [job.id for job in jobs.live_jobs(session) if _is_dead(project, job)]
     ends = {job_id: _end_of(JobFiles(project, job_id)) for job_id in dead}
-    return {job_id: end for job_id, end in ends.items() if not record_outcome(project, job_id, *end)}
+    return {job_id: end for job_id, end in ends.items() if not record_ending(project, job_id, end)}
 
 
 def _is_dead(project: Project, job: Job) -> bool:
@@ -126,6 +141,6 @@ def _is_dead(project: Project, job: Job) -> bool:
     return not (job.state is JobState.STARTING and may_yet_start) and not JobFiles(project, job.id).is_locked
 
 
-def _end_of(files: JobFiles) -> tuple[JobState, str]:
+def _end_of(files: JobFiles) -> Ending:
     where = f" See jobs/{files.log.name}." if files.log.exists() and files.log.stat().st_size else ""
-    return files.left_outcome() or (JobState.FAILED, DIED + where)
+    return files.left_ending() or Ending(JobState.FAILED, DIED + where, {})

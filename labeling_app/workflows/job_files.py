@@ -1,6 +1,8 @@
 """What a job keeps beside the database: its lock, its process's output, and room for its outcome."""
 
+import json
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -10,6 +12,14 @@ from imagery.atomic import remove_abandoned
 from labeling_app.workflows.project import Project
 
 OUTCOME_BYTES = 4096
+LEFT_REASON_LETTERS = 1000
+
+
+class Ending(NamedTuple):
+    state: JobState
+    reason: str
+    facts: dict[str, Any]
+    """Those that the database could not take at the time."""
 
 
 def remove_leftovers(project: Project) -> None:
@@ -43,15 +53,16 @@ class JobFiles:
     def reserve_outcome(self) -> None:
         self._outcome.write_bytes(b" " * OUTCOME_BYTES)
 
-    def leave_outcome(self, state: JobState, outcome: str) -> None:
+    def leave_ending(self, ending: Ending) -> None:
         """For when the database can't take it. It overwrites what was reserved, which a full disk allows."""
+        text = json.dumps(ending._replace(reason=ending.reason[:LEFT_REASON_LETTERS]))
         with suppress(OSError), self._outcome.open("r+b") as file:
-            file.write(f"{state} {outcome}".encode(errors="replace")[:OUTCOME_BYTES])
+            file.write(text.encode()[:OUTCOME_BYTES])
 
-    def left_outcome(self) -> tuple[JobState, str] | None:
+    def left_ending(self) -> Ending | None:
         with suppress(OSError, ValueError):
-            state, _, outcome = self._outcome.read_text("utf-8", "ignore").partition(" ")
-            return JobState(state), outcome.rstrip()
+            state, reason, facts = json.loads(self._outcome.read_bytes())
+            return Ending(JobState(state), reason, facts)
         return None
 
     def tidy(self) -> None:

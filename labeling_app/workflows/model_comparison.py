@@ -9,9 +9,12 @@ from PIL import Image
 from consensus.classes import HIGH, LOW
 from consensus.scores import ANY_DEBRIS, Confusion, dice
 from db.answers import tile_answers
-from db.label_scores import val_predictions
+from db.counts import count_tiles
+from db.label_scores import Scored, val_predictions
 from db.predictions import predicted_mask
+from db.store import Session
 from db.tiles import get_tile
+from db.vocabulary import Split, TileState
 from labeling_app.workflows.label_scores import scores_now
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.previews import preview
@@ -24,6 +27,8 @@ DICE_OF = {"any debris": ANY_DEBRIS, "low density": (LOW,), "high density": (HIG
 class Comparison:
     counts: dict[int, list[Confusion]]
     """By tile id, for the val tiles that all the models have been scored on; one entry a model."""
+    complete_tiles: int
+    """The val tiles that there were to score at that same moment."""
 
     def dice(self, place: int, classes: tuple[int, ...]) -> float | None:
         return dice(self.pooled(place), classes)
@@ -43,11 +48,21 @@ class Comparison:
 
 def compare_models(project: Project, model_ids: Sequence[int]) -> Comparison:
     by_model: dict[int, dict[int, Confusion]] = {model_id: {} for model_id in model_ids}
-    for one, counts in scores_now(project, lambda session: val_predictions(session, model_ids)):
+    complete = 0
+
+    def find(session: Session) -> list[Scored]:
+        nonlocal complete
+        groups = count_tiles(session)
+        complete = sum(
+            one.tiles for one in groups if (one.split, one.state) == (Split.VAL, TileState.COMPLETE)
+        )
+        return val_predictions(session, model_ids)
+
+    for one, counts in scores_now(project, find):
         by_model[one.author_id][one.tile.id] = counts
     scored = [by_model[model_id] for model_id in model_ids]
     shared = [tile_id for tile_id in scored[0] if all(tile_id in counts for counts in scored)]
-    return Comparison({tile_id: [counts[tile_id] for counts in scored] for tile_id in shared})
+    return Comparison({tile_id: [counts[tile_id] for counts in scored] for tile_id in shared}, complete)
 
 
 def side_by_side(

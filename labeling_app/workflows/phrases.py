@@ -64,6 +64,7 @@ _THE_PROJECT = {
     "A lead can run `debrislab check`.": 'A lead can press "Check now" on the "Backup" page.',
     "restore the newest backup with `debrislab restore`.": f"have {SERVER_KEEPER} restore the newest backup.",
     "`debrislab status` upgrades it.": "Starting the server again upgrades it.",
+    "write it whole with `debrislab model dataset`.": "export it under Models.",
     "`debrislab export` writes one.": '"Export" writes one.',
     "Give a folder that `debrislab train` made.": 'Restore a backup, or press "Retrain" for a new model.',
     "can't be made in {0} ({1}). Set DEBRISLAB_CACHE to a folder you can write to.": (

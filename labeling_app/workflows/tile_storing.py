@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice
 
+from db.store import Session
 from db.tables import Event
 from db.tiles import NewTile, Stored, cell_origin, store_tile
 from db.vocabulary import Split
@@ -23,6 +24,7 @@ def store_tiles(
     grid: Grid | None,
     tiles: Iterable[CutTile],
     unreadable_sources: Callable[[], Collection[str]] = tuple,
+    with_commit: Callable[[Session, list[Stored]], None] = lambda session, outcomes: None,
 ) -> Iterator[Stored]:
     """Yields what became of each. Sources can prove unreadable midway, so each commit asks again."""
     saved = (_save(project, event, grid, tile) for tile in tiles)
@@ -31,6 +33,7 @@ def store_tiles(
         # No two cells share a name or an origin, so their rows can be written together. Plain images may.
         with project.store.write() as session, session.no_autoflush if grid else nullcontext():
             outcomes = [store_tile(session, tile, unreadable) for tile in batch]
+            with_commit(session, outcomes)
         yield from outcomes
 
 

@@ -1,6 +1,7 @@
 """Small pieces of messages."""
 
 import time
+from collections.abc import Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -14,3 +15,22 @@ def dated(seconds: float) -> str:
         if passed >= length:
             ago = f"{counted(int(passed // length), unit)} ago"
     return f"{ago}, on {time.strftime('%Y-%m-%d at %H:%M %Z', time.localtime(seconds))}"
+
+
+def in_bytes(size: int) -> str:
+    """
+    >>> [in_bytes(size) for size in (41_200, 5_460_000, 67 * 10**9)]
+    ['41 kB', '5.5 MB', '67.0 GB']
+    """
+    if size < 10**6:
+        return f"{size / 10**3:.0f} kB"
+    return f"{size / 10**6:.1f} MB" if size < 10**9 else f"{size / 10**9:,.1f} GB"
+
+
+def named_models(ids: Sequence[int]) -> str:
+    """
+    >>> named_models([4]), named_models([1, 2, 5])
+    ('model 4', 'models 1, 2 and 5')
+    """
+    *others, last = ids
+    return f"models {', '.join(map(str, others))} and {last}" if others else f"model {last}"

@@ -11,7 +11,8 @@ from db.vocabulary import JobKind, JobState, Role
 from labeling_app.jobs.running import run_job
 from labeling_app.workflows.event_sources import recorded_sources
 from labeling_app.workflows.exporting import export_archive_path
-from labeling_app.workflows.job_control import add_job, record_outcome
+from labeling_app.workflows.job_control import add_job, record_ending
+from labeling_app.workflows.job_files import Ending
 from tests.imagery.rasters import texture
 from tests.projects import add_person, answer_tile, box, make_project, tiles_of
 from tests.serving import Server
@@ -106,7 +107,9 @@ def test_the_export_on_offer_has_its_date_and_outlasts_a_failed_one(server, open
     run_job(project, made := add_job(project, JobKind.EXPORT, {"include_held": False}))
     with project.store.write() as session:
         jobs.get_job(session, made).created_at -= 3.5 * 24 * 3600
-    record_outcome(project, add_job(project, JobKind.EXPORT, {}), JobState.FAILED, "The disk is full.")
+    record_ending(
+        project, add_job(project, JobKind.EXPORT, {}), Ending(JobState.FAILED, "The disk is full.", {})
+    )
     page = open_page(server, server.lead, "transfer")
     day = re.search(r"\d{4}-\d\d-\d\d", page.get_by_text("Made 3 days ago, on").inner_text())[0]
     with page.expect_download() as download:

@@ -14,12 +14,12 @@ from sqlalchemy import text
 
 from db.standing import refresh_tile
 from db.tables import Tile
-from db.vocabulary import Stage, TileState
+from db.vocabulary import JobKind, Stage, TileState
 from imagery.dataset import read_dataset
 from labeling_app.jobs.mapping.run import make_map
 from labeling_app.workflows import people
 from labeling_app.workflows.backup_restoring import restore_backup
-from labeling_app.workflows.backup_shelf import shelved_backups
+from labeling_app.workflows.backup_shelf import KEPT, shelved_backups
 from labeling_app.workflows.checking import check_project
 from labeling_app.workflows.event_maps.results import EventMap
 from labeling_app.workflows.exporting import export_dataset
@@ -28,8 +28,10 @@ from labeling_app.workflows.project import Project
 from labeling_app.workflows.status import project_models, project_status
 from labeling_app.workflows.tasks import claim_tasks
 from labeling_app.workflows.team_report import team_report
+from labeling_app.workflows.training_sets import export_training_set
 from tests.labeling_app.backups.worked import files_of
 from tests.projects import tiles_of
+from tests.trained import run
 from training.evaluate import evaluate_model
 from training.predict import Predictor
 
@@ -147,3 +149,32 @@ def test_its_models_give_the_same_answers_scores_and_map(released, tmp_path):
     before = classes()
     make_map(released / "model", [project.folder / "imagery/scene.tif"], released / "map")
     assert np.array_equal(classes(), before)
+
+
+@pytest.mark.parametrize("origin", ["project", "backup"])
+def test_its_copies_are_freed_and_its_training_sets_come_back_byte_for_byte(released, tmp_path, origin):
+    sets = {path.name: files_of(path) for path in (released / "project").glob("datasets/*")}
+    if origin == "backup":
+        restore_backup(released / "backup.zip", released / origin)
+    project = Project(released / origin)
+    assert run(project, JobKind.COMPACT).startswith("Compacted 2 training sets")
+    pictures = [
+        path.read_bytes() for top in ("tiles", "datasets") for path in project.folder.glob(f"{top}/**/*.png")
+    ]
+    assert len(pictures) == len(set(pictures)) and not check_project(project.folder).problems
+    for model in project_models(project):
+        export_training_set(project, model.id, tmp_path / str(model.id))
+        assert files_of(tmp_path / str(model.id)) == sets[Path(model.dataset_folder).name]
+
+
+def test_a_training_set_that_was_moved_away_stops_neither_check_nor_backups(released):
+    moved = (released / "project/datasets/round-001-job-1").rename(released / "elsewhere")
+    project = Project(released / "project")
+    assert "training set of model 1 was moved away" in run(project, JobKind.CHECK)
+    for _ in range(KEPT):
+        said = run(project, JobKind.BACKUP)
+    assert "Deleted 1 older backup" in said
+    assert run(project, JobKind.COMPACT).startswith("Compacted 1 training set")
+    moved.rename(project.folder / "datasets/round-001-job-1")
+    assert "moved away" not in run(project, JobKind.CHECK)
+    assert run(project, JobKind.COMPACT).startswith("Compacted 1 training set")

@@ -2,18 +2,25 @@
 
 import json
 import zipfile
+from collections import Counter
 
 import pyogrio
 import rasterio
 from PIL import Image
 from safetensors.numpy import load_file
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from db.tables import Annotation, Decision
+from db.rounds import open_round_id
+from db.tables import Annotation, Decision, Model, Prelabel, Step, Tile
+from db.vocabulary import JobKind
 from imagery.atomic import PARTIAL
 from imagery.dataset import read_dataset
+from imagery.dataset.links import SHARED
 from labeling_app.workflows.checking import check_project
+from labeling_app.workflows.job_facts import read_facts
+from labeling_app.workflows.job_wording import outcome_of
 from labeling_app.workflows.status import project_models
+from labeling_app.workflows.unneeded_files import unlinked_pictures
 from training.model_card import CARD_FILE, DECODER_FILE
 
 
@@ -51,6 +58,45 @@ def peoples_work(project):
         return {*session.execute(answers), *session.execute(select(Decision.id, Decision.mask))}
 
 
+def achieved(project):
+    """What the database holds of the things that jobs make."""
+    with project.store.read() as session:
+
+        def count(table, *conditions):
+            return session.scalar(select(func.count()).select_from(table).where(*conditions))
+
+        return Counter(
+            tiles=count(Tile),
+            masks=count(Annotation, Annotation.mask.is_not(None)),
+            steps=count(Step),
+            models=count(Model),
+            rounds=open_round_id(session),
+            prelabels=count(Prelabel, Prelabel.tile_id.in_(select(Tile.id).where(Tile.split == "train"))),
+            current=session.scalar(select(Model.id).where(Model.is_current)) or 0,
+            deleted=count(Model, Model.deleted),
+            compact=count(Model, Model.shares_pictures),
+        )
+
+
+def assert_outcome_is_true(job, before, after):
+    """Both as `achieved` gives them."""
+    gained = after - before
+    facts, outcome = read_facts(job.kind, job.facts), outcome_of(job)
+    claims = {
+        JobKind.INGEST: lambda: {"tiles": facts.result.tiles["added"]},
+        JobKind.IMPORT_LABELS: lambda: {"masks": facts.result.imported, "steps": bool(facts.result.step)},
+        JobKind.RETRAIN: lambda: {"models": bool(facts.trained), "rounds": bool(facts.next_round)},
+        JobKind.IMPORT_MODEL: lambda: {"models": bool(facts.imported)},
+        JobKind.DELETE_MODELS: lambda: {"deleted": len(facts.model_ids)},
+        JobKind.COMPACT: lambda: {"compact": len(facts.model_ids)},
+    }.get(job.kind, dict)() | {"prelabels": getattr(facts, "prelabelled", 0)}
+    assert claims == {key: gained[key] for key in claims}
+    promoted = facts.trained if getattr(facts, "verdict", "").startswith("promoted") else None
+    assert after["current"] == (getattr(facts, "promoted", promoted) or before["current"])
+    assert not (gained and outcome.verdict == "failed"), outcome
+    assert outcome.done or outcome.undone
+
+
 def _is_scratch(path):
     """A map's files are made in a folder called staging."""
     return any(PARTIAL in part or part.startswith(("tmp", ".tmp", "staging")) for part in path.parts)
@@ -68,7 +114,7 @@ def assert_whole(project):
             READERS[path.suffix](path)
         elif path.parent.name == "models":
             assert (path / CARD_FILE).exists() and (path / DECODER_FILE).exists()
-        elif path.parent.name == "datasets" or path.name == "dataset":
+        elif (path.parent.name == "datasets" and path.name != "shared") or path.name == "dataset":
             read_dataset(path)
 
 
@@ -76,6 +122,8 @@ def leftovers(project, beside):
     named = {
         project.folder / name for one in project_models(project) for name in (one.folder, one.dataset_folder)
     }
+    named.add(project.folder / SHARED)
     unnamed = {path for top in ("models", "datasets") for path in project.folder.glob(f"{top}/*")} - named
     scratch = {path for path in beside.rglob("*") if _is_scratch(path.relative_to(beside))}
+    unnamed |= set(unlinked_pictures(project))
     return unnamed | scratch | {*project.folder.glob("jobs/*.outcome"), *project.folder.glob("training-run")}

@@ -10,7 +10,6 @@ from functools import partial
 from PIL import Image
 from sqlalchemy import delete, select, update
 
-from db.predictions import val_counts
 from db.tables import Annotation, Model, Prelabel, Tile
 from db.vocabulary import JobKind, Split, TileState
 from labeling_app.jobs.running import run_job
@@ -21,13 +20,15 @@ from labeling_app.workflows.backup_writing import write_backup
 from labeling_app.workflows.event_maps.results import EventMap
 from labeling_app.workflows.importing.uploads import LabelUpload
 from labeling_app.workflows.job_control import add_job, prelabels_are_missing
+from labeling_app.workflows.model_comparison import compare_models
 from labeling_app.workflows.project import Project, create_project
-from labeling_app.workflows.status import project_status
+from labeling_app.workflows.status import project_models, project_status
 from labeling_app.workflows.training_run import TrainingRun
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.projects import add_imagery, add_team, answer_tile, box, tiles_of
 from tests.survival.inspection import assert_whole, peoples_work
 from tests.tiny_models import save_hub_shaped_clipseg, save_published_checkpoint, save_tiny_clipseg
+from tests.trained import stored_files, with_copies
 
 SIDE, BATCH = 32, "2025-01-01-0123abcd"
 
@@ -146,8 +147,10 @@ def _forgetting(arguments, **model):
 def _predictions(project):
     with project.store.read() as session:
         assert not session.scalar(select(Tile.id).where(Tile.stale))
-        counts = {tile_id: counts.tolist() for tile_id, counts in val_counts(session, 1).items()}
-        return set(session.execute(select(Prelabel.tile_id, Prelabel.mask))), counts
+        masks = set(session.execute(select(Prelabel.tile_id, Prelabel.mask)))
+    return masks, {
+        tile_id: counts.tolist() for tile_id, (counts,) in compare_models(project, [1]).counts.items()
+    }
 
 
 def _ready_model_import(project, inputs):
@@ -156,6 +159,27 @@ def _ready_model_import(project, inputs):
         save_published_checkpoint(inputs / "published.ckpt")
     project.change_settings({"training": {"backbone": str(inputs / "hub-shaped")}})
     return {"file": str(inputs / "published.ckpt")}
+
+
+def _ready_deletion(project, inputs):
+    """Once the model counts as deleted, whichever job on models comes next frees the rest."""
+    if not project_models(project):
+        return partial(_run_job, project.folder, JobKind.COMPACT, {})
+    with project.store.write() as session:
+        session.execute(update(Model).values(is_current=False))
+    return partial(_run_job, project.folder, JobKind.DELETE_MODELS, {"model_ids": [1], "maps": []})
+
+
+def _nothing_of_a_model(project):
+    with project.store.read() as session:
+        return not (project_models(project) or stored_files(project) or session.scalar(select(Prelabel.id)))
+
+
+def _ready_compacting(project, inputs):
+    if not (mark := project.folder.with_name("copied")).exists():
+        mark.touch()
+        with_copies(project)
+    return {}
 
 
 def _mapped(project):
@@ -178,5 +202,7 @@ SCENARIOS = {
         JobKind.PROMOTE, _forgetting({"model_id": 1}, is_current=False), _predictions, trained=True
     ),
     "scoring": Scenario(JobKind.SCORE, _forgetting({"model_ids": [1]}), _predictions, trained=True),
+    "deletion": Scenario(None, _ready_deletion, _nothing_of_a_model, trained=True),
+    "compacting": Scenario(JobKind.COMPACT, _ready_compacting, stored_files, trained=True),
     "map": Scenario(JobKind.MAP, lambda *_: {"event_id": 1, "model_id": 1}, _mapped, trained=True),
 }

@@ -16,7 +16,7 @@ from labeling_app.jobs.running import WORK
 from labeling_app.workflows.job_control import recent_jobs, running_kinds
 from labeling_app.workflows.project import Project
 from tests.survival.disks import fillable_disk
-from tests.survival.inspection import assert_whole, leftovers, peoples_work
+from tests.survival.inspection import achieved, assert_outcome_is_true, assert_whole, leftovers, peoples_work
 from tests.survival.processes import EVERY_MOMENT, kill_self, preload, run_apart
 from tests.survival.scenarios import SCENARIOS, labelled_project
 
@@ -41,7 +41,12 @@ class Trials:
                 yield project
 
     def run(self, name, project, *strike):
-        return run_apart(SCENARIOS[name].work(project, self.inputs), *strike)
+        work = SCENARIOS[name].work(project, self.inputs)
+        before, earlier = achieved(project), len(recent_jobs(project, JobKind, 9))
+        ended = run_apart(work, *strike)
+        if (jobs := recent_jobs(project, JobKind, 9))[earlier:]:
+            assert_outcome_is_true(jobs[0], before, achieved(project))
+        return ended
 
     def _undisturbed(self, name):
         with self.copy_for(name) as project:
@@ -98,7 +103,9 @@ def kill_once_there_is(folder, pattern):
         kill_self()
 
 
-@pytest.mark.parametrize(("name", "pattern"), [("retrain", "datasets/*"), ("model import", "models/[!.]*")])
+@pytest.mark.parametrize(
+    ("name", "pattern"), [("retrain", "datasets/round-*"), ("model import", "models/[!.]*")]
+)
 def test_a_model_that_was_saved_but_never_recorded_does_not_stay(trials, name, pattern):
     with trials.copy_for(name) as project:
         ended = trials.run(name, project, EVERY_MOMENT, partial(kill_once_there_is, project.folder, pattern))
@@ -128,5 +135,5 @@ def fails_when_filled_at(trials, name, moment):
 def test_on_a_full_disk_it_fails_clearly_and_carries_on_once_there_is_room(trials, name):
     moments = trials.moments(name, "full")
     failed = [fails_when_filled_at(trials, name, moment) for moment in moments]
-    # A job that is all but done may need no more room.
-    assert any(failed) or fails_when_filled_at(trials, name, 1 + moments[0] // 3)
+    # A job that is all but done may need no more room, and a deletion makes its own.
+    assert any(failed) or name == "deletion" or fails_when_filled_at(trials, name, 1 + moments[0] // 3)

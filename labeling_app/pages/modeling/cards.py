@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import streamlit as st
 
+from db.models import list_models
 from db.tables import Model
 from db.vocabulary import JobKind
 from labeling_app.pages.charts import PAIR
@@ -13,13 +14,15 @@ from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.modeling.curves import show_curves
 from labeling_app.pages.visit import Visit
+from labeling_app.workflows.job_control import start_job
+from labeling_app.workflows.model_files import was_moved_away
 from training.model_card import ModelCard, read_card
 
 
 def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
-    rows = [
-        {"round": m.round_id, "model": m.id, "Dice": m.val_dice} for m in models if m.val_dice is not None
-    ]
+    with visit.project.store.read() as session:
+        ever = [*models, *list_models(session, deleted=True)]
+    rows = [{"round": m.round_id, "model": m.id, "Dice": m.val_dice} for m in ever if m.val_dice is not None]
     if rows:
         chart_heading(
             "Dice by round", "dice-by-round", rows, "Of any debris, on the val tiles complete at the time."
@@ -41,6 +44,15 @@ def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
             st.text(f"At the time: {model.verdict}")
             with st.expander("Data, settings and scores"), showing_errors():
                 _show_card(model, read_card(visit.project.folder / model.folder))
+                _offer_training_set(visit, model)
+
+
+def _offer_training_set(visit: Visit, model: Model) -> None:
+    if was_moved_away(visit.project.folder, model):
+        st.text("Its training set has been moved out of the project.")
+    elif model.dataset_folder and st.button("Export its training set", key=f"training-set-{model.id}"):
+        start_job(visit.project, JobKind.EXPORT, {"model_id": model.id})
+        st.switch_page(visit.pages["transfer"])
 
 
 def _show_card(model: Model, card: ModelCard) -> None:
@@ -48,7 +60,7 @@ def _show_card(model: Model, card: ModelCard) -> None:
     if data := card.dataset:
         lines.append(
             f"Trained on {data.train_tiles:,} tiles ({data.train_positives:,} with debris), and chosen on "
-            f"{data.val_tiles:,} ({data.val_positives:,}), from {model.dataset_folder}."
+            f"{data.val_tiles:,} ({data.val_positives:,})."
         )
     st.text("\n".join(lines))
     show_curves(card.history)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from db.tables import Model
-from db.vocabulary import JobKind, Split, TileState
+from db.vocabulary import JobKind
 from labeling_app.pages.charts import named_bars
 from labeling_app.pages.downloads import chart_heading
 from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.visit import Visit
 from labeling_app.workflows.model_comparison import DICE_OF, compare_models, side_by_side
-from labeling_app.workflows.status import project_status
 from labeling_app.workflows.wording import counted
 
 WORST_TILES = 6
@@ -25,20 +24,31 @@ def show_comparison(visit: Visit, models: Sequence[Model], busy: bool) -> None:
     names = list(dict.fromkeys([first, second]))
     model_ids = [ids[name] for name in names]
     comparison = compare_models(visit.project, model_ids)
-    val_tiles = project_status(visit.project).count(state=TileState.COMPLETE, split=Split.VAL)
-    if not val_tiles:
+    covered, complete = len(comparison.counts), comparison.complete_tiles
+    if not complete:
         st.info("Models are compared on complete val tiles, and there are none yet.")
         return
-    if st.button(f"Score on today's {counted(val_tiles, 'val tile')}", disabled=busy):
-        start_and_follow(visit, JobKind.SCORE, model_ids=model_ids)
-    if not comparison.counts:
+    today, who = counted(complete, "complete val tile"), "both models" if names[1:] else "this model"
+    if covered == complete:
+        st.caption(f"This covers all of today's {today}, against their labels as they are now.")
+    else:
+        if covered:
+            st.warning(
+                f"This covers only {covered:,} of today's {today}, against their labels as they are now. "
+                f"The others have not been scored by {who}."
+            )
+        else:
+            st.info(f"None of today's {today} has been scored by {who}.")
+        if st.button(f"Score on today's {counted(complete, 'val tile')}", disabled=busy):
+            start_and_follow(visit, JobKind.SCORE, model_ids=model_ids)
+    if not covered:
         return
 
     rows = [
         {"name": title, **{name: comparison.dice(place, classes) for place, name in enumerate(names)}}
         for title, classes in DICE_OF.items()
     ]
-    chart_heading(f"Dice on the same {counted(len(comparison.counts), 'val tile')}", "model-comparison", rows)
+    chart_heading(f"Dice on the same {counted(covered, 'val tile')}", "model-comparison", rows)
     st.altair_chart(named_bars(rows, names, ".2f"))
     for tile_name, pictures in side_by_side(
         visit.project, comparison.worst_tiles(WORST_TILES), model_ids

@@ -2,19 +2,26 @@
 
 import streamlit as st
 
+from db.predictions import Unseen
 from db.vocabulary import JobKind, Split, TileState
-from labeling_app.pages.job_panel import start_and_follow
+from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
+from labeling_app.pages.layout import as_shown
+from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.visit import Visit
+from labeling_app.workflows.job_control import prelabels_are_missing
 from labeling_app.workflows.status import project_status
 from labeling_app.workflows.training_run import TrainingRun
 from labeling_app.workflows.wording import counted
-from training.weights import BACKBONE_NAMES, weights_present
+from training.weights import BACKBONE_NAMES, backbone_for_published, published_present, weights_present
+
+_ASKED = "backbone_asked_for"
 
 
 def show_retraining(visit: Visit, busy: bool) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         _show_retrain(visit, busy)
+        _show_prelabeling(visit, busy)
     with right:
         _show_backbone(visit, busy)
 
@@ -41,30 +48,69 @@ def _show_retrain(visit: Visit, busy: bool) -> None:
             f"Still held, and so left out: {counted(held, 'positive tile')}. Settle them under Review."
         )
     with st.container(horizontal=True):
-        if st.button("Retrain", type="primary", disabled=busy or not positives[Split.TRAIN]):
-            start_and_follow(visit, JobKind.RETRAIN)
+        today = status.round, visit.project.settings.training.backbone
+        shown = as_shown("retrain", today)
+        pressed = st.button(
+            "Retrain", type="primary", disabled=busy or not positives[Split.TRAIN], key="retrain"
+        )
         stopped = not busy and TrainingRun(visit.project).can_resume
         if stopped and st.button(
             "Resume the stopped run", help="From its last checkpoint, on the labels it had."
         ):
             start_and_follow(visit, JobKind.RETRAIN, resume=True)
+    if pressed and shown != today:
+        show_outcome(
+            f"This page was out of date: it is now round {today[0]}, with {today[1]}. Look again.",
+            failed=True,
+        )
+    elif pressed:
+        start_and_follow(visit, JobKind.RETRAIN)
+
+
+def _show_prelabeling(visit: Visit, busy: bool) -> None:
+    """The job that starts by itself when tiles join the round, or that finishes what another left."""
+    if is_live(show_job(visit, [JobKind.PRELABEL])) or busy:
+        return
+    if prelabels_are_missing(visit.project, Unseen):
+        st.info("The current model has yet to see some tiles, to pre-label them or to check their labels.")
+        if st.button("Finish pre-labeling"):
+            start_and_follow(visit, JobKind.PRELABEL, everything=True)
 
 
 def _show_backbone(visit: Visit, busy: bool) -> None:
     st.subheader("Backbone", anchor=False)
+    _choose_backbone(visit, busy)
     current = visit.project.settings.training.backbone
-    names = list(dict.fromkeys([*BACKBONE_NAMES, current]))
-    label = "clipseg is the paper's; dinov2 is smaller, and faster without a GPU"
-    chosen = st.selectbox(label, names, names.index(current), disabled=busy, key=f"backbone-{current}")
-    if chosen != current:
-        visit.project.change_settings({"training": {"backbone": chosen}})
-        st.rerun()
+    fetching = is_live(show_job(visit, [JobKind.FETCH_WEIGHTS]))
     if weights_present(current):
         st.success("Its weights are on this computer: retraining needs no internet.")
-    else:
+    elif not fetching:
         st.warning("Its weights are not on this computer. Fetch them while you have internet.")
-        if st.button("Fetch the weights", disabled=busy):
-            start_and_follow(visit, JobKind.FETCH_WEIGHTS)
-    meaning = "The paper's CLIPSeg, from Hugging Face. It pre-labels at once, and rounds start from it."
-    if st.button("Import the published model", disabled=busy, help=meaning):
-        start_and_follow(visit, JobKind.IMPORT_MODEL, file=None)
+        if st.button("Fetch the weights", key=f"fetch-{current}"):
+            start_and_follow(visit, JobKind.FETCH_WEIGHTS, backbone=current)
+    meaning = (
+        "The paper's CLIPSeg, from Hugging Face. Once imported, it pre-labels, and rounds start from it."
+    )
+    if published_present(clipseg := backbone_for_published(current)):
+        if st.button("Import the published model", disabled=busy, help=meaning):
+            start_and_follow(visit, JobKind.IMPORT_MODEL, file=None)
+    elif st.button("Fetch the published model", disabled=fetching, help=meaning):
+        start_and_follow(visit, JobKind.FETCH_WEIGHTS, backbone=clipseg, published=True)
+
+
+def _choose_backbone(visit: Visit, busy: bool) -> None:
+    with st.container(), showing_errors():
+        if asked := st.session_state.pop(_ASKED, None):
+            chosen, seen = ({"training": {"backbone": name}} for name in asked)
+            visit.project.change_settings(chosen, seen=seen, lead_id=visit.user.id)
+            st.rerun()
+    current = visit.project.settings.training.backbone
+    names, key = list(dict.fromkeys([*BACKBONE_NAMES, current])), "backbone"
+
+    def ask() -> None:
+        """That of the run which drew the list, so `current` is what the lead saw."""
+        st.session_state[_ASKED] = st.session_state[key], current
+
+    st.session_state[key] = current
+    label = "clipseg is the paper's; dinov2 is smaller, and faster without a GPU"
+    st.selectbox(label, names, disabled=busy, key=key, on_change=ask)

@@ -13,7 +13,7 @@ from imagery.label_formats.spool import open_spool
 from imagery.progress import Progress, silent
 from labeling_app.workflows.importing.gathering import Gatherer
 from labeling_app.workflows.importing.options import ImportOptions
-from labeling_app.workflows.importing.result import ImportResult
+from labeling_app.workflows.importing.result import ImportResult, Keep
 from labeling_app.workflows.importing.storing import take_in
 from labeling_app.workflows.project import Project
 
@@ -28,6 +28,7 @@ def import_labels(
     options: ImportOptions,
     progress: Progress = silent,
     lead_id: int | None = None,
+    keep: Keep = lambda session, result: None,
 ) -> ImportResult:
     """A bad label is named among the result's problems, and the rest go in."""
     options = options.checked()
@@ -37,9 +38,8 @@ def import_labels(
     )
     with open_spool() as spool:
         with label_files(paths) as files:
-            gathered = Gatherer(project, options, spool, result).gather(files, progress)
+            gathered = Gatherer(project, options, spool, result, keep).gather(files, progress)
         for done, of_tile in enumerate(gathered):
             progress("Comparing masks" if options.dry_run else "Storing masks", done, len(gathered))
-            take_in(project, of_tile, options, result, journal)
-    result.step = journal.step_id
+            take_in(project, of_tile, options, result, journal, keep)
     return result

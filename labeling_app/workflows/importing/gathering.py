@@ -22,7 +22,7 @@ from imagery.progress import Progress
 from labeling_app.workflows.importing.matching import NoSuchTile, TileFinder
 from labeling_app.workflows.importing.new_tiles import add_tile
 from labeling_app.workflows.importing.options import ImportOptions
-from labeling_app.workflows.importing.result import ImportResult, Unknown
+from labeling_app.workflows.importing.result import ImportResult, Keep, Unknown
 from labeling_app.workflows.project import Project
 
 
@@ -52,7 +52,10 @@ class TileArrivals:
 
 
 class Gatherer:
-    def __init__(self, project: Project, options: ImportOptions, spool: Spool, result: ImportResult) -> None:
+    def __init__(
+        self, project: Project, options: ImportOptions, spool: Spool, result: ImportResult, keep: Keep
+    ) -> None:
+        self._keep_result = keep
         self._project, self._options, self._spool, self._result = project, options, spool, result
         self._renamed = {name_key(theirs): ours for theirs, ours in options.people.items()}
         self._people: dict[str, str] = {}
@@ -103,6 +106,9 @@ class Gatherer:
                 return
             match = finder.whole(add_tile(self._project, label.target[0], label.image))
             notes[_new_tiles(label.image)] += 1
+            self._result.events.add(label.image.event)
+            with self._project.store.write() as writing:
+                self._keep_result(writing, self._result)
         try:
             drawn = label.draw(match.valid)
         except DebrislabError:

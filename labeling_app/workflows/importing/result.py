@@ -1,10 +1,11 @@
 """What an import did, or would do, in numbers and in words."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from db.store import Session
 from imagery.label_formats.legend import CLASS_NAMES, MEANINGS, WHITE
 from labeling_app.workflows.wording import counted
 
@@ -22,6 +23,8 @@ class ImportResult:
     is_dry_run: bool = False
     step: int | None = None
     """In the history, if it changed anything."""
+    events: set[str] = field(default_factory=set)
+    """Those whose tiles it changed."""
     imported: int = 0
     unchanged: int = 0
     finals: int = 0
@@ -72,11 +75,13 @@ class ImportResult:
             ]
         )
 
-    def report(self, most_problems: int | None = None) -> str:
+    def first_problems(self, most: int) -> list[str]:
         problems = self.problems
-        shown = problems[:most_problems]
-        more = [f"And {len(problems) - len(shown):,} more."] if len(shown) < len(problems) else []
-        return "\n".join([*shown, *more, self.summary()])
+        return problems[:most] + ([f"And {len(problems) - most:,} more."] if len(problems) > most else [])
+
+
+Keep = Callable[[Session, ImportResult], None]
+"""Gets the result so far, in the transaction that makes it true."""
 
 
 def _listed(items: Iterable[str]) -> str:

@@ -18,7 +18,7 @@ from db.tiles import get_tile
 from db.vocabulary import ChangeKind, DecisionKind, Role, Stage, TileState
 from labeling_app.workflows.importing.gathering import Arrival, TileArrivals
 from labeling_app.workflows.importing.options import ImportOptions
-from labeling_app.workflows.importing.result import ImportResult
+from labeling_app.workflows.importing.result import ImportResult, Keep
 from labeling_app.workflows.project import Project
 
 
@@ -29,7 +29,12 @@ class _Change:
 
 
 def take_in(
-    project: Project, gathered: TileArrivals, options: ImportOptions, result: ImportResult, journal: Journal
+    project: Project,
+    gathered: TileArrivals,
+    options: ImportOptions,
+    result: ImportResult,
+    journal: Journal,
+    keep: Keep,
 ) -> None:
     """A tile's masks are stored together or not at all, so an import that is cut short can be run again."""
     with project.store.read() if options.dry_run else project.store.write_politely() as session:
@@ -40,6 +45,10 @@ def take_in(
         change = _change(session, tile, gathered, options.as_consensus, result)
         if not options.dry_run:
             _store(session, tile, gathered, change, journal)
+            if tile.id in journal.tile_ids:
+                result.step = journal.step_id
+                result.events.add(tile.event.name)
+                keep(session, result)
 
 
 def _store(session: Session, tile: Tile, gathered: TileArrivals, change: _Change, journal: Journal) -> None:

@@ -139,6 +139,6 @@ def test_labels_are_saved_also_when_a_tile_is_gone(project, tmp_path):
     (project.folder / "zones").rename(tmp_path / "zones")
     (project.folder / "zones").write_text("can't be listed")
     written = back_up(project, tmp_path / "b.zip")
-    with pytest.raises(DebrislabError, match=f"zones, tiles/../{lost.name}"):
+    with pytest.raises(DebrislabError, match=f"tiles/../{lost.name}, zones"):
         written.require_complete()
     assert rows_of(restored(written.path, tmp_path / "copy")) == rows_of(project)

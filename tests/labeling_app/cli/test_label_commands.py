@@ -13,7 +13,7 @@ def test_a_dry_run_names_what_to_map_and_the_import_takes_it(debrislab, tmp_path
     Image.fromarray(box(value=7)).save("t01.png")
     command = ["import-labels", "p", "t00.png", "t01.png", "--annotator", "A"]
     said = debrislab(*command, "--dry-run", fails=True)
-    assert "--white-is" in said and "unknown class '7'" in said and "Would import 0 masks" in said
+    assert "--white-is" in said and "unknown class '7'" in said
     command += ["--white-is", "high", "--map", "7=Low density"]
     assert "7 as low density, white as high density" in debrislab(*command, "--dry-run")
     assert json.loads(debrislab("status", "p", "--json"))["complete"] == 0

@@ -12,6 +12,7 @@ from labeling_app.jobs.running import run_job
 from labeling_app.workflows import job_control
 from labeling_app.workflows.exporting import export_archive_path
 from labeling_app.workflows.job_control import add_job, cancel_job, recent_jobs, start_job
+from labeling_app.workflows.job_wording import outcome_of
 from tests.projects import add_team, make_project, vote, vote_on_all, write_images
 
 
@@ -46,9 +47,9 @@ def test_people_go_on_submitting_during_an_ingest_and_an_export(project, tmp_pat
         time.sleep(0.2)
 
     start_job(project, JobKind.INGEST, ingest_arguments(tmp_path / "more", 30))
-    assert wait_for(project, has_ended, revise_a_vote).outcome.startswith("Added 30 tiles")
+    assert str(outcome_of(wait_for(project, has_ended, revise_a_vote))).startswith("Added 30 tiles")
     job_id = start_job(project, JobKind.EXPORT, {"include_held": False})
-    assert wait_for(project, has_ended, revise_a_vote).outcome.startswith("Exported 4 tiles")
+    assert str(outcome_of(wait_for(project, has_ended, revise_a_vote))).startswith("Exported 4 tiles")
     assert "tiles.csv" in zipfile.ZipFile(export_archive_path(project, job_id)).namelist()
     assert len(votes) > 2
 
@@ -75,7 +76,9 @@ def test_a_job_killed_while_it_starts_shows_as_failed_at_once(project, tmp_path,
     assert recent_jobs(project, JobKind)[0].state is JobState.STARTING
     (process,) = [child for child in psutil.Process().children() if str(project.folder) in child.cmdline()]
     process.kill()
-    assert "it was killed" in wait_for(project, has_ended).outcome
+    outcome = outcome_of(wait_for(project, has_ended))
+    assert (outcome.verdict, outcome.undone) == ("failed", ["No tile was added to event later."])
+    assert "it was killed" in outcome.causes[0]
 
 
 def test_a_job_whose_process_went_with_the_computer_shows_as_failed(project):
