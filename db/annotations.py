@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import Row, bindparam, exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask, is_debris
@@ -114,22 +114,26 @@ def add_flag(session: Session, tile: Tile, user_id: int, reason: str, note: str)
     refresh_tile(session, tile)
 
 
+def flags_by(session: Session, tile: Tile, user_id: int) -> Sequence[Flag]:
+    """Those that are neither dismissed nor taken back."""
+    return session.scalars(select(Flag).filter_by(tile_id=tile.id, user_id=user_id, dismissed=False)).all()
+
+
+def take_back_flags(session: Session, tile: Tile, user_id: int) -> None:
+    """The tile is offered to this person again. A decision that a lead has made meanwhile stays."""
+    if flags := flags_by(session, tile, user_id):
+        for flag in flags:
+            flag.dismissed = True
+        for stage in (Stage.VOTE, Stage.MASK):
+            ensure_assignment(session, tile, stage, user_id).skipped_round_id = None
+        refresh_tile(session, tile)
+
+
 def own_answer(session: Session, tile_id: int, stage: Stage, user_id: int) -> Annotation | None:
     assignment = find_assignment(session, tile_id, stage, user_id)
     return (
         session.get(Annotation, assignment.annotation_id) if assignment and assignment.annotation_id else None
     )
-
-
-def answers_this_round(session: Session, user_id: int, limit: int) -> Sequence[Row[Annotation, Tile]]:
-    return session.execute(
-        select(Annotation, Tile)
-        .join(Tile, Tile.id == Annotation.tile_id)
-        .join(Assignment, (Assignment.tile_id == Tile.id) & (Assignment.annotation_id == Annotation.id))
-        .where(Annotation.user_id == user_id, Annotation.round_id == open_round_id(session))
-        .order_by(Annotation.id.desc())
-        .limit(limit)
-    ).all()
 
 
 def tiles_finished_since(session: Session, moment: float, annotators_per_tile: int) -> Sequence[int]:

@@ -68,5 +68,17 @@ def beyond_checks(session: Session) -> list[User]:
     ]
 
 
+def tiles_open_to_checks(session: Session) -> set[int]:
+    """The gold tiles that some annotator in the team can still get as a check."""
+    annotators = session.scalars(select(User).where(in_team(), User.role == Role.ANNOTATOR)).all()
+    stages = (Stage.VOTE, Stage.MASK)
+    return {
+        tile
+        for user in annotators
+        for stage in stages
+        for tile in _unmet(session, user, stage, GoldUse.CHECK)
+    }
+
+
 def count_gold(session: Session) -> int:
     return session.scalars(select(func.count()).where(Tile.gold, Tile.settled)).one()

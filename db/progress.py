@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from db.queue_queries import PERSON, queue_queries
+from db.queue_queries import PERSON, queue_queries, sent_back_to_person
 from db.rounds import OPEN_ROUND
 from db.tables import Annotation
 from db.vocabulary import Stage
@@ -19,6 +19,7 @@ _ANSWERED = select(func.count(Annotation.tile_id.distinct())).where(
 )
 _PROGRESS = select(
     OPEN_ROUND.scalar_subquery(),
+    sent_back_to_person(Stage.MASK).with_only_columns(func.count()).scalar_subquery(),
     *(_ANSWERED.where(Annotation.stage == stage).scalar_subquery() for stage in _STAGES),
     *(queue_queries(stage).count.scalar_subquery() for stage in _STAGES),
 )
@@ -32,9 +33,13 @@ class OwnProgress:
     to_vote: int
     to_paint: int
     """How many tiles the queue could give them, up to `MOST_COUNTED` in each stage."""
+    sent_back: int
+    left_out: bool = False
 
 
 def count_progress(session: Session, user_id: int) -> OwnProgress:
     asked = {"person": user_id, "now": time.time(), "most": MOST_COUNTED}
-    round_id, votes, masks, to_vote, to_paint = session.execute(_PROGRESS, asked).one()
-    return OwnProgress(round_id, votes, masks, min(to_vote, MOST_COUNTED), min(to_paint, MOST_COUNTED))
+    round_id, sent_back, votes, masks, to_vote, to_paint = session.execute(_PROGRESS, asked).one()
+    return OwnProgress(
+        round_id, votes, masks, min(to_vote, MOST_COUNTED), min(to_paint, MOST_COUNTED), sent_back
+    )

@@ -48,20 +48,23 @@ def claim_tiles(
 ) -> list[Tile]:
     """Renews the claims on `have`, and returns up to `count` other tiles.
 
-    Work already begun comes first, then the tiles nearest to being finished.
+    One that was sent back comes first, even for a `count` of 0. Then comes work already begun, and then the
+    tiles nearest to being finished.
     """
     queries, who = queue_queries(stage), {"person": user_id, "now": time.time()}
     until = time.time() + CLAIM_SECONDS[stage]
     chosen: list[Tile] = []
 
-    def choose(source: Select[Tile]) -> Sequence[Tile]:
-        if len(chosen) == count:
+    def choose(source: Select[Tile], count: int = count) -> Sequence[Tile]:
+        if len(chosen) >= count:
             return []
         taken = [*have, *(tile.id for tile in chosen)]
         tiles = session.scalars(source, who | {"tiles": taken, "most": count - len(chosen)}).all()
         chosen.extend(tiles)
         return tiles
 
+    if stage is Stage.MASK:
+        choose(queries.sent_back, max(count, 1))
     if theirs := [
         *have,
         *(tile.id for source in (queries.begun, queries.claimed) for tile in choose(source)),
@@ -75,6 +78,12 @@ def claim_tiles(
             assignment.prelabel_id = prelabel_id
         assignment.claimed_until = until
     return chosen
+
+
+def unwanted_tiles(session: Session, user_id: int, stage: Stage, have: Collection[int]) -> Sequence[int]:
+    """Of the tiles that an editor holds, those answered elsewhere, taken by others or no longer needed."""
+    asked = {"person": user_id, "now": time.time(), "tiles": list(have)}
+    return session.scalars(queue_queries(stage).unwanted, asked).all()
 
 
 def _draw_prelabel(session: Session, tile: Tile) -> int | None:

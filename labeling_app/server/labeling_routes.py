@@ -12,8 +12,9 @@ from db.column_types import ID_LIMIT
 from db.vocabulary import Stage
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route, error_response
 from labeling_app.server.site import Site
-from labeling_app.server.task_json import image_url, rival_json, task_json, tile_json
-from labeling_app.workflows import guidelines, submitting, tasks
+from labeling_app.server.task_json import entry_json, image_url, rival_json, task_json, tile_json
+from labeling_app.server.thumbnails import thumbnail_response
+from labeling_app.workflows import guidelines, own_work, submitting, tasks
 from labeling_app.workflows.revisions import Conflict
 
 MAX_MASKS_AT_ONCE = 10  # A few bytes of runs can stand for a megabyte.
@@ -42,7 +43,11 @@ class TaskQuery(BaseModel):
 def claim(call: Call) -> dict[str, Any]:
     request = call.body_as(ClaimRequest)
     claimed = tasks.claim_tasks(call.project, call.user, request.stage, request.count, request.have)
-    return {"tasks": [task_json(call.project, task) for task in claimed], **_progress(call)}
+    return {
+        "tasks": [task_json(call.project, task) for task in claimed],
+        "unwanted": tasks.unwanted_tiles(call.project, call.user, request.stage, request.have),
+        **progress(call),
+    }
 
 
 def submit(call: Call) -> Response | dict[str, Any]:
@@ -50,10 +55,10 @@ def submit(call: Call) -> Response | dict[str, Any]:
         submitting.submit(call.project, call.user, call.body_as(Submission).answers)
     except Conflict as conflict:
         return _asking(conflict)
-    return _progress(call)
+    return progress(call)
 
 
-def _progress(call: Call) -> dict[str, Any]:
+def progress(call: Call) -> dict[str, Any]:
     return {"progress": asdict(tasks.own_progress(call.project, call.user))}
 
 
@@ -76,11 +81,12 @@ def reopen(call: Call) -> dict[str, Any]:
 
 def history(call: Call) -> dict[str, Any]:
     return {
-        "items": [
-            {**tile_json(tile), "stage": answer.stage, "positive": answer.positive, "at": answer.created_at}
-            for answer, tile in tasks.own_history(call.project, call.user)
-        ]
+        "items": [entry_json(entry, call.user) for entry in own_work.list_own_work(call.project, call.user)]
     }
+
+
+def own_thumbnail(call: Call) -> Response:
+    return thumbnail_response(own_work.own_thumbnail(call.project, call.user, call.path["tile"]))
 
 
 def show_guidelines(call: Call) -> dict[str, Any]:
@@ -106,7 +112,9 @@ def labeling_routes(site: Site) -> list[Route]:
         api_route(site, "POST", "answers", submit, max_bytes=MAX_MASK_BODY_BYTES),
         api_route(site, "PUT", "drafts/{tile:int}", save_draft, max_bytes=MAX_MASK_BODY_BYTES),
         api_route(site, "GET", "tasks/{tile:int}", reopen),
+        api_route(site, "GET", "progress", progress),
         api_route(site, "GET", "history", history),
+        api_route(site, "GET", "history/{tile:int}/thumbnail", own_thumbnail, is_file=True),
         api_route(site, "GET", "guidelines", show_guidelines),
         api_route(site, "GET", "tiles/{tile:int}/image", tile_image, is_file=True),
     ]

@@ -37,6 +37,7 @@ def review_json(review: TileReview, tolerance_px: int) -> dict[str, Any]:
     return {
         **queue_item_json(answers.tile, review.basis),
         "step": review.step,
+        "no_checks": review.no_checks,
         "neighbours": neighbours_json(review.neighbours),
         "votes": [{"name": vote.user.name, "positive": vote.positive} for vote in answers.votes],
         "masks": [

@@ -1,6 +1,5 @@
 """The routes of the lead's review desk. The guard keeps annotators out of api/lead/."""
 
-import io
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
@@ -14,6 +13,7 @@ from db.vocabulary import Finding
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route
 from labeling_app.server.review_json import queue_item_json, review_json
 from labeling_app.server.site import Site
+from labeling_app.server.thumbnails import thumbnail_response
 from labeling_app.workflows import history, reviewing, settling
 
 MAX_LISTED = 2000
@@ -50,20 +50,21 @@ def show_tile(call: Call) -> dict[str, Any]:
 
 
 def thumbnail(call: Call) -> Response:
-    picture = io.BytesIO()
-    reviewing.thumbnail(call.project, call.path["tile"]).save(picture, "JPEG", quality=85)
-    return Response(
-        picture.getvalue(), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"}
-    )
+    return thumbnail_response(reviewing.thumbnail(call.project, call.path["tile"]))
 
 
 def carry_out(call: Call) -> dict[str, Any]:
-    return asdict(settling.carry_out(call.project, call.user, call.body_as(Orders).orders))
+    orders = call.body_as(Orders).orders
+    outcome = settling.carry_out(call.project, call.user, orders)
+    made_gold = {order.tile for order in orders if order.action == "gold"} & set(outcome.done)
+    return {**asdict(outcome), "no_checks": reviewing.count_useless_as_checks(call.project, made_gold)}
 
 
 def undo_step(call: Call) -> dict[str, Any]:
+    if reviewing.is_undone(call.project, call.path["step"]):
+        return {"tiles": 0, "kept": 0, "already": True}
     undone = history.undo_step(call.project, call.path["step"], call.user.id)
-    return {"tiles": undone.step.tiles, "kept": undone.kept_tiles}
+    return {"tiles": undone.step.tiles, "kept": undone.kept_tiles, "already": False}
 
 
 def review_routes(site: Site) -> list[Route]:

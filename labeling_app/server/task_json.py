@@ -7,9 +7,10 @@ import numpy as np
 from consensus.classes import NO_DATA, NO_DEBRIS, blank_mask, with_no_data
 from consensus.runs import to_runs
 from db.packing import unpack
-from db.tables import Tile
+from db.tables import Tile, User
 from db.vocabulary import Stage
 from imagery.images import read_valid
+from labeling_app.workflows.own_work import Entry
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.revisions import Rival, Seen
 from labeling_app.workflows.tasks import Task
@@ -46,6 +47,20 @@ def _draft_json(task: Task) -> dict[str, Any] | None:
     return {"runs": runs, "seconds": draft.seconds, "based_on": _seen_json(task.draft_based_on)}
 
 
+def entry_json(entry: Entry, user: User) -> dict[str, Any]:
+    version = f"{user.id}-{entry.answer_id}-{entry.draft_version}-{entry.tile.content_hash[:8]}"
+    has_mask = entry.stage is Stage.MASK and (entry.answer_id or entry.draft_version)
+    thumbnail = f"api/history/{entry.tile.id}/thumbnail?v={version}" if has_mask else image_url(entry.tile)
+    return {
+        **tile_json(entry.tile),
+        "stage": entry.stage,
+        "kind": entry.kind,
+        "positive": entry.positive,
+        "has_draft": entry.draft_version is not None,
+        "thumbnail": thumbnail,
+    }
+
+
 def rival_json(rival: Rival) -> dict[str, Any]:
     return {
         "kind": rival.kind,
@@ -63,6 +78,7 @@ def task_json(project: Project, task: Task) -> dict[str, Any]:
         "ticket": task.ticket,
         "based_on": _seen_json(task.based_on),
         "positive": task.positive,
+        "flagged": task.flagged,
         "practice": None if task.practice is None else to_runs(task.practice),
         "neighbours": neighbours_json(task.neighbours),
     }

@@ -12,9 +12,10 @@ from db import decisions
 from db.accounts import list_users
 from db.answers import TileAnswers, answers_of, tile_answers
 from db.drafts import find_draft
+from db.gold import tiles_open_to_checks
 from db.predictions import current_prelabel_id, prelabel_mask
 from db.review_queue import ReviewFilter, review_tiles
-from db.steps import step_of_decision
+from db.steps import get_step, step_of_decision
 from db.store import in_chunks
 from db.tables import Decision, Draft, Flag, Tile, User
 from db.tiles import get_tile, neighbours
@@ -43,6 +44,8 @@ class TileReview:
     history: Sequence[Decision]
     draft: Draft | None
     """This lead's own, of a correction."""
+    no_checks: bool
+    """It is gold, and nobody in the team can get it as a check."""
 
 
 def review_queue(project: Project, wanted: ReviewFilter, count: int) -> tuple[list[tuple[Tile, str]], int]:
@@ -71,7 +74,18 @@ def review_tile(project: Project, lead: User, tile_id: int) -> TileReview:
             flags=answers.flags,
             history=decisions.decisions_on(session, tile),
             draft=find_draft(session, lead.id, tile.id, Stage.CORRECTION),
+            no_checks=tile.gold and tile.settled and tile.id not in tiles_open_to_checks(session),
         )
+
+
+def count_useless_as_checks(project: Project, gold_tile_ids: set[int]) -> int:
+    with project.store.read() as session:
+        return len(gold_tile_ids and gold_tile_ids - tiles_open_to_checks(session))
+
+
+def is_undone(project: Project, step_id: int) -> bool:
+    with project.store.read() as session:
+        return get_step(session, step_id).undone_at is not None
 
 
 def thumbnail(project: Project, tile_id: int) -> Image.Image:

@@ -74,7 +74,11 @@ class Flagging(_Answer):
     note: str = Field("", max_length=MAX_NOTE_LENGTH)
 
 
-Answer = Annotated[Vote | Painting | Correction | Skip | Flagging, Field(discriminator="kind")]
+class Unflagging(_Answer):
+    kind: Literal["unflag"]
+
+
+Answer = Annotated[Vote | Painting | Correction | Skip | Flagging | Unflagging, Field(discriminator="kind")]
 _ANSWER = TypeAdapter[Answer](Answer)
 
 
@@ -195,6 +199,8 @@ def _store(session: Session, user: User, checked: _Checked) -> None:
             voted = queue.find_assignment(session, tile.id, Stage.VOTE, user.id)
             require_given(session, user, tile.id, Stage.VOTE if voted else Stage.MASK)
             annotations.add_flag(session, tile, user.id, answer.reason, answer.note)
+        case Unflagging():
+            annotations.take_back_flags(session, tile, user.id)
 
 
 def save_draft(project: Project, user: User, tile_id: int, new: NewDraft) -> int:

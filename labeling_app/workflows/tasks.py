@@ -1,7 +1,7 @@
 """What an annotator is given to do. Nothing here holds another person's answer."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from consensus.classes import Mask
@@ -14,7 +14,7 @@ from db.progress import OwnProgress, count_progress
 from db.project_record import project_record
 from db.rounds import open_round_id
 from db.store import Session
-from db.tables import Annotation, Draft, Tile, User
+from db.tables import Draft, Tile, User
 from db.tickets import ticket_for
 from db.tiles import get_tile, neighbours
 from db.vocabulary import GoldUse, Stage
@@ -23,8 +23,6 @@ from labeling_app.workflows.job_control import request_prelabels
 from labeling_app.workflows.merging import Merger
 from labeling_app.workflows.project import Project
 from labeling_app.workflows.revisions import OwnWork, Seen
-
-HISTORY_LENGTH = 2000
 
 
 @dataclass
@@ -42,6 +40,8 @@ class Task:
     answer: Mask | None = None
     prelabel: tuple[int, Mask] | None = None
     comment: str | None = None
+    flagged: bool = False
+    """By this person."""
     practice: Mask | None = None
     """The lead's mask, for feedback once a practice tile is answered."""
 
@@ -63,7 +63,14 @@ def claim_tasks(
         claimed = [_task(session, user, tile, stage) for tile in tiles]
     if topped_up:
         request_prelabels(project)
-    return claimed
+    return sorted(claimed, key=lambda task: task.comment is None)
+
+
+def unwanted_tiles(project: Project, user: User, stage: Stage, have: Sequence[int]) -> Sequence[int]:
+    if user.left_out or not have:
+        return have
+    with project.store.read() as session:
+        return queue.unwanted_tiles(session, user.id, stage, have)
 
 
 def _mix_in_checks(session: Session, user: User, stage: Stage, tiles: list[Tile], rate: float) -> None:
@@ -85,7 +92,7 @@ def reopen_task(project: Project, user: User, tile_id: int, stage: Stage) -> Tas
     with project.store.read() as session:
         task = _task(session, user, require_given(session, user, tile_id, stage), stage)
         answer = annotations.own_answer(session, task.tile.id, stage, user.id)
-        unfinished = task.comment or (task.draft and task.draft.mask)
+        unfinished = task.comment or task.flagged or (task.draft and task.draft.mask)
         if answer and answer.round_id != open_round_id(session) and not unfinished:
             raise Forbidden(
                 "That round has ended, so this answer can't be reopened. Tell a lead if it is wrong."
@@ -120,6 +127,7 @@ def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
     if assignment := queue.find_assignment(session, tile.id, stage, user.id):
         task.ticket = ticket_for(tile, assignment).signed(project_record(session).ticket_key, user)
         task.comment = assignment.sent_back_with
+        task.flagged = tile.flagged and bool(annotations.flags_by(session, tile, user.id))
         if assignment.gold is GoldUse.PRACTICE:
             task.practice = tile_answers(session, tile).settled_mask
         if assignment.prelabel_id:
@@ -133,15 +141,7 @@ def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
 def own_progress(project: Project, user: User) -> OwnProgress:
     with project.store.read() as session:
         progress = count_progress(session, user.id)
-    return replace(progress, to_vote=0, to_paint=0) if user.left_out else progress
-
-
-def own_history(project: Project, user: User) -> list[tuple[Annotation, Tile]]:
-    with project.store.read() as session:
-        return [
-            (answer, tile)
-            for answer, tile in annotations.answers_this_round(session, user.id, HISTORY_LENGTH)
-        ]
+    return replace(progress, to_vote=0, to_paint=0, sent_back=0, left_out=True) if user.left_out else progress
 
 
 def tile_by_id(project: Project, tile_id: int) -> Tile:

@@ -14,7 +14,7 @@ from db.vocabulary import Role
 from labeling_app.workflows import people
 from labeling_app.workflows.project import DATABASE_FILE
 from tests.labeling_app.server.test_every_route import ROUTES
-from tests.projects import basis_of, claim, vote
+from tests.projects import basis_of, claim, view_of, vote
 
 EDGES = [
     0,
@@ -57,7 +57,9 @@ def bodies(project, lead):
         return {"orders": [{"tile": tile, "basis": basis_of(project, tile), "action": action, **fields}]}
 
     def seen(stage):
-        return lead.http.get(f"api/tasks/{tile}?stage={stage}").json()["based_on"]
+        """Always of one shape, as Hypothesis needs."""
+        view = view_of(project, lead.user, tile, stage)
+        return {"revisions": ["unknown", *view.revisions][-1:], "vote": view.vote}
 
     draft = {"stage": "mask", "runs": RUNS, "seconds": 1, "version": lead.version, "ticket": ticket}
     return {
@@ -68,6 +70,7 @@ def bodies(project, lead):
             answers("correction", runs=RUNS, basis=basis_of(project, tile)),
             answers("skip", stage="mask"),
             answers("flag", reason="blur", note="Hazy"),
+            answers("unflag"),
         ],
         "PUT /api/drafts/{tile}": lambda: [{**draft, "runs": [1, 1024], "based_on": seen("mask")}],
         "POST /api/tiles/{tile}/scribbles": lambda: [{"runs": [0, 20, 255, 984, 1, 20]}],

@@ -106,6 +106,7 @@ def test_a_revision_of_an_answer_that_a_backup_lacks_arrives_unless_another_came
     send(project, HALF)
     restored = restored_now(project)
     restored.user, lost = project.user, send(project, WHOLE)
+    draft(restored, box(3, 3), 7, lost)
     send(restored, OTHER, lost)
     assert counts(restored, OTHER)
     refused(send, restored, box(5, 5), lost)
