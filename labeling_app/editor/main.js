@@ -5,7 +5,7 @@ import { Workplace } from "./screens/workplace.js";
 import { dismissConnectionErrors, fillWindow } from "./streamlit_page.js";
 import { h } from "./ui/dom.js";
 
-const STYLE_SHEETS = ["base", "controls", "tile", "screens", "dialogs", "review"];
+const STYLE_SHEETS = ["base", "controls", "tile", "screens", "dialogs", "review", "tablet"];
 
 /** @type {WeakMap<Node, {identity: string, ending: AbortController}>} */
 const mounted = new WeakMap();
@@ -52,7 +52,7 @@ async function start({ parentElement, data }, signal) {
   root.shell = shell;
   root.load = (module) => import(`./${module}.js`);
   if (review) new review.Desk(shell, data);
-  else new Workplace(shell);
+  else new Workplace(shell, data);
   dismissConnectionErrors(() => shell.session.api.check(), signal);
   root.focus({ preventScroll: true });
 }

@@ -18,6 +18,7 @@ class Editor:
         self.screen = self.root.locator(".screen")
         self.canvas = self.root.locator(".stage .tile-view")
         self.status = self.root.locator(".status")
+        self.toast = self.root.locator(".toast")
         self.notices = self.root.locator(".notice")
 
     def read(self, expression):
@@ -35,11 +36,15 @@ class Editor:
     def wait_for_task(self, stage) -> int:
         """The tile on screen. `stage` is "vote", "mask" or "correction"."""
         ready = self.root.locator(f'.screen[data-screen="{SCREENS[stage]}"][data-state="ready"]')
+        start = self.root.get_by_role("button", name="Start labeling")
+        ready.or_(start).wait_for(timeout=PATIENCE_MS)
+        if start.is_visible():
+            start.click()
         return int(ready.get_attribute("data-tile", timeout=PATIENCE_MS))
 
     def switch_to(self, screen):
         """To "classify", "sheet", "paint" or "work"."""
-        self.root.locator(f'[data-tab="{screen}"]').click(timeout=PATIENCE_MS)
+        self._click(self.root.locator(f'[data-tab="{screen}"]'))
 
     def is_idle(self) -> bool:
         """Waits until there is either a tile on screen, or none left with everything saved."""
@@ -59,8 +64,33 @@ class Editor:
         for key in keys:
             self.page.keyboard.press(key)
 
+    def look(self):
+        """Waits as long as a person would, before what is new on screen can be answered."""
+        settled = self.root.locator('.screen[data-state="ready"] .panel footer[aria-disabled="false"]')
+        settled.wait_for(timeout=PATIENCE_MS)
+
+    def answer(self, key):
+        self.look()
+        self.press(key)
+
     def vote(self, positive):
-        self.press("y" if positive else "n")
+        self.answer("y" if positive else "n")
+
+    def choose(self, name):
+        self._click(self.root.get_by_role("button", name=name, exact=True))
+
+    def _click(self, target):
+        self.press("Shift")  # A script is so quick that two clicks on one spot would be a double click.
+        target.click(timeout=PATIENCE_MS)
+
+    def expect_tile(self, tile):
+        expect(self.root.locator(f'.screen[data-state="ready"][data-tile="{tile}"]')).to_be_visible()
+
+    def reopen(self, stage, tile):
+        """From My work."""
+        self.switch_to("work")
+        self.root.locator(f'.cards .card[data-stage="{stage}"][data-tile="{tile}"]').click()
+        self.expect_tile(tile)
 
     def choose_class(self, value):
         self.press(str(value))

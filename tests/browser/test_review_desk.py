@@ -1,14 +1,19 @@
 """Each way to settle a tile, by key or click."""
 
+import uuid
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from db.vocabulary import Role, TileState
 from labeling_app.workflows.guidelines import finished_mask
+from labeling_app.workflows.history import list_steps, undo_step
+from labeling_app.workflows.submitting import Flagging, submit
 from tests.browser.chromium import TEAM_HOST, give_sign_in
 from tests.browser.desk_driver import Desk
 from tests.browser.editor_driver import Editor
+from tests.browser.tablet import TABLET, assert_fits_fingers, double_tap
 from tests.projects import add_person, add_team, answer_tile, box, make_project, order, tile_now, tiles_of
 from tests.serving import Server
 
@@ -19,7 +24,7 @@ MERGED = PILE + LONE + OTHER_LONE
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    project = make_project(tmp_path_factory.mktemp("desk"), tiles=48)
+    project = make_project(tmp_path_factory.mktemp("desk"), tiles=63)
     project.team, project.lead = add_team(project), add_person(project, "<b>Lead</b>", Role.LEAD)
     with Server(project, host=TEAM_HOST) as server:
         yield server
@@ -156,6 +161,115 @@ def test_ticking_all_spares_what_a_lead_has_decided(server, project, desk):
     np.testing.assert_equal(settled_masks(project, project.held), [PILE, MERGED, MERGED])
 
 
+def undo_last(desk, says, shows):
+    desk.press("Control+z")
+    expect(desk.toast).to_contain_text(says)
+    desk.expect_tile(shows)
+
+
+def test_ctrl_z_undoes_the_last_action_whatever_its_kind(project, desk):
+    first, second, third = project.held
+    submit(project, project.team[0], [Flagging(id=uuid.uuid4().hex, kind="flag", tile=second, reason="blur")])
+
+    def standing():
+        tiles = [tile_now(project, tile_id) for tile_id in project.held]
+        return [(tile.settled, tile.gold, tile.flagged) for tile in tiles]
+
+    def do(key, says, shows):
+        before.append(standing())
+        desk.press(key)
+        expect(desk.toast).to_contain_text(says)
+        desk.expect_tile(shows)
+        assert standing() != before[-1]
+
+    before = []
+    do("m", "Took the majority", second)
+    do("d", "Dismissed the flag", second)
+    do("a", "Accepted the consensus", third)
+    desk.page.get_by_label("Tiles", exact=True).select_option("settled")
+    desk.expect_tile(first)
+    desk.press("ArrowDown")
+    desk.expect_tile(second)
+    do("Shift+G", "Nobody in the team can get it as a check", second)
+    expect(desk.root.locator(".panel")).to_contain_text("Nobody in the team can get this tile as a check")
+    do("u", "Undid the decision", second)
+
+    for says in ("Undid the decision", "Marked as gold", "Accepted the consensus", "Dismissed the flag"):
+        undo_last(desk, f"Undone: {says} ({tile_now(project, second).name}).", second)
+        assert standing() == before.pop()
+    assert tile_now(project, first).settled
+
+
+def test_ctrl_z_after_a_region_or_a_tick_unsettles_nothing(project, desk):
+    first, second, _ = project.held
+    desk.press("m")
+    desk.expect_tile(second)
+    desk.click_pixel(1, 24, 24)
+    desk.press("t")
+    undo_last(desk, "Undone: Ticked 1 tile", second)
+    undo_last(desk, "Undone: Dropped a region", second)
+    assert tile_now(project, first).settled
+    desk.press("a", "Control+z")  # While the first is still on its way.
+    expect(desk.toast).to_contain_text("Undone: Accepted the consensus")
+    assert tile_now(project, first).settled and not tile_now(project, second).settled
+
+
+def test_ctrl_z_undoes_a_whole_batch_and_stops_at_one_undone_under_history(project, desk):
+    first, second, third = project.held
+    desk.press("x")
+    desk.expect_tile(second)
+    for under_history in (False, True):
+        desk.press("Shift+T", "m")
+        desk.page.get_by_role("dialog").get_by_role("button", name="Take the majority").click()
+        expect(desk.page.get_by_text("No tile is held")).to_be_visible()
+        if under_history:
+            undo_step(project, list_steps(project)[0].id)
+        said = "undone already, so nothing changed" if under_history else "Undone"
+        undo_last(desk, f"{said}: Took the majority (2 tiles).", second)
+        assert desk.listed() == [second, third]
+    assert tile_now(project, first).state is TileState.EXCLUDED
+
+
+def test_after_a_change_of_rule_the_new_consensus_is_shown_before_it_is_stored(project, desk):
+    tile_id, earlier = project.held[0], desk.pane_pixels(1, 260)
+    project.change_settings({"labeling": {"rule": "majority"}})
+    try:
+        desk.press("a")
+        expect(desk.toast).to_contain_text("Nothing was stored. Look at it again.")
+        desk.expect_tile(tile_id)
+        panes = desk.pane_pixels(1, 260)
+        assert panes[1] == panes[3] != earlier[1]  # The first painter's mask is the majority.
+        assert not tile_now(project, tile_id).settled
+        desk.press("a")
+        desk.expect_tile(project.held[1])
+        np.testing.assert_equal(settled_masks(project, [tile_id]), [PILE])
+    finally:
+        project.change_settings({"labeling": {"rule": "ceiling-mean"}})
+
+
+def test_the_desk_works_by_touch_and_hides_once_the_lead_is_signed_out(server, project, open_page):
+    desk = Desk(open_page(server, project.lead, "review", **TABLET))
+    first, second, third = project.held
+    desk.expect_tile(first)
+    expect(desk.root.locator(".who b")).to_have_text("<b>Lead</b>")
+    assert_fits_fingers(desk.root)
+    assert desk.root.locator(".pane").first.bounding_box()["width"] > 230
+    desk.click_pixel(1, 24, 24, touch=True)
+    double_tap(desk.root.get_by_role("button", name="Accept with these regions"))
+    desk.expect_tile(second)
+    np.testing.assert_equal(settled_masks(project, [first]), [PILE + OTHER_LONE])
+    assert desk.listed() == [second, third]
+    desk.root.get_by_role("button", name="Undo", exact=True).tap()
+    desk.expect_tile(first)
+    desk.root.get_by_label("Tick all listed").tap()
+    assert_fits_fingers(desk.root)
+
+    desk.page.context.clear_cookies()
+    desk.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(desk.root.get_by_role("dialog", name="You are signed out")).to_be_visible()
+    assert not desk.root.locator("canvas:visible, img:visible").count()
+
+
 def test_a_revision_reopens_a_decision_which_one_key_keeps(project, desk):
     tile_id = project.held[0]
     order(project, project.lead, tile_id, "one-mask", people=[project.team[1].id])
@@ -185,7 +299,7 @@ def test_a_settled_tile_is_found_by_filter_and_becomes_practice(server, project,
     painter.vote(False)
     feedback = painter.root.get_by_role("dialog", name="Practice")
     expect(feedback).to_contain_text("Not quite: this tile has debris")
-    painter.press("Enter")
+    painter.answer("Enter")
     painter.switch_to("paint")
     assert painter.wait_for_task("mask") == project.held[0]
     painter.fill_rectangle(5, 0, 15, 10)

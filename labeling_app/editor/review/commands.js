@@ -3,14 +3,13 @@
 /** @import {Desk} from "./desk.js" */
 import { button } from "../ui/controls.js";
 import { counted, h } from "../ui/dom.js";
-import { askToSendBack } from "./send_back.js";
 import { ORDERS } from "./words.js";
 
 const ZOOM_STEP = Math.SQRT2;
 
-/** @param {Desk} desk @returns {{commands: Record<string, Command[]>, buttons: () => HTMLElement[]}} */
+/** @param {Desk} desk @returns {{commands: Record<string, Command[]>, buttons: () => HTMLElement[], undoLast: Command}} */
 export function deskCommands(desk) {
-  const { panes, list, shell } = desk;
+  const { panes, list } = desk;
   const command = (label, keys, run, extra) => ({ label, keys, run, ...extra });
   const order = (key, action) => command(ORDERS[action], [key], () => desk.order(action));
   const take = (place) => () => {
@@ -24,10 +23,7 @@ export function deskCommands(desk) {
     command(`Take the mask of painter ${place + 1}`, [`${place + 1}`], take(place)),
   );
   const correct = command("Correct it", ["p"], () => desk.correct());
-  const sendBack = command("Send back", ["b"], () => {
-    if (desk.review?.masks.length)
-      askToSendBack(shell.root, desk.review, (details) => desk.orderHere("send-back", details));
-  });
+  const sendBack = command("Send back", ["b"], () => desk.sendBack());
   const keep = order("e", "keep");
   const opinion = order("o", "opinion");
   const exclude = order("x", "exclude");
@@ -85,7 +81,7 @@ export function deskCommands(desk) {
 
   function forTicked() {
     const untick = command("Untick", [], () => list.tickAll(false));
-    const offered = [majority, opinion, exclude, finish, undo].map((each) => button(each));
+    const offered = [majority, opinion, exclude, finish, dismiss, undo].map((each) => button(each));
     return [
       h("h3", {}, `For ${counted(list.ticked.size, "ticked tile")}`),
       button(accept, ".primary"),
@@ -124,5 +120,5 @@ export function deskCommands(desk) {
 
   const takeButton = ({ label, keys, run }) =>
     h("button", { type: "button", onclick: run, "aria-label": label }, keys[0]);
-  return { commands, buttons: () => (list.ticked.size ? forTicked() : forOne()) };
+  return { commands, undoLast, buttons: () => (list.ticked.size ? forTicked() : forOne()) };
 }

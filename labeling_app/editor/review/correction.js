@@ -2,11 +2,13 @@
 /** @import {Shell} from "../screens/shell.js" */
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { LONG_LOOK_MS } from "../ui/presses.js";
 import { draftNotices } from "../screens/draft_notices.js";
 import { paintControls } from "../screens/paint_controls.js";
 import { Painter } from "../screens/painter.js";
 
 export class CorrectionScreen {
+  lookMs = LONG_LOOK_MS;
   #waiting = h("div.waiting");
   #loading = false;
   /** Whether a correction is in the outbox. */
@@ -17,11 +19,15 @@ export class CorrectionScreen {
   constructor(shell, onEnd) {
     this.shell = shell;
     this.onEnd = onEnd;
-    this.painter = new Painter(shell, (task, packed, seconds) => {
-      shell.session.outbox.add(task, { kind: "correction", basis: this.basis, seconds }, packed);
+    this.painter = new Painter(shell, (task, fields, packed, lineage) => {
+      shell.session.outbox.add(task, { ...fields, basis: this.basis }, packed, lineage);
     });
     this.painter.onGiveWay = () => onEnd(false);
-    const back = { label: "Back to the desk", keys: ["shift+backspace"], run: () => onEnd(false) };
+    const back = {
+      label: "Back to the desk",
+      keys: ["shift+backspace"],
+      run: () => this.#sending || onEnd(false),
+    };
     const leaving = { commands: [back], buttons: button(back, ".quiet") };
     const { parts, commands } = paintControls(this.painter, "Save as final mask", leaving);
     this.commands = commands;
@@ -37,6 +43,10 @@ export class CorrectionScreen {
     this.basis = basis;
     this.#sending = this.#stored = false;
     this.element.dataset.tile = tile;
+  }
+
+  get unsubmitted() {
+    return this.painter.unsubmitted;
   }
 
   enter() {
@@ -66,6 +76,7 @@ export class CorrectionScreen {
       if (this.shell.signal.aborted || task.tile !== this.place.tile) return;
       this.painter.open(task);
       this.element.dataset.state = "ready";
+      this.shell.presses.replaced();
       this.shell.notices.update();
     } catch (error) {
       this.#wait(error.message);

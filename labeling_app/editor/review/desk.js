@@ -1,7 +1,8 @@
 /** The lead's desk: a queue of tiles, one of them on screen, and the decisions about them. */
 /** @import {Shell} from "../screens/shell.js" */
-/** @import {Review} from "./types.js" */
-import { encode } from "../mask/runs.js";
+/** @import {QueueItem, Review} from "./types.js" */
+import { decode, encode } from "../mask/runs.js";
+import { button } from "../ui/controls.js";
 import { confirmFirst } from "../ui/dialogs.js";
 import { counted, h } from "../ui/dom.js";
 import { deskCommands } from "./commands.js";
@@ -11,11 +12,12 @@ import { Filters } from "./filters.js";
 import { Panes } from "./panes.js";
 import { QueueList } from "./queue_list.js";
 import { RegionEdit } from "./region_edit.js";
-import { DECISIONS, ORDERS, REPORTS } from "./words.js";
+import { askToSendBack } from "./send_back.js";
+import { Undoing } from "./undoing.js";
+import { DECISIONS, NO_CHECKS, ORDERS, REPORTS } from "./words.js";
 
 const PAGE = 100;
 const MOST_LISTED = 2000;
-const DOUBLE_PRESS_MS = 300;
 
 export class Desk {
   /** @type {Review | null} */
@@ -23,14 +25,13 @@ export class Desk {
   /** @type {RegionEdit | null} */
   edit = null;
   #listed = PAGE;
-  #working = 0;
-  #shownAt = 0;
+  /** @type {Set<Promise<unknown>>} */
+  #working = new Set();
+  #isUndoing = false;
   /** Counts requests for a tile, so that only the last is shown. */
   #opening = 0;
   /** @type {Map<string, RegionEdit>} Regions changed but not yet accepted, by tile and basis. */
   #edits = new Map();
-  /** @type {{step: number, tile: number}[]} Each action since the page was opened, and a tile of it. */
-  #undoable = [];
   #waiting = h("div.waiting");
   #facts = h("div.scrolling");
   #buttons = h("footer");
@@ -41,13 +42,20 @@ export class Desk {
     this.api = shell.session.api;
     this.filters = new Filters(choices, query, () => this.#filtersChanged());
     this.panes = new Panes(shell);
-    this.panes.onEdit = () => this.#edited();
+    this.panes.onRegion = (region) => this.#toggleRegion(region);
     this.list = new QueueList(this.api.base, {
       open: (tile) => this.open(tile),
       more: () => this.#work(() => this.#fetchList(Math.min(this.#listed + PAGE, MOST_LISTED))),
-      ticked: () => this.#showButtons(),
+      ticked: (before) => this.#ticked(before),
     });
-    ({ commands: this.commands, buttons: this.buttons } = deskCommands(this));
+    const { commands, buttons, undoLast } = deskCommands(this);
+    Object.assign(this, { commands, buttons });
+    const undoButton = Object.assign(button(undoLast, ".quiet.undo-last", "Undo"), { disabled: true });
+    this.undoing = new Undoing(this.api, () => {
+      const { last } = this.undoing;
+      Object.assign(undoButton, { disabled: !last, title: last ? `Undo: ${last.report}` : "" });
+    });
+    this.filters.element.append(undoButton);
     const panel = h("aside.panel", {}, this.#facts, this.#buttons);
     const properties = { "data-screen": "review", "data-state": "loading" };
     this.element = h(
@@ -74,7 +82,7 @@ export class Desk {
 
   /** An empty desk fills by itself; a full one never changes under a lead's hands. */
   poll() {
-    if (!this.review && !this.#working) this.#work(() => this.#refresh([]));
+    if (!this.review && !this.#working.size) this.#work(() => this.#refresh([]));
   }
 
   /** @param {number | undefined} tile */
@@ -88,14 +96,13 @@ export class Desk {
   accept() {
     if (this.list.ticked.size) this.order("consensus");
     else if (this.edit?.changed) this.orderHere("regions", { runs: encode(this.edit.values) });
-    else if (this.review?.settled) this.shell.notices.toast("It is settled already. U undoes that.");
+    else if (this.review?.settled)
+      this.shell.notices.toast("It is settled already. Undo its decision first.");
     else this.orderHere("consensus");
   }
 
   resetRegions() {
-    if (!this.review) return;
-    this.edit.reset();
-    this.panes.edited();
+    if (this.edit?.changed) this.#editRegions("Put the regions back", () => this.edit.reset());
   }
 
   /** For the ticked tiles, else the one on screen. @param {string} action */
@@ -107,7 +114,8 @@ export class Desk {
       ({ settled, state }) => !(action in DECISIONS && (settled || state === "excluded")),
     );
     const spared = ticked.length - open.length;
-    if (!open.length) return this.shell.notices.toast("The ticked tiles are decided already. U undoes that.");
+    if (!open.length)
+      return this.shell.notices.toast("The ticked tiles are decided already. Undo their decisions first.");
     const question =
       `This applies to ${counted(open.length, "ticked tile")}, not only to the one on screen.` +
       (spared ? ` Left as they are, being settled or excluded: ${spared}.` : "");
@@ -116,26 +124,35 @@ export class Desk {
 
   /** @param {string} action @param {object} [details] */
   orderHere(action, details) {
-    // A key pressed twice must not settle the next tile unseen.
     if (this.#mayAct) this.#work(() => this.#send([this.review], action, details));
   }
 
-  undoLast() {
-    if (this.#working) return;
-    if (!this.#undoable.length)
-      return this.shell.notices.toast("You have decided nothing since this page was opened.");
-    this.#work(async () => {
-      const { step, tile } = this.#undoable.at(-1);
-      await this.api.request("POST", `lead/steps/${step}/undo`, {});
-      this.#undoable.pop();
-      this.shell.notices.toast(`${REPORTS.undo}.`);
-      await this.#refresh([], tile);
+  sendBack() {
+    const { review } = this;
+    if (this.#mayAct && review.masks.length)
+      askToSendBack(this.shell.root, review, (details) =>
+        this.#work(() => this.#send([review], "send-back", details)),
+      );
+  }
+
+  /** An action that is still on its way is waited for, as that is the one meant. */
+  async undoLast() {
+    if (this.#isUndoing) return;
+    this.#isUndoing = true;
+    await Promise.all(this.#working);
+    await this.#work(async () => {
+      const { last } = this.undoing;
+      if (!last) return this.shell.notices.toast("You have done nothing to undo since this page was opened.");
+      this.shell.notices.toast(await this.undoing.undoLast());
+      if (last.step || (last.tile && last.tile !== this.review?.tile)) await this.#refresh([], last.tile);
+      else if (this.review) this.#showEdits();
     });
+    this.#isUndoing = false;
   }
 
   /** In the full editor, from the regions as they are now unless an earlier correction is unfinished. */
   correct() {
-    if (!this.review || this.#working) return;
+    if (!this.#mayAct) return;
     const { tile, basis, has_draft, draft_version: version } = this.review;
     this.#work(async () => {
       if (this.edit.changed && !has_draft) {
@@ -151,54 +168,51 @@ export class Desk {
   }
 
   get #mayAct() {
-    return this.review && !this.#working && performance.now() - this.#shownAt > DOUBLE_PRESS_MS;
+    return this.review && !this.#working.size && this.shell.presses.mayAnswer;
   }
 
   /** @param {() => Promise<unknown>} steps */
   async #work(steps) {
-    this.#working++;
-    this.element.setAttribute("aria-busy", "true");
-    try {
-      await steps();
-    } catch (error) {
+    const work = steps().catch((error) => {
       this.shell.notices.toast(error.message);
       this.list.setCurrent(this.review?.tile);
-    } finally {
-      this.#working--;
-      const rest = DOUBLE_PRESS_MS - (performance.now() - this.#shownAt);
-      setTimeout(() => this.element.setAttribute("aria-busy", String(this.#working > 0)), rest + 10);
-    }
+    });
+    this.#working.add(work);
+    this.element.setAttribute("aria-busy", true);
+    await work;
+    this.#working.delete(work);
+    this.element.setAttribute("aria-busy", this.#working.size > 0);
   }
 
-  /** @param {{tile: number, basis: string}[]} items @param {string} action @param {object} [details] */
+  /** @param {QueueItem[]} items @param {string} action @param {object} [details] */
   async #send(items, action, details) {
     const orders = items.map(({ tile, basis }) => ({ tile, basis, action, ...details }));
-    const { done: decided, refused, step } = await this.api.request("POST", "lead/orders", { orders });
+    const { done, refused, step, no_checks } = await this.api.request("POST", "lead/orders", { orders });
     const [reason] = Object.values(refused);
-    const isDecision = action in DECISIONS && decided.length > 0;
-    if (step) this.#undoable.push({ step, tile: decided[0] });
-    this.shell.notices.toast(
-      [
-        decided.length > 0 &&
-          `${REPORTS[action]}${items.length > 1 ? ` (${counted(decided.length, "tile")})` : ""}.`,
-        reason && `${items.length > 1 ? `Not done for ${Object.keys(refused).length}. ` : ""}${reason}`,
-      ]
-        .filter(Boolean)
-        .join(" "),
-    );
+    const many = items.length > 1;
+    const report = `${REPORTS[action]} (${many ? counted(done.length, "tile") : items[0].name}).`;
+    if (step) this.undoing.addStep(step, report, done[0]);
+    const sentences = [
+      step ? report : done.length > 0 && "That changes nothing.",
+      no_checks &&
+        `Nobody in the team can get ${many ? `${no_checks} of them` : "it"} as a check. ${NO_CHECKS}`,
+      reason && `${many ? `Not done for ${Object.keys(refused).length}. ` : ""}${reason}`,
+    ];
+    this.shell.notices.toast(sentences.filter(Boolean).join(" "));
     for (const { tile } of items) this.list.ticked.delete(tile);
-    await (isDecision ? this.#refresh(this.#following()) : this.#refresh([], items[0].tile));
+    const movesOn = action in DECISIONS && done.length > 0;
+    await (movesOn ? this.#refresh(this.#following()) : this.#refresh([], items[0].tile));
   }
 
   /** @param {boolean} stored */
   #corrected(stored) {
     this.shell.show(this);
-    const { tile } = this.review;
+    const { tile, name } = this.review;
     this.#work(async () => {
       if (!stored) return this.#refresh([], tile);
       this.shell.notices.toast(`${DECISIONS.painted}.`);
       const { step } = await this.api.request("GET", `lead/tiles/${tile}`);
-      this.#undoable.push({ step, tile });
+      if (step) this.undoing.addStep(step, `${DECISIONS.painted} (${name}).`, tile);
       await this.#refresh(this.#following());
     });
   }
@@ -250,20 +264,48 @@ export class Desk {
     this.review = review;
     this.edit = this.#edits.get(this.#editKey) ?? new RegionEdit(review);
     Object.assign(this.element.dataset, { state: "ready", tile });
-    this.#shownAt = performance.now();
     this.list.setCurrent(tile);
     this.panes.show(review, bitmap, this.edit);
     this.#facts.replaceChildren(...facts(review, this.edit.regionCount));
     this.#showButtons();
+    this.shell.presses.replaced();
   }
 
   get #editKey() {
     return `${this.review.tile}/${this.review.basis}`;
   }
 
-  #edited() {
-    this.#edits.set(this.#editKey, this.edit);
+  /** @param {number} region */
+  #toggleRegion(region) {
+    if (this.#working.size) return; // The next tile is about to take this one's place.
+    this.#editRegions(`${this.edit.isKept(region) ? "Dropped" : "Kept"} a region`, () =>
+      this.edit.toggle(region),
+    );
+  }
+
+  /** @param {string} what @param {() => void} change */
+  #editRegions(what, change) {
+    const { edit, review } = this;
+    const before = encode(edit.values);
+    this.undoing.addLocal(`${what} (${review.name}).`, () => decode(before, edit.values), review.tile);
+    change();
+    this.#edits.set(this.#editKey, edit);
+    this.#showEdits();
+  }
+
+  #showEdits() {
+    this.panes.edited();
     this.#showButtons();
+  }
+
+  /** @param {Map<number, QueueItem>} before */
+  #ticked(before) {
+    const more = this.list.ticked.size - before.size;
+    if (!more) return;
+    const report = `${more > 0 ? "Ticked" : "Unticked"} ${counted(Math.abs(more), "tile")}.`;
+    this.undoing.addLocal(report, () => this.list.setTicks(before));
+    this.#showButtons();
+    this.shell.presses.moved();
   }
 
   #showButtons() {

@@ -1,7 +1,8 @@
 /** What is known of the tile on screen, in words. */
 /** @import {Review} from "./types.js" */
+import { click } from "../ui/device.js";
 import { counted, h } from "../ui/dom.js";
-import { DECISIONS, KINDS, percent, standing } from "./words.js";
+import { DECISIONS, KINDS, NO_CHECKS, percent, standing } from "./words.js";
 
 /** @param {Review} review @param {number} regions @returns {HTMLElement[]} */
 export function facts(review, regions) {
@@ -20,12 +21,13 @@ export function facts(review, regions) {
       h(
         "p",
         {},
-        `${percent(disputed)} of its debris is disputed, in ${counted(regions, "region")}. Click one to keep or drop it.`,
+        `${percent(disputed)} of its debris is disputed, in ${counted(regions, "region")}. ${click()} one to keep or drop it.`,
       ),
     yes.length > 0 &&
       no.length > 0 &&
       h("p.muted", {}, `Voted debris: ${yes.join(", ")}. Voted none: ${no.join(", ")}.`),
     !yes.length && no.length > 0 && h("p.muted", {}, `${counted(no.length, "vote")} for no debris.`),
+    review.no_checks && h("p.comment", {}, `Nobody in the team can get this tile as a check. ${NO_CHECKS}`),
     ...flags.map((flag) => h("p.comment", {}, `${flag.name} flagged it (${flag.reason}). ${flag.note}`)),
     ...decisions.toReversed().map(decisionLine),
   ].filter(Boolean);

@@ -31,8 +31,8 @@ class LinkedView extends TileView {
 
 export class Panes {
   element = h("div.panes.stage");
-  /** Called when a click has kept or dropped a region. */
-  onEdit = () => {};
+  /** Called for a click on a disputed region. @type {(region: number) => void} */
+  onRegion = () => {};
   /** @type {LinkedView[]} */
   #views = [];
   viewport = new Viewport();
@@ -119,7 +119,6 @@ export class Panes {
       right: this.#edit.width,
       bottom: this.#edit.height,
     });
-    this.onEdit();
   }
 
   #addPane() {
@@ -143,8 +142,7 @@ export class Panes {
         Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > CLICK_SLOP
       )
         return;
-      this.#edit.toggle(region);
-      this.edited();
+      this.onRegion(region);
     });
     this.#views.push(view);
     this.element.append(h("div.pane.stage", {}, view.element, h("span.chip")));

@@ -15,7 +15,7 @@ export class QueueList {
   element = h("nav.queue", {}, h("label.row", {}, this.#all, this.#title), this.#rows);
   #current = 0;
 
-  /** @param {string} base @param {{open: (tile: number) => void, more: () => void, ticked: () => void}} on */
+  /** @param {string} base @param {{open: (tile: number) => void, more: () => void, ticked: (before: Map<number, QueueItem>) => void}} on */
   constructor(base, on) {
     this.base = base;
     this.on = on;
@@ -24,21 +24,19 @@ export class QueueList {
   /** @param {QueueItem[]} items @param {number} total */
   show(items, total) {
     this.items = items;
-    for (const tile of this.ticked.keys())
-      if (!items.some((item) => item.tile === tile)) this.ticked.delete(tile);
     this.#title.textContent =
       total > items.length ? `${items.length} of ${counted(total, "tile")}` : counted(total, "tile");
     const more =
       total > items.length ? [button({ label: "List more", keys: [], run: this.on.more }, ".quiet")] : [];
     this.#rows.replaceChildren(...items.map((item) => this.#row(item)), ...more);
-    this.#mark();
+    this.setTicks(this.ticked);
   }
 
   /** @param {number} tile */
   setCurrent(tile) {
     this.#current = tile;
     this.#mark();
-    this.#rows.querySelector(".current")?.scrollIntoView({ block: "nearest" });
+    this.#rows.querySelector(".current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /** The tile `by` places from the current one. @param {number} by */
@@ -49,19 +47,28 @@ export class QueueList {
   /** @param {number} tile */
   tick(tile) {
     const item = this.items.find((listed) => listed.tile === tile);
-    if (item && !this.ticked.delete(tile)) this.ticked.set(tile, item);
-    this.#ticksChanged();
+    if (!item) return;
+    const ticked = new Map(this.ticked);
+    if (!ticked.delete(tile)) ticked.set(tile, item);
+    this.#change(ticked);
   }
 
   /** @param {boolean} [on] */
   tickAll(on = this.ticked.size < this.items.length) {
-    this.ticked = new Map(on ? this.items.map((item) => [item.tile, item]) : []);
-    this.#ticksChanged();
+    this.#change(new Map(on ? this.items.map((item) => [item.tile, item]) : []));
   }
 
-  #ticksChanged() {
+  /** Only listed tiles can be ticked. @param {Map<number, QueueItem>} ticked */
+  setTicks(ticked) {
+    this.ticked = new Map([...ticked].filter(([tile]) => this.items.some((item) => item.tile === tile)));
     this.#mark();
-    this.on.ticked();
+  }
+
+  /** @param {Map<number, QueueItem>} ticked */
+  #change(ticked) {
+    const before = this.ticked;
+    this.setTicks(ticked);
+    this.on.ticked(before);
   }
 
   /** @param {QueueItem} item */

@@ -23,6 +23,7 @@
  * @property {{heat: Runs, regions: Runs, kept: Runs, dropped: Runs} | null} dispute
  * @property {{name: string, reason: string, note: string}[]} flags
  * @property {{kind: string, by: string, at: number, revisions: number[], comment: string, undone_by: string | null}[]} decisions
+ * @property {boolean} no_checks It is gold, and nobody in the team can get it as a check.
  * @property {boolean} has_draft
  * @property {number} draft_version
  */

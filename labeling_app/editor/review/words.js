@@ -57,6 +57,9 @@ export const REPORTS = {
   "not-gold": "No longer gold",
 };
 
+export const NO_CHECKS =
+  "Checks and practice go only to annotators who have not met a tile, such as newcomers.";
+
 /** @param {number} share */
 export const percent = (share) =>
   `${share > 0 && share < 0.1 ? (100 * share).toFixed(1) : Math.round(100 * share)}%`;

@@ -4,10 +4,11 @@
 /** @import {Workplace} from "./workplace.js" */
 import { Stopwatch } from "../sync/clock.js";
 import { button, definition } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
+import { h, setText } from "../ui/dom.js";
 import { viewControls } from "../ui/view_controls.js";
 import { Gestures } from "../view/gestures.js";
 import { TileView } from "../view/tile_view.js";
+import { PRACTICE_NOTICE } from "./practice.js";
 import { QueueScreen } from "./queue_screen.js";
 
 const TRAIL_LENGTH = 4;
@@ -15,6 +16,7 @@ const TRAIL_LENGTH = 4;
 export class ClassifyScreen extends QueueScreen {
   #name = h("span.chip");
   #earlier = h("span.chip.strong", { hidden: true });
+  #practice = h("span.chip.strong", { hidden: true }, PRACTICE_NOTICE);
   #trail = h("div.trail");
   /** @type {Stopwatch | null} */
   #stopwatch = null;
@@ -35,7 +37,7 @@ export class ClassifyScreen extends QueueScreen {
         "div.stage",
         {},
         this.view.element,
-        h("div.corner.top-left", {}, this.#name, this.#earlier),
+        h("div.corner.top-left", {}, this.#name, this.#practice, this.#earlier),
         h(
           "div.corner.bottom-right",
           {},
@@ -73,11 +75,22 @@ export class ClassifyScreen extends QueueScreen {
     super.leave();
   }
 
+  update() {
+    super.update();
+    for (const card of [...this.#trail.children]) {
+      const positive = this.queue.copyOf(Number(card.dataset.tile))?.positive;
+      if (typeof positive !== "boolean") card.remove();
+      card.dataset.positive = positive;
+      setText(card.lastChild, positive ? "Debris" : "None");
+    }
+  }
+
   /** @param {Task[]} tasks */
   present([task]) {
     if (!task) return;
     this.view.show(task, task.bitmap);
     this.#name.textContent = task.name;
+    this.#practice.hidden = !task.practice;
     this.#earlier.hidden = typeof task.positive !== "boolean";
     this.#earlier.textContent = `You said: ${task.positive ? "debris" : "no debris"}`;
     this.#stopwatch = new Stopwatch(this.shell.clock);
@@ -86,28 +99,20 @@ export class ClassifyScreen extends QueueScreen {
   /** @param {boolean} positive */
   #vote(positive) {
     const task = this.focused;
-    if (!task) return;
-    this.outbox.add(task, { kind: "vote", positive, seconds: this.#stopwatch.seconds });
-    this.#addToTrail(task, positive);
-    this.advance([{ ...task, positive }]);
+    if (!task || !this.shell.presses.mayAnswer) return;
+    this.advance([this.send(task, { kind: "vote", positive, seconds: this.#stopwatch.seconds })]);
+    this.#addToTrail(task);
   }
 
-  /** The last few answers stay in sight, so that a slip is noticed. @param {Task} task @param {boolean} positive */
-  #addToTrail({ bitmap, ...task }, positive) {
+  /** The last few answers stay in sight, so that a slip is noticed. @param {Task} task */
+  #addToTrail({ bitmap, tile, name }) {
     const picture = h("canvas", { width: 96, height: 96 });
     picture.getContext("2d").drawImage(bitmap, 0, 0, picture.width, picture.height);
-    const onclick = () => this.queue.putFirst([{ ...task, positive }]);
-    const properties = {
-      type: "button",
-      onclick,
-      title: `Reopen ${task.name}`,
-      "data-tile": task.tile,
-      "data-positive": positive,
-    };
-    this.#trail.querySelector(`[data-tile="${task.tile}"]`)?.remove();
-    this.#trail.prepend(
-      h("button.card", properties, picture, h("span.verdict", {}, positive ? "Debris" : "None")),
-    );
+    const onclick = () => this.workplace.recall("vote", [tile]);
+    const properties = { type: "button", onclick, title: `Reopen ${name}`, "data-tile": tile };
+    this.#trail.querySelector(`[data-tile="${tile}"]`)?.remove();
+    this.#trail.prepend(h("button.card", properties, picture, h("span.verdict")));
     this.#trail.children[TRAIL_LENGTH]?.remove();
+    this.update();
   }
 }

@@ -2,21 +2,23 @@
 /** @import {TaskQueue} from "../sync/queue.js" */
 /** @import {Task} from "../types.js" */
 /** @import {Workplace} from "./workplace.js" */
-import { unpack } from "../mask/runs.js";
+import { LONG_LOOK_MS } from "../ui/presses.js";
 import { draftNotices } from "./draft_notices.js";
 import { paintControls } from "./paint_controls.js";
 import { Painter } from "./painter.js";
 import { QueueScreen } from "./queue_screen.js";
 
 export class PaintScreen extends QueueScreen {
+  lookMs = LONG_LOOK_MS;
+
   /** @param {Workplace} workplace @param {TaskQueue} queue */
   constructor(workplace, queue) {
     super(workplace, "paint", queue, { shown: 1, ahead: 1 });
-    this.painter = new Painter(this.shell, (task, packed, seconds) => {
-      this.outbox.add(task, { kind: "mask", seconds }, packed);
-      this.advance([{ ...task, answer: unpack(packed), comment: null }]);
-    });
-    this.painter.onGiveWay = (task) => queue.remove([task]);
+    this.painter = new Painter(this.shell, (...answer) => this.advance([this.send(...answer)]));
+    this.painter.onGiveWay = (task) => {
+      queue.finish([task]);
+      queue.forget(task.tile);
+    };
     const leaving = { commands: [this.back, this.skip, this.flag], buttons: this.secondaryButtons };
     const { parts, commands } = paintControls(this.painter, "Submit mask", leaving);
     this.commands = commands;
@@ -25,6 +27,10 @@ export class PaintScreen extends QueueScreen {
 
   get focused() {
     return this.tasks[0];
+  }
+
+  get unsubmitted() {
+    return this.painter.unsubmitted;
   }
 
   enter() {
@@ -39,6 +45,16 @@ export class PaintScreen extends QueueScreen {
 
   notices() {
     return [...super.notices(), ...draftNotices(this.painter)];
+  }
+
+  /** @param {Task} task */
+  passed(task) {
+    this.painter.suspend(); // A half-drawn shape is strokes too.
+    if (this.painter.unsubmitted)
+      this.shell.notices.toast(
+        `Your strokes on ${task.name} are not submitted. They are kept under My work.`,
+      );
+    super.passed(task);
   }
 
   /** In the middle of a polygon, Backspace means the last corner. */

@@ -4,8 +4,10 @@
 import { EMPTY } from "../mask/runs.js";
 import { TOOLS } from "../tools/catalogue.js";
 import { button, definition, iconButton, keycap, pressedWhen, slider } from "../ui/controls.js";
+import { forDevice } from "../ui/device.js";
 import { h, setText } from "../ui/dom.js";
 import { viewControls } from "../ui/view_controls.js";
+import { PRACTICE_NOTICE } from "./practice.js";
 
 const NO_DEBRIS = {
   value: EMPTY,
@@ -132,7 +134,7 @@ function toolOptions({ shell: { settings } }, unlike) {
   };
   settings.watch(({ tool }) => {
     setText(title, TOOLS[tool].name);
-    setText(hint, TOOLS[tool].hint);
+    setText(hint, forDevice(TOOLS[tool].hint, TOOLS[tool].touchHint));
     for (const [name, element] of Object.entries(options))
       element.hidden = !TOOLS[tool].options.includes(name);
   });
@@ -159,6 +161,9 @@ export function paintControls(painter, submitLabel, leaving) {
   const hiddenMask = h("span.chip.strong", {}, "Mask hidden", keycap(act.overlay.keys[0]));
   const prelabelButtons = [button(act.accept, ".quiet", "Accept"), button(act.clear, ".quiet", "Clear")];
   const prelabel = h("div.bar.prelabel", {}, h("b", {}, "Pre-label from the model"), ...prelabelButtons);
+  const practice = h("span.chip.strong", {}, PRACTICE_NOTICE);
+  const shapeButtons = [button(act.submit, ".quiet", "Finish"), button(act.cancel, ".quiet", "Cancel")];
+  const shape = h("div.bar.for-fingers", {}, ...shapeButtons);
   const [undo, redo] = [iconButton(act.undo, "undo"), iconButton(act.redo, "redo")];
   const submit = button({ ...act.submit, run: () => painter.submit() }, ".primary.submit");
   const maskButtons = [
@@ -168,15 +173,16 @@ export function paintControls(painter, submitLabel, leaving) {
 
   painter.onChange = () => {
     const { task, painting } = painter;
-    submit.disabled = !task || !painter.submittable;
     if (!task) return;
     setText(name, task.name);
     setText(saying, painter.saying);
     setText(comment, task.comment ? `A lead sent this back: ${task.comment}` : "");
+    practice.hidden = !task.practice;
+    shape.hidden = !painter.tool?.isHalfDone;
     setText(origin, describeOrigin(painter));
     prelabel.hidden = !painter.showsPrelabel;
     hiddenMask.hidden = settings.values.overlay;
-    undo.disabled = !painting.history.canUndo;
+    undo.disabled = !painting.history.canUndo && shape.hidden;
     redo.disabled = !painting.history.canRedo;
   };
 
@@ -184,7 +190,7 @@ export function paintControls(painter, submitLabel, leaving) {
     "div.stage",
     {},
     painter.view.element,
-    h("div.corner.top-left", {}, prelabel, name, origin, hiddenMask, saying),
+    h("div.corner.top-left", {}, prelabel, name, practice, origin, hiddenMask, saying, shape),
     h(
       "div.corner.top-right",
       {},

@@ -4,14 +4,13 @@
 /** @import {Point, Task} from "../types.js" */
 /** @import {Shell} from "./shell.js" */
 import { Painting } from "../mask/painting.js";
-import { decode, unpack } from "../mask/runs.js";
+import { decode, pack, unpack } from "../mask/runs.js";
 import { Stopwatch } from "../sync/clock.js";
+import { isOvertaken } from "../sync/revisions.js";
 import { TOOLS } from "../tools/catalogue.js";
 import { Gestures } from "../view/gestures.js";
 import { readColours } from "../view/images.js";
 import { TileView } from "../view/tile_view.js";
-
-const DOUBLE_PRESS_MS = 600;
 
 export class Painter {
   /** @type {Task | null} */
@@ -24,15 +23,12 @@ export class Painter {
   tool = null;
   /** What the tool is doing. */
   saying = "";
-  /** False for a moment after a tile opens, so that a second press of Enter does not submit it unseen. */
-  submittable = false;
   /** Called when anything that the controls show has changed. */
   onChange = () => {};
   /** @type {(task: Task) => void} */
   onGiveWay = () => {};
   #toolName = "";
   #panning = false;
-  #timer = 0;
   /** Whether the tile held ahead was fetched before this tab was last left. */
   #doubtsNext = false;
   /** @type {Point | null} */
@@ -43,8 +39,13 @@ export class Painter {
   #colours = null;
   /** @type {string | null} */
   #packedPrelabel = null;
+  /** What the tile came with: its answer, else its pre-label, else nothing. */
+  #packedStart = "";
 
-  /** @param {Shell} shell @param {(task: Task, packed: string, seconds: number) => void} onSubmit */
+  /**
+   * @param {Shell} shell
+   * @param {(task: Task, fields: Record<string, any>, packed: string, lineage: number[]) => void} onSubmit
+   */
   constructor(shell, onSubmit) {
     this.shell = shell;
     this.onSubmit = onSubmit;
@@ -78,6 +79,12 @@ export class Painter {
     return Boolean(this.task) && this.painting.packed === this.#packedPrelabel;
   }
 
+  /** @returns {"draft" | "changes" | false} */
+  get unsubmitted() {
+    if (!this.task || this.painting.packed === this.#packedStart) return false;
+    return this.task.answer ? "changes" : "draft";
+  }
+
   /** @param {boolean} panning */
   set panning(panning) {
     this.#panning = panning;
@@ -95,24 +102,24 @@ export class Painter {
     painting.onPixels = (box) => this.view.pixelsChanged(box);
     painting.onStep = () => {
       draft.save(painting.packed, stopwatch.seconds);
-      this.submittable = true;
+      this.shell.presses.seen();
       this.onChange();
     };
-    Object.assign(this, { task, draft, painting, submittable: false });
+    const packed = (runs) => new Painting(task, task.blank, runs).packed;
+    this.#packedPrelabel = task.prelabel ? packed(task.prelabel.runs) : null;
+    this.#packedStart = task.answer ? packed(task.answer) : (this.#packedPrelabel ?? pack(task.blank));
     this.#stopwatch = stopwatch;
-    this.#packedPrelabel = task.prelabel ? new Painting(task, task.blank, task.prelabel.runs).packed : null;
-    this.#timer = setTimeout(() => this.#act(() => (this.submittable = true)), DOUBLE_PRESS_MS);
+    Object.assign(this, { task, draft, painting });
     this.view.show(task, task.bitmap, painting.values);
     settings.sizeBrushesFor(task.width);
     settings.set({ overlay: true });
-    if (this.#doubtsNext) this.#lookForRival();
+    if (this.#doubtsNext || task.reopened) this.#lookForRival();
     this.#doubtsNext = false;
   }
 
   close() {
     if (!this.task) return;
     this.#putToolDown();
-    clearTimeout(this.#timer);
     this.draft.close();
     this.task = this.#colours = null;
   }
@@ -131,19 +138,17 @@ export class Painter {
   submit() {
     if (!this.task) return;
     this.gestures.endStroke();
-    if (this.tool.busy) return this.shell.notices.toast("The mask is still being completed. Esc stops that.");
+    if (this.tool.busy) return this.shell.notices.toast("The mask is still being completed.");
     this.tool.finish();
     if (this.draft.obstacle?.rival) return this.shell.notices.toast("First choose which version to keep.");
-    if (!this.submittable) return;
+    if (!this.shell.presses.mayAnswer) return;
     const { task, draft } = this;
     this.close();
     draft.discard(); // The answer takes its room in storage, within this same turn.
     this.shell.session.drafts.answered(task);
-    this.onSubmit(
-      { ...task, draft: null, draft_version: draft.record.version },
-      this.painting.packed,
-      this.#stopwatch.seconds,
-    );
+    const { based_on, version, lineage } = draft.record;
+    const fields = { kind: task.stage, seconds: this.#stopwatch.seconds, based_on, draft_version: version };
+    this.onSubmit(task, fields, this.painting.packed, lineage);
   }
 
   /** Enter completes a half-drawn shape if there is one, and submits otherwise. */
@@ -176,12 +181,11 @@ export class Painter {
 
   /** Back to what the tile came with, also after a reload has ended the undo history. */
   startOver() {
-    if (!this.task) return;
-    const { answer, prelabel, blank } = this.task;
-    this.replace(decode(answer ?? prelabel?.runs ?? blank, new Uint8Array(this.painting.values.length)));
+    if (this.task)
+      this.replace(decode(unpack(this.#packedStart), new Uint8Array(this.painting.values.length)));
   }
 
-  /** Drops the strokes on a tile that was submitted elsewhere. */
+  /** Drops the strokes that the server has not taken, and leaves the tile. */
   giveWay() {
     const { task, draft } = this;
     this.close();
@@ -192,9 +196,9 @@ export class Painter {
   /** Coming back from another tab: saving brings out any conflict before more is painted. */
   async #lookForRival() {
     const { task, draft } = this;
-    if (!task || task.answeredHere) return;
+    if (!task) return;
     const now = await this.shell.session.api.task(task.stage, task.tile).catch(() => null);
-    if (draft.closed || !(now?.draft_version > draft.record.version)) return;
+    if (draft.closed || !now || !isOvertaken(draft.record, now)) return;
     draft.save(this.painting.packed, this.#stopwatch.seconds);
   }
 

@@ -31,12 +31,9 @@ function verdict({ stage, width, height, practice, positive, answer }) {
   );
 }
 
-/** @param {Shell} shell @param {Task[]} answered Skipped and ordinary tiles among them are passed over. */
+/** @param {Shell} shell @param {Task[]} answered Ordinary tiles among them are passed over. */
 export function showPracticeFeedback(shell, answered) {
-  const practised = answered.filter(
-    ({ stage, practice, positive, answer }) =>
-      practice && (stage === "vote" ? typeof positive === "boolean" : answer),
-  );
+  const practised = answered.filter(({ practice }) => practice);
   if (!practised.length) return;
   const closed = new AbortController();
   const figures = practised.map((task) =>
@@ -49,7 +46,7 @@ export function showPracticeFeedback(shell, answered) {
     "Practice",
     ".guidelines",
     content,
-    (name) => name === "enter" && dialog.close(),
+    (name) => name === "enter" && shell.presses.mayAnswer && dialog.close(),
   );
   dialog.addEventListener("close", () => closed.abort());
 }

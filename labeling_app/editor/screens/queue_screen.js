@@ -1,29 +1,27 @@
-/** What the screens that work through a queue share: waiting for tiles, skipping, flagging and going back. */
+/** What the screens that work through a queue share: answering, skipping, flagging and going back. */
 /** @import {TaskQueue} from "../sync/queue.js" */
 /** @import {Task} from "../types.js" */
+/** @import {Notice} from "../ui/notices.js" */
 /** @import {Workplace} from "./workplace.js" */
 import { button } from "../ui/controls.js";
 import { askForFlag } from "../ui/dialogs.js";
-import { counted, h } from "../ui/dom.js";
-import { PRACTICE_NOTICE, showPracticeFeedback } from "./practice.js";
+import { h } from "../ui/dom.js";
+import { showPracticeFeedback } from "./practice.js";
+import { LEFT_OUT, Waiting } from "./waiting.js";
 
 const STEPS_BACK = 50;
+const IN_HAND_AFTER_MS = 1000;
 
 /** A subclass appends its parts to `element`, and supplies `commands`, `present` and `focused`. */
 export class QueueScreen {
-  /** @type {Task[]} On screen. They stay until they are answered, whatever else arrives. */
+  /** @type {Task[]} On screen. Once in hand, they stay until they are answered, whatever else arrives. */
   tasks = [];
   active = false;
-  /** @type {Task[][]} */
+  /** @type {number[][]} Tiles, not answers: the queue holds the one copy of each. */
   #answered = [];
-  #waiting = h("div.waiting");
-  #waitingFor = "";
+  #inHandFrom = 0;
 
-  skip = {
-    label: "Skip",
-    keys: ["k"],
-    run: () => this.#pass(this.focused, { kind: "skip", stage: this.queue.stage }),
-  };
+  skip = { label: "Skip", keys: ["k"], run: () => this.#skip(this.focused) };
   flag = { label: "Flag as unusable", keys: ["u"], run: () => this.#flag(this.focused) };
   back = { label: "Go back", keys: ["backspace"], run: () => this.goBack() };
 
@@ -34,10 +32,12 @@ export class QueueScreen {
   constructor(workplace, name, queue, holding) {
     this.workplace = workplace;
     this.shell = workplace.shell;
-    this.outbox = this.shell.session.outbox;
     this.queue = queue;
     this.holding = holding;
-    this.element = h("section.screen", { "data-screen": name, "data-state": "loading" }, this.#waiting);
+    this.waiting = new Waiting(workplace, queue.stage, this.back);
+    const properties = { "data-screen": name, "data-state": "loading" };
+    this.element = h("section.screen", properties, this.waiting.element);
+    this.element.addEventListener("pointerdown", () => (this.#inHandFrom = 0));
     queue.addEventListener("change", () => this.update());
   }
 
@@ -52,6 +52,7 @@ export class QueueScreen {
 
   enter() {
     this.active = true;
+    this.queue.inHand = () => (this.active && performance.now() > this.#inHandFrom ? this.tasks : []);
     this.queue.start(this.holding.shown, this.holding.ahead);
     this.update();
   }
@@ -64,14 +65,21 @@ export class QueueScreen {
     this.queue.poll();
   }
 
+  /** @returns {Notice[]} */
   notices() {
-    const { unloaded } = this.queue;
-    if (!unloaded.length || this.shell.session.api.trouble) return [];
+    const { trouble, progress } = this.shell.session.api;
+    const [unloaded] = trouble ? [] : this.queue.unloaded;
+    const flagged = this.tasks.find((task) => task.flagged);
     return [
-      {
-        text: `The image of ${unloaded[0]} does not load, so it is passed over. If this lasts, tell a lead.`,
+      unloaded && {
+        text: `The image of ${unloaded} does not load, so it is passed over. If this lasts, tell a lead.`,
       },
-    ];
+      flagged && {
+        text: `You flagged ${flagged.name} as unusable. An answer takes the flag back.`,
+        actions: { "Take the flag back": () => this.#unflag(flagged) },
+      },
+      progress?.left_out && this.tasks.length && { text: LEFT_OUT },
+    ].filter(Boolean);
   }
 
   update() {
@@ -79,23 +87,40 @@ export class QueueScreen {
     if (!this.tasks.length || !this.queue.leadsWith(this.tasks)) this.#show(this.queue.front);
     const state = this.tasks.length ? "ready" : this.queue.idle ? "idle" : "loading";
     this.element.dataset.state = state;
-    this.explainWait();
+    this.waiting.explain(state, this.#answered.length > 0);
     this.shell.notices.update();
   }
 
-  /** Moves on from tasks that have been answered. @param {Task[]} answered As they should be when gone back to. */
+  /** @param {Task} task @param {Record<string, any>} fields @returns {Task} As it stands now. */
+  send(task, fields, packed, lineage) {
+    if (task.flagged && fields.kind !== "skip") this.#unflag(task);
+    if (fields.positive === false) this.workplace.queues.mask.withdraw(task.tile); // It may need no mask now.
+    return this.shell.session.outbox.add(task, fields, packed, lineage);
+  }
+
+  /** Moves on from tasks that have been answered. @param {Task[]} answered As `send` gave them. */
   advance(answered) {
-    // Without the bitmaps, which would pile up; the images are loaded again on the way back.
-    this.#answered.push(answered.map(({ bitmap, ...task }) => ({ ...task, answeredHere: true })));
-    this.#answered.splice(0, this.#answered.length - STEPS_BACK);
-    this.queue.remove(answered);
+    this.#moveOn(answered);
     showPracticeFeedback(this.shell, answered);
   }
 
+  /** @param {Task} task Skipped or flagged. */
+  passed(task) {
+    this.#moveOn([task]);
+  }
+
   goBack() {
-    const previous = this.#answered.pop();
-    if (previous) this.queue.putFirst(previous);
-    else this.shell.notices.toast("Nothing to go back to here. Earlier answers are under My work.");
+    const tiles = this.#answered.pop();
+    if (!tiles) this.shell.notices.toast("Nothing to go back to here. Earlier answers are under My work.");
+    else if (tiles.every((tile) => this.tasks.some((task) => task.tile === tile))) this.goBack();
+    else this.workplace.recall(this.queue.stage, tiles);
+  }
+
+  /** @param {Task[]} tasks */
+  #moveOn(tasks) {
+    this.#answered.push(tasks.map(({ tile }) => tile));
+    this.#answered.splice(0, this.#answered.length - STEPS_BACK);
+    this.queue.finish(tasks);
   }
 
   /** @param {Task[]} tasks */
@@ -103,54 +128,27 @@ export class QueueScreen {
     if (!tasks.length && !this.tasks.length) return;
     this.tasks = tasks;
     this.element.dataset.tile = tasks.map(({ tile }) => tile).join(" ");
+    this.#inHandFrom = performance.now() + IN_HAND_AFTER_MS;
     this.present(tasks);
-    if (tasks.length === 1 && tasks[0].practice) this.shell.notices.toast(PRACTICE_NOTICE);
+    this.shell.presses.replaced();
   }
 
-  /** @param {Task | undefined} task @param {Record<string, any>} fields */
-  #pass(task, fields) {
-    if (!task) return;
-    this.outbox.add(task, { ...fields, seconds: 0 });
-    this.passed(task);
-  }
-
-  /** @param {Task} task Skipped or flagged. */
-  passed(task) {
-    this.advance([task]);
+  /** @param {Task | undefined} task */
+  #skip(task) {
+    if (task && this.shell.presses.mayAnswer)
+      this.passed(this.send(task, { kind: "skip", stage: this.queue.stage }));
   }
 
   /** @param {Task | undefined} task */
   #flag(task) {
-    if (task) askForFlag(this.shell.root, task.name, (flag) => this.#pass(task, { kind: "flag", ...flag }));
+    if (!task || !this.shell.presses.mayAnswer) return;
+    this.#inHandFrom = 0;
+    askForFlag(this.shell.root, task.name, (flag) => this.passed(this.send(task, { kind: "flag", ...flag })));
   }
 
-  explainWait() {
-    const { state } = this.element.dataset;
-    const { trouble, progress } = this.shell.session.api;
-    const voting = this.queue.stage === "vote";
-    const elsewhere = (voting ? progress?.to_paint : progress?.to_vote) ?? 0;
-    const waitingFor = state === "ready" ? state : [state, trouble, elsewhere, this.#answered.length].join();
-    if (waitingFor === this.#waitingFor) return;
-    this.#waitingFor = waitingFor;
-    if (state === "ready") return this.#waiting.replaceChildren();
-    if (state === "loading" && !trouble)
-      return this.#waiting.replaceChildren(h("p.muted.late", {}, "Loading…"));
-    const [here, there] = voting ? ["classify", "paint"] : ["paint", "classify"];
-    const goThere = button(
-      this.workplace.goTo[there],
-      ".primary",
-      `${counted(elsewhere, "tile")} to ${there}`,
-    );
-    this.#waiting.replaceChildren(
-      h("h2", {}, trouble ? "No more tiles until the server is back" : `Nothing to ${here} right now`),
-      h(
-        "p.muted",
-        {},
-        trouble
-          ? "Your answers are kept, and are sent by themselves."
-          : "New tiles appear here by themselves.",
-      ),
-      h("div.row", {}, this.#answered.length > 0 && button(this.back), !trouble && elsewhere > 0 && goThere),
-    );
+  /** @param {Task} task */
+  #unflag(task) {
+    task.flagged = false;
+    this.shell.session.outbox.add(task, { kind: "unflag" });
   }
 }

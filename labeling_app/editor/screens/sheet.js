@@ -3,8 +3,10 @@
 /** @import {Task} from "../types.js" */
 /** @import {Workplace} from "./workplace.js" */
 import { Stopwatch } from "../sync/clock.js";
-import { button } from "../ui/controls.js";
+import { button, iconButton } from "../ui/controls.js";
+import { click } from "../ui/device.js";
 import { h } from "../ui/dom.js";
+import { LONG_LOOK_MS } from "../ui/presses.js";
 import { viewControls } from "../ui/view_controls.js";
 import { Gestures } from "../view/gestures.js";
 import { TileView } from "../view/tile_view.js";
@@ -13,17 +15,21 @@ import { QueueScreen } from "./queue_screen.js";
 const COLUMNS = 4;
 const ROWS = 3;
 const THUMBNAIL = 384;
-const DOUBLE_PRESS_MS = 600;
 const MOVES = { left: -1, right: 1, up: -COLUMNS, down: COLUMNS };
 
+/** @param {Task} task */
+const isVoted = ({ positive }) => typeof positive === "boolean";
+
 export class SheetScreen extends QueueScreen {
+  lookMs = LONG_LOOK_MS;
   #grid = h("div.grid", { style: `--columns: ${COLUMNS}; --rows: ${ROWS}` });
   #name = h("span.chip");
   #summary = h("p.muted");
   /** @type {Set<number>} Tiles marked as debris; kept over a reload. */
   #marked;
   #focus = 0;
-  #timer = 0;
+  /** Whether the enlarged tile stays while the pointer crosses others. */
+  #pinned = false;
   /** @type {Stopwatch | null} */
   #stopwatch = null;
 
@@ -51,13 +57,13 @@ export class SheetScreen extends QueueScreen {
       "Contact sheet": [mark, ...moves, send, this.back, this.skip, this.flag],
       View: looking,
     };
-    this.sendButton = button(send, ".primary");
 
     const corners = [
       h("div.corner.top-left", {}, this.#name),
       h("div.corner.bottom-right", {}, h("div.bar", {}, ...controls.adjustButton), controls.zoomBar),
     ];
-    const footer = h("footer", {}, this.#summary, h("div.row", {}, this.secondaryButtons, this.sendButton));
+    const buttons = h("div.row", {}, button(this.back, ".quiet", "Back"), button(send, ".primary"));
+    const footer = h("footer", {}, this.#summary, buttons);
     this.element.append(
       this.#grid,
       h("aside.panel", {}, h("div.stage", {}, this.view.element, ...corners), footer),
@@ -66,6 +72,12 @@ export class SheetScreen extends QueueScreen {
 
   get focused() {
     return this.tasks[this.#focus];
+  }
+
+  get unsubmitted() {
+    return (
+      this.tasks.some((task) => this.#marked.has(task.tile) === !task.positive && isVoted(task)) && "changes"
+    );
   }
 
   enter() {
@@ -80,30 +92,31 @@ export class SheetScreen extends QueueScreen {
 
   /** @param {Task[]} tasks */
   present(tasks) {
-    for (const task of tasks) if (task.positive) this.#marked.add(task.tile);
-    this.#grid.replaceChildren(...tasks.map((task, place) => this.#card(task, place)));
-    this.#showMarks();
-    this.#focusOn(0);
+    for (const { tile, positive } of tasks.filter(isVoted)) this.#marked[positive ? "add" : "delete"](tile);
+    this.#layOut(0);
     this.#stopwatch = new Stopwatch(this.shell.clock);
-    // A second press of Enter must not send a page that nobody has looked at.
-    this.sendButton.disabled = true;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => (this.sendButton.disabled = false), DOUBLE_PRESS_MS);
   }
 
   /** The rest of the page stays as it is. @param {Task} task */
   passed(task) {
-    this.tasks = this.tasks.filter((other) => other !== task);
+    this.tasks = this.tasks.filter(({ tile }) => tile !== task.tile);
     this.element.dataset.tile = this.tasks.map(({ tile }) => tile).join(" ");
     this.#marked.delete(task.tile);
-    this.#grid.replaceChildren(...this.tasks.map((other, place) => this.#card(other, place)));
-    this.#showMarks();
-    this.#focusOn(Math.min(this.#focus, this.tasks.length - 1));
+    this.#layOut(Math.min(this.#focus, this.tasks.length - 1));
+    this.shell.presses.replaced();
+    this.shell.notices.toast(`${task.flagged ? "Flagged" : "Skipped"} ${task.name}. Back brings it back.`);
     super.passed(task);
   }
 
-  /** @param {Task} task @param {number} place */
-  #card({ bitmap, name, tile }, place) {
+  /** @param {number} focus */
+  #layOut(focus) {
+    this.#grid.replaceChildren(...this.tasks.map((task, place) => this.#cell(task, place)));
+    this.#showMarks();
+    this.#focusOn(focus);
+  }
+
+  /** Skip and Flag are on the tile itself: on the way to any other place, the pointer would cross other tiles. */
+  #cell(/** @type {Task} */ { bitmap, name, tile, practice }, /** @type {number} */ place) {
     const scale = Math.min(1, THUMBNAIL / Math.max(bitmap.width, bitmap.height));
     const picture = h("canvas", {
       width: Math.ceil(bitmap.width * scale),
@@ -112,23 +125,36 @@ export class SheetScreen extends QueueScreen {
     const context = picture.getContext("2d");
     context.imageSmoothingQuality = "medium";
     context.drawImage(bitmap, 0, 0, picture.width, picture.height);
-    const properties = {
-      type: "button",
-      "aria-label": name,
-      "data-tile": tile,
-      onclick: () => this.#toggle(place),
-      onfocus: () => this.#focusOn(place),
-      onpointermove: () => place !== this.#focus && this.#focusOn(place),
-    };
-    return h("button.card", properties, picture, h("span.verdict", {}, "Debris"));
+    const card = h(
+      "button.card",
+      { type: "button", "aria-label": name, "data-tile": tile, onclick: () => this.#toggle(place) },
+      picture,
+      h("span.verdict", {}, "Debris"),
+      practice && h("span.chip.strong", {}, "Practice"),
+    );
+    card.addEventListener("focus", () => this.#focusOn(place));
+    const pin = () => this.#focusOn(place, !this.#pinned || place !== this.#focus);
+    const actions = h(
+      "div.bar",
+      {},
+      button({ ...this.skip, keys: [] }, ".quiet"),
+      button({ ...this.flag, keys: [] }, ".quiet", "Flag"),
+      iconButton({ label: "Enlarge", keys: [], run: pin }, "enlarge"),
+    );
+    const onpointermove = ({ pointerType }) =>
+      pointerType !== "touch" && !this.#pinned && place !== this.#focus && this.#focusOn(place);
+    return h("div.cell", { onpointermove }, card, actions);
   }
 
-  /** @param {number} place */
-  #focusOn(place) {
+  /** @param {number} place @param {boolean} [pinned] */
+  #focusOn(place, pinned = false) {
     const task = this.tasks[place];
     if (!task) return;
-    this.#focus = place;
-    [...this.#grid.children].forEach((card, i) => card.classList.toggle("focused", i === place));
+    [this.#focus, this.#pinned] = [place, pinned];
+    [...this.#grid.children].forEach((cell, i) => {
+      cell.classList.toggle("focused", i === place);
+      cell.querySelector(".icon").setAttribute("aria-pressed", pinned && i === place);
+    });
     this.#name.textContent = task.name;
     this.view.show({ ...task, neighbours: [] }, task.bitmap); // Eight more images for each tile passed is too many.
   }
@@ -138,26 +164,30 @@ export class SheetScreen extends QueueScreen {
     const task = this.tasks[place];
     if (!task) return;
     if (!this.#marked.delete(task.tile)) this.#marked.add(task.tile);
-    this.sendButton.disabled = false;
+    if (place !== this.#focus) this.#focusOn(place);
+    this.shell.presses.seen();
+    this.shell.presses.moved(); // Or a double click would take the mark off again.
     this.#showMarks();
+    this.shell.notices.update();
   }
 
   #showMarks() {
     const marks = this.tasks.map(({ tile }) => this.#marked.has(tile));
-    marks.forEach((marked, place) => this.#grid.children[place].setAttribute("aria-pressed", marked));
+    marks.forEach((marked, place) =>
+      this.#grid.children[place].firstChild.setAttribute("aria-pressed", marked),
+    );
     const count = marks.filter(Boolean).length;
-    this.#summary.textContent = `Click every tile with debris. To be sent: ${count} with debris, ${marks.length - count} without.`;
+    this.#summary.textContent = `${click()} every tile with debris. To be sent: ${count} with debris, ${marks.length - count} without.`;
     this.shell.session.preferences.set("marked", [...this.#marked]);
   }
 
   #send() {
-    if (!this.tasks.length || this.sendButton.disabled) return;
+    if (!this.tasks.length || !this.shell.presses.mayAnswer) return;
     const seconds = this.#stopwatch.seconds / this.tasks.length;
     const votes = this.tasks.map((task) => {
       const positive = this.#marked.delete(task.tile);
-      const unchanged = task.answeredHere && task.positive === positive;
-      if (!unchanged) this.outbox.add(task, { kind: "vote", positive, seconds });
-      return { ...task, positive };
+      const isUnchanged = task.positive === positive && !task.flagged;
+      return isUnchanged ? task : this.send(task, { kind: "vote", positive, seconds });
     });
     this.advance(votes);
   }

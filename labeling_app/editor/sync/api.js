@@ -1,10 +1,11 @@
-/** The server's routes. Fires "change" when `trouble` or `progress` does. */
+/** The server's routes. Fires "change" when `trouble`, `lockedOut` or `progress` does. */
 /** @import {Progress, Stage, Task, Trouble} from "../types.js" */
 
 const TIMEOUT_MS = 30_000;
 const SLOWEST_BYTES_PER_MS = 20;
 const LONGEST_WAIT_SECONDS = 60;
-const PASSING_CODES = ["signed_out", "wrong_user", "unavailable"];
+const LOCKED_OUT = ["signed_out", "wrong_user"];
+const PASSING_CODES = [...LOCKED_OUT, "unavailable"];
 
 export class ApiError extends Error {
   /**
@@ -34,7 +35,7 @@ function toError(response, reply) {
   return new ApiError(offline, false, Boolean(response));
 }
 
-/** Replies can overtake each other. @param {Progress} one @param {Progress | null} other */
+/** @param {Progress} one @param {Progress | null} other */
 function isOlder(one, other) {
   return one.round === other?.round && one.votes + one.masks < other.votes + other.masks;
 }
@@ -48,6 +49,12 @@ export class Api extends EventTarget {
   pausedUntil = 0;
   /** @type {Progress | null} */
   progress = null;
+  /** Unlike `trouble`, it lasts until a request gets through. @type {"signed_out" | "wrong_user" | null} */
+  lockedOut = null;
+  /** Replies can overtake each other, so requests are numbered. */
+  #asked = 0;
+  #newestAnswered = 0;
+  #askedBeforeProgress = 0;
 
   /** @param {string} base @param {number} user */
   constructor(base, user) {
@@ -59,6 +66,7 @@ export class Api extends EventTarget {
   /** @param {string} method @param {string} path @param {object} [content] @returns {Promise<any>} */
   async request(method, path, content) {
     const body = content && JSON.stringify(content);
+    const number = ++this.#asked;
     const response = await fetch(`${this.base}api/${path}`, {
       method,
       body,
@@ -72,19 +80,33 @@ export class Api extends EventTarget {
       const seconds = Math.min(Number(response.headers.get("Retry-After")) || 0, LONGEST_WAIT_SECONDS);
       this.pausedUntil = performance.now() + 1000 * seconds;
     }
-    if (trouble !== this.trouble || reply?.progress) {
+    const { lockedOut } = this;
+    if (number > this.#newestAnswered && (!error || LOCKED_OUT.includes(trouble))) {
+      this.#newestAnswered = number;
+      this.lockedOut = trouble;
+    }
+    if (reply?.progress && (number > this.#askedBeforeProgress || !isOlder(reply.progress, this.progress))) {
+      this.#askedBeforeProgress = this.#asked;
+      this.progress = reply.progress;
+    }
+    const before = this.trouble;
+    // A server that can't write still reads, so it takes a write to tell that such trouble is over.
+    if (trouble || method !== "GET" || LOCKED_OUT.includes(before)) {
       this.trouble = trouble;
       this.troubleText = trouble ? error.message : "";
-      if (reply?.progress && !isOlder(reply.progress, this.progress)) this.progress = reply.progress;
-      this.dispatchEvent(new Event("change"));
     }
+    if (before !== this.trouble || lockedOut !== this.lockedOut || reply?.progress)
+      this.dispatchEvent(new Event("change"));
     if (error) throw error;
     return reply;
   }
 
-  /** @param {Stage} stage @param {number} count @param {number[]} have @returns {Promise<Task[]>} */
-  async claim(stage, count, have) {
-    return (await this.request("POST", "claims", { stage, count, have })).tasks;
+  /**
+   * @param {Stage} stage @param {number} count @param {number[]} have
+   * @returns {Promise<{tasks: Task[], unwanted: number[]}>} New tasks, and which of `have` to let go of.
+   */
+  claim(stage, count, have) {
+    return this.request("POST", "claims", { stage, count, have });
   }
 
   /** Whether the server is there, by a request that changes nothing. */
@@ -93,6 +115,11 @@ export class Api extends EventTarget {
       () => true,
       () => false,
     );
+  }
+
+  /** Finds out whether this person is the one signed in. @param {"sign-in" | "progress"} [route] */
+  checkIn(route = "sign-in") {
+    if (performance.now() > this.pausedUntil) this.request("GET", route).catch(() => {});
   }
 
   /** Whether it was this one request that failed, as when a firewall dislikes a note. @param {ApiError} error */

@@ -12,22 +12,25 @@
  * @property {number} seconds
  * @property {number} version The server's version that this one continues.
  * @property {number[]} lineage Fingerprints of the steps that may have reached the server unacknowledged.
- * @property {boolean} followsAnswer Begun while an answer of ours, which moves the version on, was on its way.
+ * @property {Seen | null} [based_on] The answers that it goes on from.
+ * @property {boolean} [followsAnswer] In its place, in what an earlier version stored: begun after an answer of ours.
  * @property {number} at
  * @property {Obstacle} [obstacle]
  *
  * @typedef {object} Obstacle Why a draft is not being sent.
  * @property {string} message
- * @property {{packed: string | null, version: number}} [rival] What was saved elsewhere; null if it was submitted.
+ * @property {Rival} [rival]
  */
-/** @import {Stage, Task} from "../types.js" */
+/** @import {Seen, Stage, Task} from "../types.js" */
 /** @import {Api} from "./api.js" */
-/** @import {Outbox} from "./outbox.js" */
+/** @import {Letter, Outbox} from "./outbox.js" */
 /** @import {Place} from "./place.js" */
+/** @import {Rival} from "./revisions.js" */
 /** @import {Store} from "./store.js" */
-import { fingerprint, pack, unpack } from "../mask/runs.js";
+import { pack, unpack } from "../mask/runs.js";
 import { OpenDraft } from "./open_draft.js";
 import { placeOf } from "./place.js";
+import { isOvertaken, isOwnStep, rivalIn } from "./revisions.js";
 import { randomId } from "./store.js";
 
 const DRAFTS = "draft/";
@@ -35,6 +38,12 @@ const ABANDONED_AFTER_MS = 10_000;
 const FAILS_ALONE = "The server, or a proxy on the way, fails on it.";
 
 const folderOf = (/** @type {Place} */ place) => `${DRAFTS}${placeOf(place)}/`;
+
+/** A refused mask, as a draft. @param {Letter} letter @param {Task} task */
+function draftAgain({ packed, lineage = [], answer }, task) {
+  const { seconds, draft_version: version = task.draft_version, based_on = task.based_on } = answer;
+  return { packed, lineage, seconds, version, based_on };
+}
 
 export class Drafts {
   /** @type {Map<string, OpenDraft>} Those opened by this page, by key. */
@@ -84,9 +93,7 @@ export class Drafts {
   open(task) {
     const { stage, tile, name, ticket } = task;
     const unsent = this.store.entries(folderOf(task)).sort(([, a], [, b]) => b.at - a.at)[0];
-    const waiting = this.outbox.waitingFor(task);
     const refused = this.outbox.refusedFor(task);
-    const letter = [waiting, refused].find((found) => found?.packed);
     const sent = this.#sent.get(folderOf(task));
     const record = {
       stage,
@@ -97,21 +104,22 @@ export class Drafts {
       seconds: task.draft?.seconds ?? 0,
       version: task.draft_version,
       lineage: [],
+      based_on: (task.draft ?? task).based_on,
       ...(sent?.version > task.draft_version && sent),
-      ...(letter && { packed: letter.packed }),
-      ...(refused?.packed && { seconds: refused.answer.seconds }),
-      followsAnswer: Boolean(waiting || task.answeredHere),
-      ...unsent?.[1],
+      ...(refused?.packed && draftAgain(refused, task)),
+      ...(unsent && { based_on: undefined, ...unsent[1] }),
     };
     const key = folderOf(task) + randomId();
     const draft = new OpenDraft(this.store, key, record, this.onChange);
-    draft.refusal = refused?.refusal ?? null;
+    draft.refusal = refused?.rival ? null : (refused?.refusal ?? null);
     for (const [ownKey, own] of this.#own)
       if (own.closed && !this.store.get(ownKey)) this.#own.delete(ownKey);
     this.#own.set(key, draft);
     if (unsent) this.store.remove(unsent[0]); // First, to make room for its successor.
     if (refused) this.outbox.forgetRefused(task);
-    if (unsent || refused?.packed) draft.save(record.packed, record.seconds);
+    // Saving brings out any conflict, before more is painted.
+    if (unsent || refused?.packed || isOvertaken(record, task)) draft.save(record.packed, record.seconds);
+    if (refused?.rival) this.#block(key, refused.refusal, refused.rival);
     return draft;
   }
 
@@ -133,9 +141,9 @@ export class Drafts {
     /** @type {DraftRecord | null} */
     const record = this.store.get(key);
     if (!record) return;
-    const { stage, tile, ticket, packed, seconds, version } = record;
+    const { stage, tile, ticket, packed, seconds, version, based_on } = record;
     try {
-      const content = { stage, ticket, runs: unpack(packed), seconds, version };
+      const content = { stage, ticket, runs: unpack(packed), seconds, version, based_on };
       this.#acknowledge(key, record, (await this.api.request("PUT", `drafts/${tile}`, content)).version);
     } catch (error) {
       if (!error.final && !(await this.api.failsAlone(error))) throw error;
@@ -148,7 +156,8 @@ export class Drafts {
   #acknowledge(key, sent, version) {
     this.#own.get(key)?.acknowledge(sent.packed, version);
     // This draft went on from that answer, which would take its place at the next opening.
-    if (sent.followsAnswer) this.outbox.forgetRefused(sent);
+    const refusedId = this.outbox.refusedFor(sent)?.answer.id;
+    if (sent.followsAnswer || sent.based_on?.revisions.includes(refusedId)) this.outbox.forgetRefused(sent);
     const now = this.store.get(key);
     if (!now) return;
     this.#sent.set(folderOf(sent), { ...sent, version, lineage: [] });
@@ -157,17 +166,19 @@ export class Drafts {
   }
 
   /** @param {string} key @param {any} reply */
-  async #refused(key, { message, rival }) {
+  async #refused(key, reply) {
     const record = this.store.get(key);
     if (!record) return;
-    if (!rival) return this.store.set(key, { ...record, obstacle: { message } });
-    const { kind, runs, version } = rival;
-    const packed = kind === "draft" ? pack(runs) : null;
-    // A server that counts fewer versions than we do was restored from a backup, and nobody submitted.
-    const nothingLost = record.followsAnswer || version < record.version;
-    const ours = packed ? record.lineage.includes(fingerprint(packed)) : nothingLost;
-    if (!ours) return this.store.set(key, { ...record, obstacle: { message, rival: { packed, version } } });
-    this.store.set(key, { ...record, version });
+    const rival = rivalIn(reply);
+    const isOurs = isOwnStep(rival, record.lineage) || (rival?.kind === "answer" && record.followsAnswer);
+    if (!isOurs || rival.version === record.version) return this.#block(key, reply.message, rival);
+    this.store.set(key, { ...record, version: rival.version });
     await this.#send(key);
+  }
+
+  /** @param {string} key @param {string} message @param {Rival} [rival] */
+  #block(key, message, rival) {
+    this.store.set(key, { ...this.store.get(key), obstacle: { message, rival } });
+    this.onChange();
   }
 }

@@ -40,7 +40,8 @@ export class OpenDraft {
 
   /** Lets this draft take the rival's place on the server. */
   overrule() {
-    this.record = { ...this.record, version: this.obstacle?.rival?.version ?? this.record.version };
+    const { version, based_on } = this.obstacle?.rival ?? this.record;
+    this.record = { ...this.record, version, based_on, followsAnswer: false };
     this.store.set(this.key, this.record);
     this.onChange();
   }

@@ -9,14 +9,18 @@
  * @property {string | null} ticket
  * @property {Record<string, any>} answer As the server takes it, less its ticket and runs.
  * @property {string} [packed] The mask.
+ * @property {number[]} [lineage] That of the mask's draft.
  * @property {string} [refusal] The server's reason, once it has refused the answer.
+ * @property {Rival} [rival] What the answer would have replaced unseen.
  */
 /** @import {Stage, Task} from "../types.js" */
 /** @import {Api} from "./api.js" */
 /** @import {Place} from "./place.js" */
+/** @import {Rival} from "./revisions.js" */
 /** @import {Store} from "./store.js" */
 import { unpack } from "../mask/runs.js";
 import { placeOf } from "./place.js";
+import { answered, isOwnStep, rivalIn } from "./revisions.js";
 import { randomId } from "./store.js";
 
 const WAITING = "answer/";
@@ -54,6 +58,11 @@ export class Outbox {
     return this.waiting.findLast((letter) => placeOf(letter) === placeOf(place));
   }
 
+  /** A task from the server, with the answers that are still on their way. @param {Task} task */
+  withWaiting(task) {
+    return this.waiting.filter((letter) => placeOf(letter) === placeOf(task)).reduce(answered, task);
+  }
+
   /** @param {Place} place @returns {Letter | null} */
   refusedFor(place) {
     return this.store.get(REFUSED + placeOf(place));
@@ -70,20 +79,36 @@ export class Outbox {
     this.onChange();
   }
 
-  /** @param {Task} task @param {Record<string, any>} fields @param {string} [packed] */
-  add({ stage, tile, name, ticket }, fields, packed) {
-    const letter = { stage, tile, name, ticket, answer: { id: randomId(), tile, ...fields }, packed };
+  /**
+   * @param {Task} task @param {Record<string, any>} fields @param {string} [packed] @param {number[]} [lineage]
+   * @returns {Task} With this answer in it.
+   */
+  add(task, fields, packed, lineage) {
+    const { stage, tile, name, ticket, based_on } = task;
+    const answer = { id: randomId(), tile, ...(fields.kind === stage && { based_on }), ...fields };
+    const letter = { stage, tile, name, ticket, answer, packed, lineage };
     if (this.#supersedesRefused(letter)) this.store.remove(REFUSED + placeOf(letter));
     this.#enqueue(letter);
     this.onChange();
+    return answered(task, letter);
   }
 
   retryRefused() {
-    for (const [key, { refusal, ...letter }] of this.store.entries(REFUSED)) {
-      if (this.waitingFor(letter)) continue; // That one is newer, and must not be overtaken.
-      this.store.remove(key);
-      this.#enqueue(letter);
-    }
+    for (const letter of this.refused) if (!letter.rival) this.#sendAgain(letter);
+  }
+
+  /** Lets a refused vote take its rival's place. @param {Place} place */
+  overrule(place) {
+    const letter = this.refusedFor(place);
+    if (letter?.rival)
+      this.#sendAgain({ ...letter, answer: { ...letter.answer, based_on: letter.rival.based_on } });
+  }
+
+  /** @param {Letter} refused */
+  #sendAgain({ refusal, rival, ...letter }) {
+    if (this.waitingFor(letter)) return; // That one is newer, and must not be overtaken.
+    this.store.remove(REFUSED + placeOf(letter));
+    this.#enqueue(letter);
     this.onChange();
   }
 
@@ -132,11 +157,18 @@ export class Outbox {
       for (const one of batch) if (!stuck.has(one[1].tile)) await this.#send([one], stuck);
       return;
     }
-    if (failure && !failure.final) return void stuck.set(batch[0][1].tile, batch[0][0]);
+    const [[firstKey, first]] = batch;
+    if (failure && !failure.final) return void stuck.set(first.tile, firstKey);
+    const rival = failure && rivalIn(failure.reply);
+    if (isOwnStep(rival, first.lineage) && rival.version !== first.answer.draft_version)
+      return this.store.set(firstKey, {
+        ...first,
+        answer: { ...first.answer, draft_version: rival.version },
+      });
     for (const [key, letter] of batch) {
       this.store.remove(key);
       if (!this.#supersedesRefused(letter)) continue;
-      if (failure) this.store.set(REFUSED + placeOf(letter), { ...letter, refusal: failure.message });
+      if (failure) this.store.set(REFUSED + placeOf(letter), { ...letter, refusal: failure.message, rival });
       else if (letter.answer.kind === letter.stage) this.store.remove(REFUSED + placeOf(letter));
     }
     this.onChange();

@@ -1,13 +1,19 @@
-/** The tasks that one person holds in one stage, images loaded ahead. Fires "change". */
+/**
+ * The tasks that one person holds in one stage, images loaded ahead, and those that they have finished.
+ * It has the one copy of each tile's answer, whichever screen shows it. Fires "change".
+ */
 /** @import {Stage, Task} from "../types.js" */
 /** @import {Session} from "./session.js" */
 
 const RENEW_MS = 60_000;
 const LAPSED_MS = { vote: 4 * 60_000, mask: 28 * 60_000 }; // Just before the server gives a claim away.
+const FINISHED_KEPT = { vote: 600, mask: 50 };
 
 export class TaskQueue extends EventTarget {
   /** @type {Task[]} */
   #tasks = [];
+  /** @type {Map<number, Task>} As they were left, oldest first. None of them is in `#tasks`. */
+  #finished = new Map();
   /** @type {Set<Task>} Those whose image did not load; they are passed over, and tried again. */
   #unloaded = new Set();
   /** @type {Set<number>} Tiles answered while a request was out, which its reply may still offer. */
@@ -19,6 +25,8 @@ export class TaskQueue extends EventTarget {
   #wanted = 1;
   /** Whether the server last gave fewer than were asked for. */
   exhausted = false;
+  /** What the person is working on, which nothing that arrives may push aside. @type {() => Task[]} */
+  inHand = () => [];
 
   /** @param {Session} session @param {Stage} stage */
   constructor(session, stage) {
@@ -52,6 +60,11 @@ export class TaskQueue extends EventTarget {
     return this.exhausted && !this.#tasks.length;
   }
 
+  get #lacksSentBack() {
+    const held = this.#tasks.filter((task) => task.comment).length;
+    return this.stage === "mask" && held < Math.min(this.session.api.progress?.sent_back ?? 0, this.#wanted);
+  }
+
   get asking() {
     return this.#asking;
   }
@@ -74,27 +87,46 @@ export class TaskQueue extends EventTarget {
   /** Call every few seconds while the person is at work. */
   poll() {
     for (const task of this.#unloaded) this.#load(task);
-    if (this.#tasks.length < this.#wanted || Date.now() - this.#renewed > RENEW_MS) this.fill();
+    const isDue = Date.now() - this.#renewed > RENEW_MS || this.#lacksSentBack;
+    if (this.#tasks.length < this.#wanted || isDue) this.fill();
   }
 
-  /** @param {Task[]} tasks Answered or passed over. */
-  remove(tasks) {
+  /** @param {number} tile @returns {Task | undefined} */
+  copyOf(tile) {
+    return this.#tasks.find((task) => task.tile === tile) ?? this.#finished.get(tile);
+  }
+
+  /** @param {Task[]} tasks Answered or passed over, as they stand now. */
+  finish(tasks) {
     this.#drop(tasks);
-    for (const { tile } of tasks) this.#justAnswered.add(tile);
+    // Without the bitmaps, which would pile up; the images are loaded again on the way back.
+    for (const { bitmap, ...task } of tasks) {
+      this.#justAnswered.add(task.tile);
+      this.#finished.set(task.tile, task);
+    }
+    for (const tile of [...this.#finished.keys()].slice(0, -FINISHED_KEPT[this.stage]))
+      this.#finished.delete(tile);
     this.fill();
     this.#changed();
   }
 
-  /** Lets go of a tile, unless it was reopened. @param {number} tile */
-  withdraw(tile) {
-    this.#drop(this.#tasks.filter((task) => task.tile === tile && typeof task.positive !== "boolean"));
+  /** Drops the copy of a finished tile that the server does not agree with. @param {number} tile */
+  forget(tile) {
+    const wasKept = this.#finished.delete(tile);
+    if (wasKept) this.#changed();
+    return wasKept;
   }
 
-  /** @param {Task[]} tasks Reopened. */
-  putFirst(tasks) {
+  /** Lets go of a tile, unless it was reopened. If it is still wanted, it is offered again. @param {number} tile */
+  withdraw(tile) {
+    this.#drop(this.#tasks.filter((task) => task.tile === tile && !task.reopened));
+  }
+
+  /** @param {Task[]} tasks @param {boolean} [atOnce] False waits until the tile in hand is finished. */
+  reopen(tasks, atOnce = true) {
     this.#drop(tasks);
-    this.#tasks.unshift(...tasks);
-    for (const task of tasks) this.#load(task);
+    const copies = tasks.map((task) => ({ ...task, reopened: true }));
+    this.#insert(copies, atOnce ? 0 : this.#nextPlace);
     this.#changed();
   }
 
@@ -117,20 +149,39 @@ export class TaskQueue extends EventTarget {
     this.#justAnswered.clear();
     const lapsed = this.#lapsed ? this.#tasks.slice(this.#shown) : [];
     const held = this.#tasks.filter((task) => !lapsed.includes(task));
-    const answered = this.session.outbox.waiting.filter(({ stage }) => stage === this.stage);
     const count = Math.max(0, this.#wanted - held.filter((task) => !this.#unloaded.has(task)).length);
-    const have = [...new Set([...held, ...answered].map(({ tile }) => tile))];
-    const offered = await this.session.api.claim(
+    const have = [...new Set([...held, ...this.session.outbox.waiting].map(({ tile }) => tile))];
+    const { tasks: offered, unwanted } = await this.session.api.claim(
       this.stage,
       this.#unloaded.size > this.#wanted ? 0 : count,
       have,
     );
     this.#renewed = Date.now();
     this.#drop(lapsed.filter((task) => this.#tasks.indexOf(task) >= this.#shown));
+    const inHand = this.inHand();
+    const done = held.filter(
+      (task) => unwanted.includes(task.tile) && !task.reopened && !inHand.includes(task),
+    );
+    const dropped = done.filter((task) => this.#tasks.includes(task));
+    this.#drop(dropped);
+    this.#askAgain ||= dropped.length > 0;
     this.exhausted = offered.length < count;
     for (const task of offered) {
       if (this.#justAnswered.has(task.tile) || this.#tasks.some(({ tile }) => tile === task.tile)) continue;
-      this.#tasks.push(task);
+      this.#insert([task], task.comment ? this.#nextPlace : this.#tasks.length);
+    }
+  }
+
+  get #nextPlace() {
+    const inHand = this.inHand();
+    return this.#tasks.findLastIndex((task) => inHand.includes(task)) + 1;
+  }
+
+  /** @param {Task[]} tasks @param {number} place */
+  #insert(tasks, place) {
+    this.#tasks.splice(place, 0, ...tasks);
+    for (const task of tasks) {
+      this.#finished.delete(task.tile);
       this.#load(task);
     }
   }

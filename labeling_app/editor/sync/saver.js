@@ -49,6 +49,12 @@ export class Saver extends EventTarget {
     }));
   }
 
+  /** As `sendNow`, and also what came too late for a try that was under way. */
+  async sendAll() {
+    await this.#sending;
+    await this.sendNow();
+  }
+
   /** Offers the server all that it has refused once more. */
   tryAgain() {
     this.outbox.retryRefused();

@@ -3,7 +3,9 @@
 import { Images } from "../view/images.js";
 import { Api } from "./api.js";
 import { Saver } from "./saver.js";
-import { Store } from "./store.js";
+import { Store, randomId } from "./store.js";
+
+const ARRIVAL = "arrival";
 
 /** @type {Map<string, Session>} */
 const sessions = new Map();
@@ -12,12 +14,14 @@ export class Session {
   /** @param {MountData} data */
   static for({ base, project, user }) {
     const owner = `${project}/${user.id}`;
-    if (!sessions.has(owner)) sessions.set(owner, new Session(base, owner, user.id));
+    if (!sessions.has(owner)) sessions.set(owner, new Session(base, project, user.id));
     return sessions.get(owner);
   }
 
-  /** @param {string} base @param {string} owner @param {number} user */
-  constructor(base, owner, user) {
+  /** @param {string} base @param {string} project @param {number} user */
+  constructor(base, project, user) {
+    const owner = `${project}/${user}`;
+    this.everyone = new Store(localStorage, project);
     this.api = new Api(base, user);
     this.images = new Images(base);
     this.store = new Store(localStorage, `${owner}/work`);
@@ -29,10 +33,18 @@ export class Session {
     this.caughtUp = this.saver.sendNow();
 
     addEventListener("online", () => this.saver.sendNow());
-    addEventListener("storage", () => this.saver.changed());
+    addEventListener("storage", ({ key }) => {
+      this.saver.changed();
+      if (key === this.everyone.prefix + ARRIVAL) this.api.checkIn();
+    });
     document.addEventListener("visibilitychange", () => this.saver.sendNow());
     addEventListener("beforeunload", (event) => {
       if (this.store.volatile) event.preventDefault();
     });
+  }
+
+  /** Makes this browser's other tabs ask at once who is signed in. */
+  announce() {
+    this.everyone.set(ARRIVAL, randomId());
   }
 }

@@ -6,7 +6,7 @@ import { Scribbles } from "./scribbles.js";
 import { Superpixels } from "./superpixels.js";
 import { Tool } from "./tool.js";
 
-/** @type {Record<string, {make: typeof Tool, name: string, key: string, options: string[], hint: string}>} */
+/** @type {Record<string, {make: typeof Tool, name: string, key: string, options: string[], hint: string, touchHint: string}>} */
 export const TOOLS = {
   brush: {
     make: Brush,
@@ -14,14 +14,23 @@ export const TOOLS = {
     key: "b",
     options: ["size"],
     hint: "Drag to paint, right-drag to erase. Shift-click draws a straight line.",
+    touchHint: "One finger paints. Two fingers move and zoom the tile.",
   },
-  eraser: { make: Eraser, name: "Eraser", key: "e", options: ["size"], hint: "Drag to erase." },
+  eraser: {
+    make: Eraser,
+    name: "Eraser",
+    key: "e",
+    options: ["size"],
+    hint: "Drag to erase.",
+    touchHint: "Drag to erase.",
+  },
   polygon: {
     make: Polygon,
     name: "Polygon",
     key: "p",
     options: [],
     hint: "Click the corners. Enter, a double click or the first corner closes it; Esc drops it.",
+    touchHint: "Tap the corners, then Finish.",
   },
   lasso: {
     make: Lasso,
@@ -29,6 +38,7 @@ export const TOOLS = {
     key: "l",
     options: [],
     hint: "Drag around an area. Right-drag empties it.",
+    touchHint: "Drag around an area.",
   },
   fill: {
     make: Fill,
@@ -36,6 +46,7 @@ export const TOOLS = {
     key: "f",
     options: [],
     hint: "Click inside an outline that you have drawn.",
+    touchHint: "Tap inside an outline that you have drawn.",
   },
   region: {
     make: Region,
@@ -43,6 +54,7 @@ export const TOOLS = {
     key: "r",
     options: [],
     hint: "Click a painted region to give all of it the chosen class. Right-click empties it.",
+    touchHint: "Tap a painted region to give all of it the chosen class.",
   },
   wand: {
     make: Wand,
@@ -50,6 +62,7 @@ export const TOOLS = {
     key: "w",
     options: ["tolerance", "margin"],
     hint: "Click a piece; drag sideways for more or less. Shift-click takes its colour everywhere.",
+    touchHint: "Tap a piece; drag sideways for more or less.",
   },
   smart: {
     make: SmartBrush,
@@ -57,6 +70,7 @@ export const TOOLS = {
     key: "s",
     options: ["unlike", "reach", "tolerance", "margin"],
     hint: "Press on a piece and sweep to take its colour. Or press on the ground, and take all else.",
+    touchHint: "Touch a piece and sweep to take its colour. Or touch the ground, and take all else.",
   },
   superpixels: {
     make: Superpixels,
@@ -64,6 +78,7 @@ export const TOOLS = {
     key: "x",
     options: ["coarseness", "margin"],
     hint: "Click or drag over patches. Right-drag empties them.",
+    touchHint: "Tap or drag over patches.",
   },
   scribbles: {
     make: Scribbles,
@@ -71,6 +86,8 @@ export const TOOLS = {
     key: "c",
     options: [],
     hint: "Scribble on debris, and right-drag on what is not. The rest is filled in; scribble on its mistakes. Enter keeps it.",
+    touchHint:
+      "Scribble on debris, then with No debris on what is not. The rest is filled in; scribble on its mistakes.",
   },
   pan: {
     make: Tool,
@@ -78,5 +95,6 @@ export const TOOLS = {
     key: "h",
     options: [],
     hint: "Drag to move the tile. With any tool, hold Space.",
+    touchHint: "Drag to move the tile. With any tool, use two fingers.",
   },
 };

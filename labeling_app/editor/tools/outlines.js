@@ -55,6 +55,10 @@ export class Polygon extends Outline {
   #erasing = false;
   #closing = false;
 
+  get isHalfDone() {
+    return this.corners.length > 0;
+  }
+
   /** A click on the first or the last corner closes it, so a double click does. Shift always adds a corner. */
   press(point, { erase, shift }) {
     if (!this.corners.length) this.#erasing = erase;

@@ -22,6 +22,10 @@ export class Scribbles extends Tool {
     return this.#asking && this.#strokes.length > 0;
   }
 
+  get isHalfDone() {
+    return this.#strokes.length > 0;
+  }
+
   get #diameter() {
     return Math.max(1, Math.round(SCREEN_WIDTH / this.bench.viewport.scale));
   }
@@ -99,7 +103,7 @@ export class Scribbles extends Tool {
     const { ask, say } = this.bench;
     if (this.#asking || this.#pressed || !this.#strokes.length) return;
     const marks = this.#marks();
-    if (!marks.includes(EMPTY)) return say("Now scribble on what is not debris: right-drag, or press 0.");
+    if (!marks.includes(EMPTY)) return say("Now scribble on what is not debris, with the class No debris.");
     if (!marks.some((mark) => mark !== EMPTY && mark !== UNMARKED)) return say("Now scribble on debris.");
     const edition = this.#edition;
     say("Completing…");

@@ -33,7 +33,7 @@ export class Superpixels extends Tool {
     if (coarseness !== this.#asked) return;
     if (reply instanceof Error) {
       this.#asked = 0;
-      return say(`No superpixels. ${reply.message} Click the tile to try again.`);
+      return say(`No superpixels. ${reply.message} Press on the tile to try again.`);
     }
     this.#patches = new Patches(reply.runs, painting.values.length);
     this.#highlight = null;

@@ -32,6 +32,11 @@ export class Tool {
     return false;
   }
 
+  /** Whether it waits to be told that a shape is finished. */
+  get isHalfDone() {
+    return false;
+  }
+
   /** @param {Point} point @param {Modifiers} modifiers */
   press(point, modifiers) {
     this.value = modifiers.erase ? EMPTY : this.bench.settings.value;

@@ -1,10 +1,10 @@
-/** The key sheet, the guidelines, and the questions that the editor asks. */
+/** The key sheet, and the questions that the editor asks. */
 /** @import {Command} from "./keys.js" */
 /** @import {Runs, Tile} from "../types.js" */
 /** @import {Shell} from "../screens/shell.js" */
 import { decode } from "../mask/runs.js";
 import { TileView } from "../view/tile_view.js";
-import { button, definition, iconButton, keycap } from "./controls.js";
+import { button, iconButton, keycap } from "./controls.js";
 import { h } from "./dom.js";
 import { keyName } from "./keys.js";
 
@@ -31,9 +31,11 @@ export function openDialog(root, title, style, content, onKey) {
   dialog.addEventListener("close", () => {
     dialog.remove();
     root.focus({ preventScroll: true });
+    root.dispatchEvent(new Event("dialog-closed"));
   });
   root.append(dialog);
   dialog.showModal();
+  root.dispatchEvent(new Event("dialog-opened"));
   return dialog;
 }
 
@@ -67,30 +69,6 @@ export function showKeys(root, groups) {
   const dialog = openDialog(root, "Keys", ".keys", content, (name) => name === "?" && dialog.close());
 }
 
-/** @param {Shell} shell */
-export async function showGuidelines(shell) {
-  const { root, classes, session } = shell;
-  const text = h("div.prose", {}, h("p.muted", {}, "Loading…"));
-  const examples = h("div.examples");
-  const legend = h("div.legend", {}, ...classes.map((each) => h("div.class", {}, ...definition(each))));
-  const dialog = openDialog(root, "Guidelines", ".guidelines", [legend, text, examples], (name) => {
-    if (name === "g") dialog.close();
-  });
-  const closed = new AbortController();
-  dialog.addEventListener("close", () => closed.abort());
-  try {
-    shell.guidelines = await session.api.request("GET", "guidelines");
-  } catch (error) {
-    if (!shell.guidelines) return text.replaceChildren(h("p", {}, error.message));
-  }
-  text.replaceChildren(...shell.guidelines.text.split(/\n\s*\n/).map((paragraph) => h("p", {}, paragraph)));
-  examples.append(
-    ...shell.guidelines.examples.map((example) =>
-      maskFigure(shell, example, [null, example.runs], example.caption, closed.signal),
-    ),
-  );
-}
-
 /**
  * One tile under each of some masks, side by side.
  * @param {Shell} shell @param {Tile} tile @param {(Runs | null)[]} masks @param {string} caption @param {AbortSignal} signal
@@ -121,7 +99,11 @@ export function askForFlag(root, tileName, onFlag) {
     onFlag({ reason: radios.find((radio) => radio.checked).value, note: note.value.trim() });
   };
   const content = [
-    h("p.muted", {}, `You won't be given ${tileName} again, and a lead decides whether to leave it out.`),
+    h(
+      "p.muted",
+      {},
+      `A lead decides whether to leave ${tileName} out. Until then, My work lets you take this back.`,
+    ),
     h(
       "div.reasons",
       {},

@@ -25,6 +25,7 @@ const PATHS = {
   neighbours: "M8 8h8v8H8zM8 3v2M16 3v2M8 19v2M16 19v2M3 8h2M3 16h2M19 8h2M19 16h2",
   sun: "M12 8a4 4 0 100 8 4 4 0 000-8M12 2.5v2M12 19.5v2M2.5 12h2M19.5 12h2M5.3 5.3l1.4 1.4M17.3 17.3l1.4 1.4M5.3 18.7l1.4-1.4M17.3 6.7l1.4-1.4",
   clear: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
+  enlarge: "M10.5 4a6.5 6.5 0 100 13 6.5 6.5 0 000-13M15.3 15.3L20 20M10.5 8v5M8 10.5h5",
   close: "M6 6l12 12M18 6L6 18",
 };
 const SVG = "http://www.w3.org/2000/svg";

@@ -66,11 +66,13 @@ export function listenForKeys(root, commands, signal) {
   function pressed(event) {
     const target = event.composedPath()[0];
     const name = keyName(event);
-    if (root.querySelector("dialog[open]")) {
+    const dialog = [...root.querySelectorAll("dialog[open]")].at(-1);
+    if (dialog) {
       event.stopPropagation(); // Streamlit cannot see into the editor, and would take a typed "r" for "rerun".
-      root.querySelector("dialog[open]").dispatchEvent(new CustomEvent("shortcut", { detail: event }));
+      dialog.dispatchEvent(new CustomEvent("shortcut", { detail: event }));
       return;
     }
+    if (event.repeat && name === "enter" && target.matches?.("button")) event.preventDefault(); // One press, one click.
     if (belongsTo(target, name)) return;
     const command = commands().find(({ keys }) => keys.includes(name));
     if (command || STREAMLIT_KEYS.includes(name)) event.stopPropagation();

@@ -1,5 +1,6 @@
 /** The save state, and whatever about it needs a person's attention. */
 /** @import {Shell} from "../screens/shell.js" */
+/** @import {Letter} from "../sync/outbox.js" */
 import { button } from "./controls.js";
 import { confirmFirst } from "./dialogs.js";
 import { counted, h, setText } from "./dom.js";
@@ -14,15 +15,18 @@ const STATES = {
   signed_out: "Signed out",
   wrong_user: "Signed out",
 };
-const SIGN_IN = {
-  signed_out: "Your sign-in has ended. Open your sign-in link in a new tab, or ask a lead for a new one.",
-  wrong_user: "Someone else has signed in in this browser. Open your own sign-in link in a new tab.",
-};
+const UNSUBMITTED = { draft: "Draft saved", changes: "Changes not submitted" };
 const STORAGE_FULL =
   "This browser's storage is full, so new work is safe only once it shows as saved. Keep this tab open until then.";
 const TOAST_MS = 4000;
 
 /** @typedef {{text: string, actions?: Record<string, () => void>}} Notice */
+
+/** @param {Letter} letter */
+function nameOf({ answer: { kind, positive } }) {
+  if (kind === "vote") return `vote of ${positive ? "debris" : "no debris"}`;
+  return kind === "unflag" ? "taking back of the flag" : kind;
+}
 
 export class Notices {
   status = h("span.status", { role: "status" });
@@ -50,13 +54,16 @@ export class Notices {
     const { saver, api, outbox, drafts, store } = this.shell.session;
     const { state } = saver;
     const unsent = api.trouble && !store.full ? outbox.waiting.length + drafts.waiting.length : 0;
-    this.status.dataset.state = state;
-    setText(this.status, STATES[state] + (unsent ? `, ${counted(unsent, "change")} kept here` : ""));
+    const unsubmitted = (state === "saved" && this.shell.screen?.unsubmitted) || "";
+    Object.assign(this.status.dataset, { state, unsubmitted });
+    const words = UNSUBMITTED[unsubmitted] ?? STATES[state];
+    setText(this.status, words + (unsent ? `, ${counted(unsent, "change")} kept here` : ""));
 
     const notices = [...this.#general(), ...this.#leftOver(), ...(this.shell.screen?.notices?.() ?? [])];
     const shown = JSON.stringify(notices.map(({ text }) => text));
     if (shown === this.#shown) return;
     this.#shown = shown;
+    this.shell.presses.moved();
     this.#list.replaceChildren(
       ...notices.map(({ text, actions = {} }) => {
         const buttons = Object.entries(actions).map(([label, run]) => button({ label, keys: [], run }));
@@ -68,8 +75,6 @@ export class Notices {
   /** @returns {Generator<Notice>} */
   *#general() {
     const { api, store } = this.shell.session;
-    if (api.trouble in SIGN_IN)
-      yield { text: `${SIGN_IN[api.trouble]} Your work is kept, and is sent then.` };
     if (api.trouble === "unavailable")
       yield { text: `${api.troubleText} Tell a lead. Your work is kept in this browser meanwhile.` };
     if (store.full) yield { text: STORAGE_FULL };
@@ -81,15 +86,16 @@ export class Notices {
     const stuck = outbox.stuck.map(([key, letter]) => ({
       work: letter,
       text:
-        `The server, or a proxy on the way, fails on your ${letter.answer.kind} for ${letter.name}. ` +
+        `The server, or a proxy on the way, fails on your ${nameOf(letter)} for ${letter.name}. ` +
         "It is kept, and tried again. If this lasts, tell a lead.",
       discard: () => outbox.discard(key),
       isRetried: true,
     }));
     const letters = outbox.refused.map((letter) => ({
       work: letter,
-      text: `Your ${letter.answer.kind} for ${letter.name} was not stored. ${letter.refusal}`,
+      text: `Your ${nameOf(letter)} for ${letter.name} was not stored. ${letter.refusal}`,
       discard: () => outbox.forgetRefused(letter),
+      rival: letter.rival,
     }));
     const strokes = drafts.blocked
       .filter(({ open }) => !open)
@@ -97,17 +103,20 @@ export class Notices {
         work: draft,
         text: `Strokes on ${draft.name} are kept only in this browser. ${draft.obstacle.message}`,
         discard: () => drafts.discard(draft.key),
+        rival: draft.obstacle.rival,
       }));
     const [first, ...others] = [...letters, ...strokes, ...stuck];
     if (!first) return;
-    const { work, text, discard, isRetried } = first;
+    const { work, text, discard, rival, isRetried } = first;
     const { root, reopen } = this.shell;
     const mayReopen = reopen && !isRetried && work.stage !== "correction";
+    const warning = `This unsaved work on ${work.name} will be gone.`;
     const actions = {
       ...(mayReopen && { Reopen: () => reopen(work.stage, work.tile) }),
-      ...(!isRetried && !work.obstacle?.rival && { "Try again": () => saver.tryAgain() }),
-      Discard: () =>
-        confirmFirst(root, `This unsaved work on ${work.name} will be gone.`, "Discard it", discard),
+      ...(!isRetried && !rival && { "Try again": () => saver.tryAgain() }),
+      ...(rival && work.stage === "vote"
+        ? { "Keep this one": () => outbox.overrule(work), "Take the other": discard }
+        : { Discard: () => confirmFirst(root, warning, "Discard it", discard) }),
     };
     yield { text: others.length ? `${text} (${others.length} more)` : text, actions };
   }

@@ -29,6 +29,8 @@ export const RANGES = {
 const DEFAULTS = {
   ...DEFAULT_LOOK,
   screen: "classify",
+  /** Whether they have been past a newcomer's guidelines. */
+  welcomed: false,
   tool: "brush",
   value: 1,
   protect: false,

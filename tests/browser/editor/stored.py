@@ -35,6 +35,7 @@ def stored_draft(project, user, tile_id):
         return unpack(draft.mask, get_tile(session, tile_id)) if draft and draft.mask else None
 
 
-def stored_flags(project):
+def stored_flags(project, user):
     with project.store.read() as session:
-        return [(flag.tile_id, flag.reason, flag.note) for flag in session.scalars(select(Flag))]
+        flags = session.scalars(select(Flag).filter_by(user_id=user.id, dismissed=False).order_by(Flag.id))
+        return [(flag.tile_id, flag.reason, flag.note) for flag in flags]

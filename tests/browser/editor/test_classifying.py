@@ -6,13 +6,9 @@ from playwright.sync_api import expect
 from db.queue import ensure_assignment
 from db.tiles import get_tile
 from db.vocabulary import Stage
+from tests.browser.editor.steps import page_of, votes_of
 from tests.browser.editor.stored import stored_answers, stored_flags
 from tests.browser.editor.yard import mask_of
-
-
-def votes_of(project, user):
-    stored = stored_answers(project, user, "vote")
-    return {tile: [answer.value for answer in answers] for tile, answers in stored.items()}
 
 
 def test_keys_vote_go_back_skip_and_flag(open_editor, project, user):
@@ -20,17 +16,18 @@ def test_keys_vote_go_back_skip_and_flag(open_editor, project, user):
     tiles = []
     for key in "ynk":
         tiles.append(editor.wait_for_task("vote"))
-        editor.press(key)
+        editor.answer(key)
     editor.wait_for_task("vote")
     editor.press("Backspace")
     assert editor.wait_for_task("vote") == tiles[2]
     editor.press("Backspace")
     assert editor.wait_for_task("vote") == tiles[1]
     expect(editor.root.get_by_text("You said: no debris")).to_be_visible()
-    editor.press("y")
+    editor.vote(True)
 
     assert editor.wait_for_task("vote") == tiles[2]
-    editor.press("u", "2", "Tab", "Tab")
+    editor.answer("u")
+    editor.press("2", "Tab", "Tab")
     note = "very <b>blurry</b>, rocks? 1 or 2"  # Full of the editor's keys and Streamlit's.
     editor.page.keyboard.type(note)
     editor.press("Enter")
@@ -38,15 +35,16 @@ def test_keys_vote_go_back_skip_and_flag(open_editor, project, user):
 
     assert editor.wait_for_task("vote") not in tiles
     assert votes_of(project, user) == {tiles[0]: [True], tiles[1]: [False, True]}
-    assert (tiles[2], "blur", note) in stored_flags(project)
+    assert stored_flags(project, user) == [(tiles[2], "blur", note)]
     expect(editor.root.locator(".progress")).to_have_text("Round 1: 2 votes and 0 masks by you")
 
 
 def test_a_held_key_votes_once(open_editor, project, user):
     editor = open_editor()
     tile = editor.wait_for_task("vote")
+    editor.look()
     editor.page.keyboard.down("n")
-    editor.wait_for_task("vote")
+    editor.look()
     editor.page.keyboard.down("n")
     editor.page.keyboard.up("n")
     editor.wait_saved()
@@ -57,29 +55,25 @@ def test_the_contact_sheet_sends_its_page_and_keeps_marks_over_a_reload(open_edi
     editor = open_editor("sheet")
     cards = editor.root.locator(".grid .card")
 
-    def tiles_on_page():
-        assert not editor.is_idle()
-        return [int(tile) for tile in editor.screen.get_attribute("data-tile").split()]
-
-    page = tiles_on_page()
+    page = page_of(editor)
     assert len(page) == 12
     editor.press("ArrowDown", "ArrowRight", "Space")
     cards.nth(2).click()
     editor.page.reload()
-    assert set(tiles_on_page()) == set(page)
+    assert set(page_of(editor)) == set(page)
     expect(editor.root.locator('.card[aria-pressed="true"]')).to_have_count(2)
 
     editor.root.locator(f'.card[data-tile="{page[7]}"]').hover()
-    editor.press("k")
+    editor.answer("k")
     expect(cards).to_have_count(11)
     editor.root.get_by_role("button", name="Send page").click()
     editor.wait_saved()
     sent = {tile: [tile in (page[2], page[5])] for tile in page if tile != page[7]}
     assert votes_of(project, user) == sent
-    assert not set(tiles_on_page()) & set(page)
+    assert not set(page_of(editor)) & set(page)
 
     editor.press("Backspace")
-    [filler] = set(tiles_on_page()) - set(sent)
+    [filler] = set(page_of(editor)) - set(sent)
     editor.root.locator(f'.card[data-tile="{page[2]}"]').click()
     editor.press("Enter")
     editor.wait_saved()

@@ -1,53 +1,17 @@
-"""No stroke is lost, whatever happens to the page, the link, the server or the sign-in."""
+"""No stroke is lost, whatever happens to the page, the link or the server."""
 
 import time
 
-import numpy as np
 from playwright.sync_api import expect
 
-from labeling_app.workflows.people import set_disabled
-from tests.browser.chromium import sign_in
+from tests.browser.editor.steps import FIRST, LOSE_THE_NEXT_REPLY, SECOND, another_tab, block, paint, same
 from tests.browser.editor.stored import stored_answers, stored_draft
-from tests.browser.editor.yard import mask_of
-from tests.browser.editor_driver import Editor
-from tests.projects import add_person
 
-FIRST, SECOND = (np.s_[10:30, 10:30], 1), (np.s_[40:60, 40:60], 1)
-LOSE_THE_NEXT_REPLY = """(route) => {
-    const real = fetch;
-    window.fetch = async (url, options) => {
-        const response = await real(url, options);
-        if (!url.includes(route)) return response;
-        window.fetch = real;
-        window.lostAReply = true;
-        throw new TypeError("Failed to fetch");
-    };
-}"""
 FILL_STORAGE = """() => {
     for (let size = 2 ** 22, i = 0; size >= 1; i++) {
         try { localStorage.setItem(`f${i}`, "x".repeat(size)); } catch { size >>= 1; }
     }
 }"""
-
-
-def paint(editor, part):
-    rows, columns = part[0]
-    editor.fill_rectangle(columns.start, rows.start, columns.stop, rows.stop)
-
-
-def same(mask, *parts):
-    np.testing.assert_array_equal(mask, mask_of(*parts))
-
-
-def block(target, route):
-    """Makes one of the server's routes unreachable for a page or a whole browser."""
-    target.route(f"**/api/{route}", lambda request: request.abort())
-
-
-def another_tab(editor, server):
-    page = editor.page.context.new_page()
-    page.goto(f"{server.url}label")
-    return Editor(page)
 
 
 def test_strokes_come_back_after_a_reload_a_closed_tab_and_on_another_computer(
@@ -132,64 +96,6 @@ def test_a_lost_reply_makes_neither_a_conflict_nor_a_second_answer(painter, proj
     painter.submit()
     painter.wait_saved()
     assert len(stored_answers(project, user, "mask")[tile]) == 1
-
-
-def test_work_outlasts_the_sign_in_and_is_never_shown_or_credited_to_the_next_person(
-    painter, server, project, user
-):
-    first = painter.wait_for_task("mask")
-    painter.page.wait_for_load_state("networkidle")
-    set_disabled(project, user.name, True)  # Ends the sign-in.
-    paint(painter, FIRST)
-    painter.submit()
-    second = painter.wait_for_task("mask")
-    paint(painter, SECOND)
-    expect(painter.notices).to_contain_text("sign-in has ended")
-
-    other = add_person(project, "Shares the laptop")
-    theirs = Editor(sign_in(painter.page.context.new_page(), server, other))
-    theirs.switch_to("paint")
-    assert theirs.wait_for_task("mask") in (first, second)
-    same(theirs.mask())
-    theirs.wait_saved()
-    painter.wait_for_status("wrong_user")
-    painter.page.close()
-
-    set_disabled(project, user.name, False)
-    back = Editor(sign_in(theirs.page, server, user))
-    assert back.wait_for_task("mask") == second
-    back.wait_saved()
-    same(back.mask(), SECOND)
-    same(stored_answers(project, user, "mask")[first][0].value, FIRST)
-    assert not stored_answers(project, other, "mask") and stored_draft(project, other, second) is None
-    set_disabled(project, other.name, True)
-
-
-def test_two_tabs_on_one_tile_are_asked_what_to_keep(painter, server, project, user):
-    tile = painter.wait_for_task("mask")
-    other = another_tab(painter, server)
-    assert other.wait_for_task("mask") == tile
-    paint(painter, FIRST)
-    painter.wait_saved()
-    paint(other, SECOND)
-    expect(other.notices).to_contain_text("another tab")
-    other.press("Enter")
-    assert other.wait_for_task("mask") == tile
-    same(stored_draft(project, user, tile), FIRST)
-
-    other.root.get_by_role("button", name="Combine both").click()
-    other.wait_saved()
-    same(stored_draft(project, user, tile), FIRST, SECOND)
-    other.submit()
-    other.wait_saved()
-
-    painter.press("Delete")
-    expect(painter.notices).to_contain_text("was submitted")
-    painter.root.get_by_role("button", name="Leave it").click()
-    assert painter.wait_for_task("mask") != tile
-    painter.wait_saved()
-    [stored] = stored_answers(project, user, "mask")[tile]
-    same(stored.value, FIRST, SECOND)
 
 
 def test_full_storage_is_said_and_the_work_still_arrives(painter, project, user):

@@ -52,7 +52,7 @@ def scripted(run_js, reply, steps):
         const {{outbox, drafts}} = saver;
         saver.changed = () => {{}};
         const task = (tile, stage = "mask") =>
-            ({{stage, tile, ticket: "abc.1", blank: [0, 4], draft_version: 0}});
+            ({{stage, tile, ticket: "abc.1", blank: [0, 4], draft_version: 0, based_on: {{revisions: []}}}});
         try {{ {steps} }} finally {{ window.fetch = real; }}"""
     return run_js(f"{MODULES} sync/saver", body)
 
@@ -101,8 +101,7 @@ def test_a_refused_mask_outlasts_a_skip_and_can_be_sent_again(run_js):
 
 def test_a_refused_mask_does_not_replace_the_strokes_added_to_it(run_js):
     steps = """
-        outbox.add(task(1), {kind: "mask"}, pack([1, 1, 0, 3]));
-        drafts.open(task(1)).save(pack([1, 3, 0, 1]), 1);
+        drafts.open(outbox.add(task(1), {kind: "mask"}, pack([1, 1, 0, 3]))).save(pack([1, 3, 0, 1]), 1);
         await saver.sendNow();
         return unpack(drafts.open(task(1)).record.packed);"""
     assert scripted(run_js, 'if (sent.answers) return refuse(422, {error: "refused"});', steps) == [
@@ -113,20 +112,18 @@ def test_a_refused_mask_does_not_replace_the_strokes_added_to_it(run_js):
     ]
 
 
-def test_strokes_go_to_a_restored_project_and_never_onto_other_pixels(run_js):
-    reply = 'if (sent.version) return refuse(409, {error: "refused", rival: {kind: "answer", version: 0}});'
+def test_strokes_never_go_onto_other_pixels(run_js):
     steps = """
-        drafts.open({...task(1), draft_version: 7}).save(pack([2, 4]), 1);
-        const other = unpack(drafts.open({...task(1), ticket: "def.1"}).record.packed);
-        await saver.sendNow();
-        return [other, taken, saver.state];"""
-    assert scripted(run_js, reply, steps) == [[0, 4], [[2, 4]], "saved"]
+        drafts.open(task(1)).save(pack([2, 4]), 1);
+        return unpack(drafts.open({...task(1), ticket: "def.1"}).record.packed);"""
+    assert scripted(run_js, "", steps) == [0, 4]
 
 
 def test_no_mask_is_begun_on_a_claim_that_has_lapsed(run_js):
     body = """
         let offer = 1;
-        const api = {claim: async (stage, count) => (count ? [{tile: offer, bitmap: true}] : [])};
+        const api = {claim: async (stage, count) =>
+            ({tasks: count ? [{tile: offer, bitmap: true}] : [], unwanted: []})};
         const queue = new TaskQueue({api, outbox: {waiting: []}}, "mask"), now = Date.now, seen = [];
         for (const minutes of [0, 20, 50]) {
             Date.now = () => now() + minutes * 60_000;
