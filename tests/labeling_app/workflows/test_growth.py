@@ -7,7 +7,7 @@ from db.vocabulary import Stage
 from labeling_app.workflows import outlook, status
 from labeling_app.workflows.choosing import top_up
 from labeling_app.workflows.job_control import prelabels_are_missing
-from labeling_app.workflows.tasks import claim_tasks, own_progress
+from labeling_app.workflows.tasks import claim_tasks, own_progress, unwanted_tiles
 from tests.grown_projects import grown_project
 from tests.projects import box, paint, vote
 from tests.templates import Template
@@ -18,6 +18,8 @@ STEPS_A_CALL = 10
 def label(project, user):
     vote(project, user, claim_tasks(project, user, Stage.VOTE, 1)[0].tile.id, True)
     paint(project, user, claim_tasks(project, user, Stage.MASK, 1)[0].tile.id, box())
+    for stage in (Stage.VOTE, Stage.MASK):
+        unwanted_tiles(project, user, stage, [1, 2, 3])
 
 
 def empty_the_round(project, _user):
