@@ -27,8 +27,8 @@ from consensus.overlap import overlap_of
 from consensus.reliability import learn_reliability
 from consensus.rules import DEFAULT_RULE, RULES
 from consensus.scores import confusion, dice
+from debrislab.demo.simulated import CAREFUL, Habits, simulated_mask
 from imagery.scene import generate_scene
-from labeling_app.workflows.demo.simulated import CAREFUL, Habits, simulated_mask
 
 DRAWS = 20
 OUTLINE_SIDE = 640

@@ -22,16 +22,16 @@ sys.path.insert(0, str(Path(__file__).parents[1]))  # Or consensus.py here would
 from rich.console import Console
 from rich.table import Table
 
-from db.tiles import list_tiles
-from db.vocabulary import JobKind, TileState
+from db.schema.vocabulary import JobKind, TileState
+from db.tiles.records import list_tiles
+from debrislab.ingest.ingesting import IngestOptions, ingest
+from debrislab.jobs.control import add_job
+from debrislab.jobs.running import run_job
+from debrislab.project.opening import Project, create_project
+from debrislab.project.status import project_models
+from debrislab.transfer.importing import ImportOptions, import_labels
 from imagery.dataset import Dataset, DatasetTile, read_dataset
-from labeling_app.jobs.running import run_job
-from labeling_app.workflows.importing import ImportOptions, import_labels
-from labeling_app.workflows.ingesting import IngestOptions, ingest
-from labeling_app.workflows.job_control import add_job
-from labeling_app.workflows.project import Project, create_project
-from labeling_app.workflows.status import project_models
-from training.evaluate import evaluate_model
+from training.scoring.evaluate import evaluate_model
 
 POSITIVE_SHARE = 0.1
 FIRST_ROUND, LATER_ROUNDS, LATER_ROUND = 60, 3, 30

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from db.column_types import ID_LIMIT
 from db.errors import NotFound
-from db.tables import Event, Job
-from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
+from db.schema.tables import Event, Job
+from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 
 
 def add_job(session: Session, kind: JobKind, arguments: dict[str, Any], process: str) -> Job:

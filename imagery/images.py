@@ -12,7 +12,7 @@ from PIL import Image, UnidentifiedImageError
 
 from consensus.classes import Flags, Pixels
 from consensus.errors import DebrislabError
-from imagery.png import encode_png
+from imagery.files.png import encode_png
 
 MAX_PIXELS = 4096 * 4096
 """Of one tile or mask: sixteen times the largest tile that ingest cuts."""

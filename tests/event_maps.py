@@ -1,17 +1,17 @@
 """A project with a georeferenced event and a tiny model, ready to be mapped."""
 
-from db import models
-from db.tables import Model
-from db.vocabulary import JobKind
-from labeling_app.jobs.running import run_job
-from labeling_app.workflows.event_maps.results import EventMap
-from labeling_app.workflows.job_control import add_job
+from db.models import catalogue
+from db.schema.tables import Model
+from db.schema.vocabulary import JobKind
+from debrislab.jobs.control import add_job
+from debrislab.jobs.running import run_job
+from debrislab.maps.events.results import EventMap
 from tests.imagery.rasters import FIRST_CELL, north_up, texture, write_raster
 from tests.projects import add_imagery, make_project, tiles_of
 from tests.tiny_models import save_tiny_dinov2
 from tests.training.scenes import easy_tiles, write_tiles
+from training.fitting.train import train_model
 from training.settings import TrainingSettings
-from training.train import train_model
 
 TILE_PIXELS = 40
 
@@ -30,7 +30,7 @@ def add_model(project, folder):
     """It is not current, so that nothing starts to pre-label."""
     names = dict.fromkeys(("dataset_folder", "dataset_hash", "backbone", "verdict"), "")
     with project.store.write() as session:
-        models.add_model(session, Model(round_id=1, folder=project.stored_path(folder), **names))
+        catalogue.add_model(session, Model(round_id=1, folder=project.stored_path(folder), **names))
 
 
 def project_with_flights(folder, event="storm", **settings):

@@ -10,13 +10,13 @@ from collections import defaultdict
 
 from sqlalchemy import delete, insert, select, update
 
-from db.events import fix_grid
-from db.rounds import SHUFFLE_RANGE
-from db.standing import refresh_tile
-from db.tables import Annotation, Assignment, Draft, OverlapRecord, Receipt, Round, Tile, User
-from db.tallies import start_counting, stop_counting
-from db.tiles import cell_origin
-from db.vocabulary import Split, Stage, TileState
+from db.review.tile_state import refresh_tile
+from db.schema.tables import Annotation, Assignment, Draft, OverlapRecord, Receipt, Round, Tile, User
+from db.schema.tallies import start_counting, stop_counting
+from db.schema.vocabulary import Split, Stage, TileState
+from db.tiles.events import fix_grid
+from db.tiles.records import cell_origin
+from db.tiles.rounds import SHUFFLE_RANGE
 from tests.projects import add_team, answer_tile, box, make_project
 
 ROUND = 200

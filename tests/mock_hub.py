@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub
 import pytest
 
-from training.weights import BACKBONES
+from training.backbones.weights import BACKBONES
 
 CLIPSEG = BACKBONES["clipseg"].hub_repo
 STALLS_AFTER = 2_500_000

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import psycopg
 import pytest
 
-from db.store import PostgresUrl
+from db.engines.store import PostgresUrl
 from tests.serving import free_port
 
 START_SECONDS = 120

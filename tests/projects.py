@@ -7,22 +7,24 @@ from PIL import Image
 from sqlalchemy import update
 
 from consensus.runs import to_runs
-from db import accounts, annotations, models
-from db.answers import tile_answers
-from db.packing import unpack
-from db.predictions import store_prediction
-from db.sweeps import catch_up
-from db.tables import Model, Tile
-from db.tiles import get_tile, list_tiles
-from db.vocabulary import Role, Split, Stage, TileState
+from db.history.sweeps import catch_up
+from db.models import catalogue
+from db.models.predictions import store_prediction
+from db.people import accounts
+from db.queue import annotations
+from db.review.answers import tile_answers
+from db.schema.packing import unpack
+from db.schema.tables import Model, Tile
+from db.schema.vocabulary import Role, Split, Stage, TileState
+from db.tiles.records import get_tile, list_tiles
+from debrislab.ingest.ingesting import IngestOptions, ingest
+from debrislab.labeling.revisions import LONGEST_LINE, OwnWork, Seen
+from debrislab.labeling.submitting import Painting, Vote, submit
+from debrislab.labeling.tasks import claim_tasks
+from debrislab.project.opening import create_project
+from debrislab.review.merging import Merger
+from debrislab.review.settling import Order, carry_out, plan_finishing
 from imagery.scene import generate_scene
-from labeling_app.workflows.ingesting import IngestOptions, ingest
-from labeling_app.workflows.merging import Merger
-from labeling_app.workflows.project import create_project
-from labeling_app.workflows.revisions import LONGEST_LINE, OwnWork, Seen
-from labeling_app.workflows.settling import Order, carry_out, plan_finishing
-from labeling_app.workflows.submitting import Painting, Vote, submit
-from labeling_app.workflows.tasks import claim_tasks
 from tests.templates import Template
 
 
@@ -165,7 +167,7 @@ def give_model(project, mask, sure=None):
     with project.store.write() as session:
         session.execute(update(Tile).values(split=Split.TRAIN))
         names = dict.fromkeys(("folder", "dataset_folder", "dataset_hash", "backbone", "verdict"), "")
-        models.add_model(session, Model(round_id=1, is_current=True, **names))
+        catalogue.add_model(session, Model(round_id=1, is_current=True, **names))
         for tile in list_tiles(session):
             store_prediction(session, tile, 1, mask, mask if sure is None else sure)
     catch_up(project.store)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from labeling_app.workflows import people
+from debrislab.team import people
 
 COMMAND = [str(Path(sys.executable).with_name("debrislab"))]
 START_SECONDS = 90

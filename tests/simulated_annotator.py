@@ -12,9 +12,9 @@ from sqlalchemy import select
 
 from consensus.classes import HIGH
 from consensus.runs import to_runs
-from db.packing import unpack
-from db.tables import Annotation, Tile
-from db.vocabulary import Stage
+from db.schema.packing import unpack
+from db.schema.tables import Annotation, Tile
+from db.schema.vocabulary import Stage
 
 
 @dataclass(frozen=True)

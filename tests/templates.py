@@ -9,12 +9,12 @@ from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 from sqlalchemy.engine import Engine
 
-from db.store import connect
-from db.tables import ProjectRecord
-from labeling_app.workflows.project import Project, create_project
-from labeling_app.workflows.project_database import write_link
-from labeling_app.workflows.project_files import DATABASE_FILE, SETTINGS_FILE
-from labeling_app.workflows.settings import create_settings
+from db.engines.store import connect
+from db.schema.tables import ProjectRecord
+from debrislab.project.database import write_link
+from debrislab.project.files import DATABASE_FILE, SETTINGS_FILE
+from debrislab.project.opening import Project, create_project
+from debrislab.project.settings import create_settings
 
 
 def share_compiled_sql():

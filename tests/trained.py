@@ -4,13 +4,13 @@ import shutil
 
 from sqlalchemy import update
 
-from db.tables import Model, Tile
-from db.vocabulary import JobKind, Split, TileState
+from db.schema.tables import Model, Tile
+from db.schema.vocabulary import JobKind, Split, TileState
+from debrislab.jobs.control import add_job
+from debrislab.jobs.running import run_job
+from debrislab.project.status import project_models
+from debrislab.rounds.training_sets import export_training_set
 from imagery.dataset.links import SHARED
-from labeling_app.jobs.running import run_job
-from labeling_app.workflows.job_control import add_job
-from labeling_app.workflows.status import project_models
-from labeling_app.workflows.training_sets import export_training_set
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.projects import add_imagery, add_team, answer_tile, box, make_project, tiles_of
 from tests.tiny_models import save_tiny_clipseg

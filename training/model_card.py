@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from consensus.errors import DebrislabError
-from imagery.atomic import write_whole
+from imagery.files.atomic import write_whole
+from training.backbones.weights import BaseWeights
 from training.settings import TrainingSettings
-from training.weights import BaseWeights
 
 FORMAT_VERSION = 1
 CARD_FILE = "model.json"

@@ -6,7 +6,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 
 from consensus.errors import DebrislabError
-from imagery.atomic import require_unused, scratch_folder, whole_folder, write_whole
+from imagery.files.atomic import require_unused, scratch_folder, whole_folder, write_whole
 from training.backbones.interface import Decoder
 from training.model_card import DECODER_FILE, ModelCard, write_card
 

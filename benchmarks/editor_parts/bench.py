@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from db.tables import User
+from db.schema.tables import User
 from tests.browser.chromium import new_context, sign_in
 from tests.browser.editor_driver import Editor
 from tests.projects import add_person, add_scene, make_project, tiles_of, vote_on_all

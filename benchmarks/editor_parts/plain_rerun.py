@@ -7,8 +7,8 @@ import streamlit as st
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from db.accounts import user_named
-from labeling_app.workflows.project import Project
+from db.people.accounts import user_named
+from debrislab.project.opening import Project
 from tests.projects import claim, tile_now, vote
 
 project = st.cache_resource(Project)(Path(sys.argv[1]))

@@ -10,7 +10,7 @@ from playwright.sync_api import Error, Route
 
 from benchmarks.editor_parts.bench import SIDE, Bench
 from consensus.classes import Mask, blank_mask, with_no_data
-from db.tables import User
+from db.schema.tables import User
 from tests.browser.editor.stored import stored_answers
 from tests.browser.editor_driver import Editor
 from tests.projects import add_person

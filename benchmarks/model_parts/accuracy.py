@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.model_parts.clocks import StepClock, timed
 from imagery.dataset import read_dataset
-from training.evaluate import evaluate_model
+from training.fitting.train import train_model
+from training.scoring.evaluate import evaluate_model
 from training.settings import TrainingSettings
-from training.train import train_model
 
 SCORES = ("dice_debris", "dice_low", "dice_high", "false_alarm_rate", "paper_per_image_dice")
 FIRST_ROUND = {("train", True): 8, ("train", False): 72, ("val", True): 2, ("val", False): 18}

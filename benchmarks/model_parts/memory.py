@@ -17,7 +17,7 @@ TRAIN = """
 import sys
 from pathlib import Path
 from training.settings import TrainingSettings
-from training.train import train_model
+from training.fitting.train import train_model
 
 dataset, weights, folder = map(Path, sys.argv[1:])
 settings = TrainingSettings(backbone=str(weights), steps=4, validations=1)

@@ -11,12 +11,12 @@ from PIL import Image
 
 from benchmarks.model_parts.clocks import timed, watch
 from benchmarks.model_parts.stand_ins import full_size_clipseg, half_positive, scene_tiles
-from db.vocabulary import JobKind, Stage
-from labeling_app.workflows.importing import ImportOptions, import_labels
-from labeling_app.workflows.job_control import recent_jobs
-from labeling_app.workflows.project import Project, create_project
-from labeling_app.workflows.status import project_status
-from labeling_app.workflows.tasks import claim_tasks
+from db.schema.vocabulary import JobKind, Stage
+from debrislab.jobs.control import recent_jobs
+from debrislab.labeling.tasks import claim_tasks
+from debrislab.project.opening import Project, create_project
+from debrislab.project.status import project_status
+from debrislab.transfer.importing import ImportOptions, import_labels
 from tests.projects import add_imagery, add_person
 
 COMMAND_LINE = "from labeling_app.cli.main import main; main()"

@@ -14,10 +14,10 @@ from benchmarks.model_parts.clocks import Seconds, StepClock, timed
 from benchmarks.model_parts.stand_ins import full_size_clipseg, half_positive, scene_tiles
 from imagery.images import Picture
 from tests.training.scenes import write_tiles
-from training.encoding import Source
-from training.predict import Predictor
+from training.data.encoding import Source
+from training.fitting.train import train_model
+from training.scoring.predict import Predictor
 from training.settings import TrainingSettings
-from training.train import train_model
 
 TURNS = 7
 TILES = 8

@@ -13,12 +13,12 @@ import numpy as np
 
 from benchmarks.survey_parts.command import run_debrislab
 from benchmarks.survey_parts.rasters import noaa_like
-from db.events import list_events
-from db.tables import Tile
-from db.tiles import list_tiles
+from db.schema.tables import Tile
+from db.tiles.events import list_events
+from db.tiles.records import list_tiles
+from debrislab.project.opening import Project, create_project
 from imagery.images import read_picture
 from imagery.ingest import Grid
-from labeling_app.workflows.project import Project, create_project
 
 GDAL_SETTINGS = {"GDAL_CACHEMAX": "512", "GDAL_PAM_ENABLED": "NO"}
 MAX_MEAN_DIFFERENCE = 3

@@ -14,12 +14,12 @@ from benchmarks.survey_parts.command import run_debrislab
 from benchmarks.survey_parts.rasters import noaa_like
 from imagery.ingest import Mosaic, grid_for, open_source
 from tests.training.scenes import write_tiles
-from training.devices import best_device
+from training.backbones.weights import fetch_weights, find_weights
+from training.fitting.devices import best_device
+from training.fitting.train import train_model
 from training.model_card import read_card
 from training.quiet import quiet_libraries
 from training.settings import TrainingSettings
-from training.train import train_model
-from training.weights import fetch_weights, find_weights
 
 CELL_METERS = 50
 TRAINING_SIDE = 2000

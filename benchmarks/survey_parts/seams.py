@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.model_parts.accuracy import michael
+from debrislab.maps.running.model import MapModel
 from imagery.dataset import read_dataset
-from labeling_app.jobs.mapping.model import MapModel
-from tests.imagery.mapping.making import make_raster, survey
-from tests.imagery.mapping.seams import seam_ratios
+from tests.debrislab.maps.raster.making import make_raster, survey
+from tests.debrislab.maps.raster.seams import seam_ratios
 from tests.real_data import find_real_data
+from training.backbones.weights import fetch_weights
+from training.fitting.train import train_model
 from training.settings import TrainingSettings
-from training.train import train_model
-from training.weights import fetch_weights
 
 EVERY = 6
 """Training on this share of `michael` keeps the benchmark short."""

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from db.vocabulary import LIVE_JOB_STATES, JobKind, JobState
-from labeling_app.workflows.job_control import cancel_job, recent_jobs, start_job
-from labeling_app.workflows.job_wording import outcome_of
-from labeling_app.workflows.project import Project
+from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
+from debrislab.jobs.control import cancel_job, recent_jobs, start_job
+from debrislab.project.opening import Project
+from labeling_app.wording.jobs import outcome_of
 from tests.imagery.rasters import north_up, write_raster
 
 TILE_PIXELS, DEBRIS_SHARE = 256, 0.4

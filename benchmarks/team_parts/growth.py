@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-from db.vocabulary import Role
-from labeling_app.workflows.choosing import add_tiles, pool_in_area, top_up
+from db.schema.vocabulary import Role
+from debrislab.rounds.choosing import add_tiles, pool_in_area, top_up
 from tests.grown_projects import grown_project
 from tests.labeling_app.server.page_socket import open_socket, run_page
 from tests.projects import add_person

@@ -16,11 +16,11 @@ from sqlalchemy import func, select
 
 from benchmarks.team_parts.background import Repeated, write_survey
 from consensus.classes import HIGH
-from db.tables import Assignment, User
-from db.vocabulary import JobKind, TileState
-from labeling_app.workflows.job_control import running_kinds
-from labeling_app.workflows.project import Project, create_project
-from labeling_app.workflows.status import project_status
+from db.schema.tables import Assignment, User
+from db.schema.vocabulary import JobKind, TileState
+from debrislab.jobs.control import running_kinds
+from debrislab.project.opening import Project, create_project
+from debrislab.project.status import project_status
 from tests.projects import add_imagery, add_person, add_team, answer_tile, tiles_of
 from tests.serving import Server
 from tests.simulated_annotator import SimulatedAnnotator, compare_with_stored

@@ -9,18 +9,20 @@ from pathlib import Path
 
 from PIL import Image
 
-from db import events, models, rounds
-from db.predictions import store_ranking
-from db.store import Session
-from db.sweeps import catch_up
-from db.tables import Model
-from db.vocabulary import Role, Split, TileState
-from labeling_app.workflows import choosing, people
-from labeling_app.workflows.history import undo_step
-from labeling_app.workflows.importing import ImportOptions, import_labels
-from labeling_app.workflows.leaving_out import set_left_out
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.settling import carry_out, plan_finishing
+from db.engines.store import Session
+from db.history.sweeps import catch_up
+from db.models import catalogue
+from db.models.predictions import store_ranking
+from db.schema.tables import Model
+from db.schema.vocabulary import Role, Split, TileState
+from db.tiles import events, rounds
+from debrislab.project.history import undo_step
+from debrislab.project.opening import Project
+from debrislab.review.settling import carry_out, plan_finishing
+from debrislab.rounds import choosing
+from debrislab.team import people
+from debrislab.team.leaving_out import set_left_out
+from debrislab.transfer.importing import ImportOptions, import_labels
 from tests.grown_projects import grown_project
 from tests.projects import add_person, answer_tile, box, tiles_of
 
@@ -99,7 +101,7 @@ def _end_round(project: Project) -> None:
     """The writes of a retrain's last part, with no model trained."""
     with project.store.write() as session:
         names = dict.fromkeys(("folder", "dataset_folder", "dataset_hash", "backbone", "verdict"), "")
-        models.add_model(session, Model(round_id=1, **names))
-        models.promote(session, 1)
+        catalogue.add_model(session, Model(round_id=1, **names))
+        catalogue.promote(session, 1)
         rounds.start_next_round(session)
     catch_up(project.store)

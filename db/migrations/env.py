@@ -1,8 +1,8 @@
-"""Run by Alembic, inside the transaction that `db.schema` hands it."""
+"""Run by Alembic, inside the transaction that `db.schema.revisions` hands it."""
 
 from alembic import context
 
-from db.tables import Base
+from db.schema.tables import Base
 
 connection = context.config.attributes["connection"]
 context.configure(connection=connection, target_metadata=Base.metadata, render_as_batch=True)

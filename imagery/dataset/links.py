@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from consensus.errors import DebrislabError
-from imagery.atomic import write_whole
+from imagery.files.atomic import write_whole
 
 LINKS = "links.json.gz"
 SHARED = "datasets/shared"

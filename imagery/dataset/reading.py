@@ -13,9 +13,9 @@ from consensus.errors import DebrislabError
 from imagery.dataset.layout import FORMAT_VERSION, IMAGES, MANIFEST, MASKS, PROMPTS, SPLITS, TABLE
 from imagery.dataset.links import linked_files
 from imagery.dataset.table import read_table
+from imagery.files.text_files import decode_text
 from imagery.images import read_picture
 from imagery.masks import read_index_mask
-from imagery.text_files import decode_text
 
 MAX_MANIFEST_BYTES = 10**7
 

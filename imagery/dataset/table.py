@@ -11,8 +11,8 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from imagery.dataset.layout import NEGATIVE, POSITIVE, REQUIRED_COLUMNS, SPLITS
-from imagery.spreadsheet import as_text_cell, from_text_cell
-from imagery.text_files import decode_text
+from imagery.files.spreadsheet import as_text_cell, from_text_cell
+from imagery.files.text_files import decode_text
 
 MAX_TABLE_BYTES = 200_000_000
 """About two million tiles."""

@@ -10,14 +10,14 @@ from typing import Any
 from consensus.classes import Mask, is_debris, with_no_data
 from consensus.errors import DebrislabError
 from consensus.prompts import BLUR_SHARE, BRIGHTNESS, visual_prompt
-from imagery.atomic import whole_folder
 from imagery.dataset.layout import ANNOTATORS, FORMAT_VERSION, IMAGES, MANIFEST, MASKS, PROMPTS, SPLITS, TABLE
 from imagery.dataset.links import write_links
 from imagery.dataset.reading import read_dataset
 from imagery.dataset.table import Row, write_table
+from imagery.files.atomic import whole_folder
+from imagery.files.names import DistinctNames
 from imagery.images import Picture, encode_picture
 from imagery.masks import encode_mask
-from imagery.names import DistinctNames
 
 Share = Callable[[bytes, Picture | None], str]
 """Takes a PNG, and its picture if it is a tile's. Returns the path in the project that holds those bytes."""

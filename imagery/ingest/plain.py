@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image
 
+from imagery.files.names import safe_file_name
 from imagery.images import FORMATS, Picture, encode_picture
 from imagery.ingest.errors import UnreadableRaster
 from imagery.ingest.locations import Location
@@ -24,7 +25,6 @@ from imagery.ingest.tiles import (
     half_covered,
     tile_pixels,
 )
-from imagery.names import safe_file_name
 from imagery.progress import Progress, silent
 
 UNSCALED_TILE_PIXELS = 512

@@ -15,7 +15,7 @@ from imagery.ingest.local import LocalFile
 from imagery.ingest.locations import Location
 from imagery.ingest.placement import Placement
 from imagery.ingest.rasters import Raster
-from imagery.ingest.wholeness import check_whole
+from imagery.ingest.truncation import check_whole
 
 SAME_RESOLUTION = 1.1
 """Resolutions compare in steps of this ratio, so that a tiny difference does not beat a newer flight."""

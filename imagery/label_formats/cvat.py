@@ -8,6 +8,7 @@ from pathlib import Path
 
 from consensus.classes import HIGH, LOW, NO_DATA, NO_DEBRIS, Flags, Mask
 from consensus.errors import DebrislabError
+from imagery.files.text_files import decode_text
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Label, LabelledTile, Reading
@@ -15,7 +16,6 @@ from imagery.label_formats.legend import CLASS_COLOURS, CLASS_NAMES, Colour, Leg
 from imagery.label_formats.mask_images import as_colours
 from imagery.label_formats.mask_pixels import colours_of, in_colours, name_of_colour, open_mask, values_of
 from imagery.masks import encode_png
-from imagery.text_files import decode_text
 
 LABEL_MAP, MASKS = "labelmap.txt", "SegmentationClass"
 OBJECT_COLOURS: dict[int, Colour] = {LOW: (128, 0, 0), HIGH: (0, 128, 0), NO_DATA: (128, 128, 0)}

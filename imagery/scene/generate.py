@@ -10,7 +10,7 @@ from rasterio.io import MemoryFile
 
 from consensus.classes import NO_DATA, Flags, Mask, Pixels, with_no_data
 from consensus.errors import DebrislabError
-from imagery.atomic import write_whole
+from imagery.files.atomic import write_whole
 from imagery.ingest.tiles import MIN_TILE_PIXELS, tile_pixels
 from imagery.scene.canvas import Canvas
 from imagery.scene.debris import draw_debris

@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
-from db.store import PostgresUrl
+from db.engines.store import PostgresUrl
+from debrislab.backup.checking import check_project
+from debrislab.backup.restoring import restore_backup
+from debrislab.backup.writing import write_backup
+from debrislab.project.database import open_store
+from debrislab.project.files import require_project
 from labeling_app.cli.arguments import AsJson, ProjectFolder
 from labeling_app.cli.console import say, say_json, showing_progress
 from labeling_app.cli.project_commands import DatabaseUrl
 from labeling_app.cli.running import if_stopped
-from labeling_app.workflows.backup_restoring import restore_backup
-from labeling_app.workflows.backup_writing import write_backup
-from labeling_app.workflows.checking import check_project
-from labeling_app.workflows.project_database import open_store
-from labeling_app.workflows.project_files import require_project
 
 BackupFile = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a zip file.")]
 

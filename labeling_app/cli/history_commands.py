@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from debrislab.project.history import list_steps, undo_step
+from debrislab.project.opening import Project
 from labeling_app.cli.arguments import ProjectFolder
 from labeling_app.cli.console import say, say_table
-from labeling_app.workflows.history import list_steps, undo_step
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.step_wording import step_in_words, undone_in_words
+from labeling_app.wording.steps import step_in_words, undone_in_words
 
 
 def history(folder: ProjectFolder) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from db.vocabulary import JobKind
+from db.schema.vocabulary import JobKind
+from debrislab.ingest.ingesting import IngestOptions
+from debrislab.project.opening import Project
 from imagery.ingest import Url, locate
 from labeling_app.cli.arguments import BboxText, Crs, Gsd, ImageryPaths, ProjectFolder
 from labeling_app.cli.running import run_here
-from labeling_app.workflows.ingesting import IngestOptions
-from labeling_app.workflows.project import Project
 
 
 class EventSplit(StrEnum):

@@ -11,17 +11,17 @@ import typer
 
 from consensus.errors import DebrislabError
 from consensus.rules import RULES
+from debrislab.project.history import list_steps
+from debrislab.project.opening import Project
+from debrislab.transfer import importing
+from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS, export_labels
+from debrislab.transfer.importing.result import Keep
 from imagery.label_formats import IMPORTERS
 from imagery.label_formats.legend import MEANINGS, WHITE
 from labeling_app.cli.arguments import ProjectFolder
 from labeling_app.cli.console import note, say, showing_progress
 from labeling_app.cli.running import if_stopped
-from labeling_app.workflows import importing
-from labeling_app.workflows.exporting import DATASET, EXPORT_FORMATS, export_labels
-from labeling_app.workflows.history import list_steps
-from labeling_app.workflows.importing.result import Keep
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.step_wording import step_in_words
+from labeling_app.wording.steps import step_in_words
 
 
 class White(StrEnum):

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from debrislab.counting import counted
 from imagery.ingest import Bbox, locate
 from labeling_app.cli.arguments import AsJson, BboxText, Crs
 from labeling_app.cli.console import note, say, say_json, showing_progress
 from labeling_app.cli.running import if_stopped
-from labeling_app.workflows.wording import counted
 
 
 def map_imagery(
@@ -36,7 +36,7 @@ def map_imagery(
     as_json: AsJson = False,
 ) -> None:
     """Map the debris in a survey. If it is cut short, the same command goes on from there."""
-    from labeling_app.jobs.mapping.run import MapOptions, make_map
+    from debrislab.maps.running.run import MapOptions, make_map
 
     area = None if bbox is None else Bbox.parse(bbox)
     options = MapOptions(tile_meters, area, crs, zones, zones_layer, scheduler, overwrite)

@@ -7,19 +7,19 @@ from typing import Annotated, Literal
 import typer
 
 from consensus.errors import DebrislabError
-from db.vocabulary import JobKind, Split
+from db.schema.vocabulary import JobKind, Split
+from debrislab.project.backbone import backbone_setting
+from debrislab.project.opening import Project
+from debrislab.project.status import project_models
+from debrislab.rounds.model_deletion import plan_deletion
+from debrislab.rounds.training_sets import export_training_set
 from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table, showing_progress
 from labeling_app.cli.running import if_stopped, run_here
 from labeling_app.cli.score_tables import figure, say_scores
-from labeling_app.workflows.backbone import backbone_setting
-from labeling_app.workflows.model_deletion import plan_deletion
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.status import project_models
-from labeling_app.workflows.training_sets import export_training_set
+from training.backbones.weights import backbone_for_published, fetch_published, fetch_weights
 from training.model_card import HISTORY_FILE, read_history
 from training.settings import MAX_DEVICES, TrainingSettings
-from training.weights import backbone_for_published, fetch_published, fetch_weights
 
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A dataset folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.")]
@@ -48,7 +48,7 @@ def train(
     )
     with if_stopped("No model was made."), showing_progress() as show:
         fetch_weights(settings.backbone, progress=show)
-    from training.train import train_model
+    from training.fitting.train import train_model
 
     work_dir = Path(f"{out.resolve()}.unfinished")
     if read_history(work_dir):
@@ -70,7 +70,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model, beside its weights before fine-tuning and an answer of no debris anywhere."""
-    from training.evaluate import evaluate_model
+    from training.scoring.evaluate import evaluate_model
 
     with showing_progress() as show:
         scores = evaluate_model(model, dataset, split and split.value, progress=show)
@@ -106,7 +106,7 @@ def export(
     model: ModelFolder, out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder.")]
 ) -> None:
     """Write a CLIPSeg model as a folder that plain transformers loads."""
-    from training.exporting import export_model
+    from training.backbones.exporting import export_model
 
     with showing_progress() as show:
         export_model(model, out, show)

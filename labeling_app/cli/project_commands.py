@@ -4,14 +4,14 @@ from typing import Annotated, Any
 
 import typer
 
-from db.store import PostgresUrl
-from db.vocabulary import TileState
+from db.engines.store import PostgresUrl
+from db.schema.vocabulary import TileState
+from debrislab.project.backbone import backbone_setting
+from debrislab.project.opening import Project, create_project
+from debrislab.project.positives import count_positives
+from debrislab.project.status import project_status
 from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table
-from labeling_app.workflows.backbone import backbone_setting
-from labeling_app.workflows.positives import count_positives
-from labeling_app.workflows.project import Project, create_project
-from labeling_app.workflows.status import project_status
 
 DatabaseUrl = Annotated[
     str | None,

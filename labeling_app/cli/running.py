@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from consensus.errors import DebrislabError
-from db.vocabulary import JobKind
+from db.schema.vocabulary import JobKind
+from debrislab.jobs.control import add_job
+from debrislab.jobs.running import JobStopped, run_job
+from debrislab.project.opening import Project
 from labeling_app.cli.console import note, say, showing_progress
-from labeling_app.jobs.running import JobStopped, run_job
-from labeling_app.workflows.job_control import add_job
-from labeling_app.workflows.project import Project
 
 
 def run_here(project: Project, kind: JobKind, arguments: dict[str, Any], **unrecorded: Any) -> None:

@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
-from imagery.atomic import remove_abandoned
+from debrislab.demo.project import DEMO_LEAD, open_demo
+from debrislab.project.opening import Project
+from debrislab.team import people
+from debrislab.team.people import DEFAULT_PORT
+from imagery.files.atomic import remove_abandoned
 from labeling_app.cli.arguments import Port, ProjectFolder
 from labeling_app.cli.console import say, showing_progress
 from labeling_app.server.site import Site, network_hosts
-from labeling_app.workflows import people
-from labeling_app.workflows.demo.project import DEMO_LEAD, open_demo
-from labeling_app.workflows.people import DEFAULT_PORT
-from labeling_app.workflows.project import Project
 
 
 def serve(

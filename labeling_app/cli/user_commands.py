@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from db.tokens import INVITE_DAYS
-from db.vocabulary import Role
+from db.people.tokens import INVITE_DAYS
+from db.schema.vocabulary import Role
+from debrislab.project.opening import Project
+from debrislab.team import people
 from labeling_app.cli.arguments import AsJson, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table
-from labeling_app.workflows import people
-from labeling_app.workflows.project import Project
 
 app = typer.Typer(help="Invite, list, sign out and disable people.", no_args_is_help=True)
 

@@ -1,1 +1,1 @@
-"""Streamlit pages. They call workflows and hold no rules of their own."""
+"""Streamlit pages. They call the library and hold no rules of their own."""

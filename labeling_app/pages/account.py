@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from debrislab.counting import counted
+from debrislab.team import people
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done
 from labeling_app.pages.visit import Visit, link_to
-from labeling_app.workflows import people
-from labeling_app.workflows.wording import counted
 
 
 def show_account(visit: Visit) -> None:

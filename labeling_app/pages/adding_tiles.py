@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from debrislab.counting import counted
+from debrislab.rounds.choosing import add_tiles, return_tiles
 from labeling_app.pages.messages import done
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.choosing import add_tiles, return_tiles
-from labeling_app.workflows.wording import counted
 
 
 def add_now(visit: Visit, tile_ids: Sequence[int]) -> tuple[str, int | None]:

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from db.vocabulary import JobKind, JobState
+from db.schema.vocabulary import JobKind, JobState
+from debrislab.backup.shelf import KEPT, LastBackup, ShelvedBackup, last_backup, shelved_backups
+from debrislab.counting import dated
+from debrislab.jobs.control import recent_jobs
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.backup_shelf import KEPT, LastBackup, ShelvedBackup, last_backup, shelved_backups
-from labeling_app.workflows.job_control import recent_jobs
-from labeling_app.workflows.wording import dated
 
 
 def show_backup(visit: Visit) -> None:

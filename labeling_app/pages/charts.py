@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import altair as alt
 
-from db.counts import MapSquare
-from db.vocabulary import TileState
+from db.schema.vocabulary import TileState
+from db.statistics.counts import MapSquare
 from labeling_app.pages.downloads import Rows
 
 # In the order of the work. The colours are Okabe and Ito's, which colour-blind people can tell apart.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import streamlit as st
 
-from imagery.spreadsheet import as_text_cell
+from imagery.files.spreadsheet import as_text_cell
 
 Rows = Sequence[Mapping[str, object]]
 

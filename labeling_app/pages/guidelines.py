@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from debrislab.labeling import guidelines
+from debrislab.project.previews import preview
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows import guidelines
-from labeling_app.workflows.previews import preview
 
 EXAMPLE_COLUMNS = 4
 _BASIS = "guidelines-basis"

@@ -4,13 +4,13 @@ import time
 
 import streamlit as st
 
-from db.tables import Step, User
-from db.vocabulary import StepKind
+from db.schema.tables import Step, User
+from db.schema.vocabulary import StepKind
+from debrislab.project.history import list_steps, undo_step
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.history import list_steps, undo_step
-from labeling_app.workflows.step_wording import step_in_words, undone_in_words
+from labeling_app.wording.steps import step_in_words, undone_in_words
 
 PAGE = 25
 WHAT_UNDO_DOES = {

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import streamlit as st
 
-from db.names import clean_name
-from db.tables import Job
-from db.vocabulary import JobKind, JobState
+from db.schema.names import clean_name
+from db.schema.tables import Job
+from db.schema.vocabulary import JobKind, JobState
+from debrislab.ingest.imagery_folder import ImageryUpload, imagery_choices, imagery_folder
+from debrislab.ingest.ingesting import IngestOptions
+from debrislab.project.status import project_events
 from imagery.ingest import SIDECAR_SUFFIXES
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.uploader import named, show_gathered, show_uploader
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.imagery_folder import ImageryUpload, imagery_choices, imagery_folder
-from labeling_app.workflows.ingesting import IngestOptions
-from labeling_app.workflows.status import project_events
 
 _CHOSEN, _SENT = "chosen_imagery", "chosen_imagery_was_sent"
 

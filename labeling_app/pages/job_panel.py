@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from db.tables import Job
-from db.vocabulary import LIVE_JOB_STATES, JobKind
+from db.schema.tables import Job
+from db.schema.vocabulary import LIVE_JOB_STATES, JobKind
+from debrislab.jobs.control import cancel_job, recent_jobs, start_job
 from labeling_app.pages.messages import in_page_words, show_outcome, showing_errors
 from labeling_app.pages.visit import Visit, require_visit
-from labeling_app.workflows.job_control import cancel_job, recent_jobs, start_job
-from labeling_app.workflows.job_wording import event_of, outcome_of, title_of
+from labeling_app.wording.jobs import event_of, outcome_of, title_of
 
 
 def is_live(job: Job | None) -> bool:

@@ -4,18 +4,18 @@ from dataclasses import asdict, replace
 
 import streamlit as st
 
-from db.vocabulary import JobKind, JobState
+from db.schema.vocabulary import JobKind, JobState
+from debrislab.jobs.control import recent_jobs
+from debrislab.project.status import project_events
+from debrislab.transfer.importing import ImportOptions
+from debrislab.transfer.importing.uploads import LabelUpload, listing
 from imagery.label_formats import IMPORTERS
 from imagery.label_formats.legend import MEANINGS
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.uploader import show_gathered, show_uploader
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.importing import ImportOptions
-from labeling_app.workflows.importing.uploads import LabelUpload, listing
-from labeling_app.workflows.job_control import recent_jobs
-from labeling_app.workflows.job_wording import outcome_of
-from labeling_app.workflows.status import project_events
+from labeling_app.wording.jobs import outcome_of
 
 
 def show_import(visit: Visit) -> None:

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from db.vocabulary import JobKind, JobState
+from db.schema.vocabulary import JobKind, JobState
+from debrislab.jobs.control import recent_jobs
+from debrislab.maps.events.inputs import PLAIN_IMAGES
+from debrislab.project.status import project_events, project_models
 from labeling_app.pages.job_panel import show_job
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.mapping.making import ask_which_map, offer_to_make
 from labeling_app.pages.mapping.result import offer_files, show_result
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.event_maps.inputs import PLAIN_IMAGES
-from labeling_app.workflows.job_control import recent_jobs
-from labeling_app.workflows.status import project_events, project_models
 
 
 def show_map(visit: Visit) -> None:

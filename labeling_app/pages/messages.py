@@ -8,7 +8,7 @@ import streamlit as st
 
 from consensus.errors import DebrislabError
 from labeling_app.pages.visit import visited_project
-from labeling_app.workflows.rewording import for_browser
+from labeling_app.wording.browser import for_browser
 
 _PENDING = "pending_message"
 

@@ -2,6 +2,9 @@
 
 import streamlit as st
 
+from debrislab.jobs.control import MODEL_JOBS
+from debrislab.project.status import project_models
+from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.modeling.cards import show_cards
@@ -10,9 +13,6 @@ from labeling_app.pages.modeling.curves import show_curves
 from labeling_app.pages.modeling.retraining import show_retraining
 from labeling_app.pages.modeling.space import show_space
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.job_control import MODEL_JOBS
-from labeling_app.workflows.status import project_models
-from labeling_app.workflows.training_run import TrainingRun
 
 
 def show_models(visit: Visit) -> None:

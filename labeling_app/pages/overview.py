@@ -7,16 +7,16 @@ from urllib.parse import parse_qsl
 
 import streamlit as st
 
-from db.vocabulary import TileState
+from db.schema.vocabulary import TileState
+from debrislab.counting import counted
+from debrislab.project.next_steps import hours_left, next_steps
+from debrislab.project.status import Status, event_map, project_events, project_status, tiles_by_round
+from debrislab.review.settling import carry_out, plan_finishing
 from labeling_app.pages.charts import progress_bars, tile_map
 from labeling_app.pages.downloads import Rows, chart_heading
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.outlook import hours_left, next_steps
-from labeling_app.workflows.settling import carry_out, plan_finishing
-from labeling_app.workflows.status import Status, event_map, project_events, project_status, tiles_by_round
-from labeling_app.workflows.wording import counted
 
 ROUNDS_SHOWN = 12
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from debrislab.team.report import team_report
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.team.agreement import show_agreement
 from labeling_app.pages.team.habits import show_habits
 from labeling_app.pages.team.members import show_members
 from labeling_app.pages.team.prelabels import show_prelabels
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.team_report import team_report
 
 
 def show_people(visit: Visit) -> None:

@@ -5,18 +5,18 @@ import math
 import altair as alt
 import streamlit as st
 
-from db.rounds import CellArea
-from db.tables import Event
-from db.vocabulary import TileState
+from db.schema.tables import Event
+from db.schema.vocabulary import TileState
+from db.tiles.rounds import CellArea
+from debrislab.counting import counted
+from debrislab.project.previews import preview
+from debrislab.project.status import event_map, project_events, project_status
+from debrislab.rounds.choosing import browse_pool, pool_in_area, tiles_without_work
 from labeling_app.pages.adding_tiles import add_now, offer_to_add, offer_to_return
 from labeling_app.pages.charts import tile_map
 from labeling_app.pages.layout import as_shown, start_page
 from labeling_app.pages.messages import done
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.choosing import browse_pool, pool_in_area, tiles_without_work
-from labeling_app.workflows.previews import preview
-from labeling_app.workflows.status import event_map, project_events, project_status
-from labeling_app.workflows.wording import counted
 
 SHEET_COLUMNS, SHEET_TILES = 5, 15
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from debrislab.project.status import project_events, project_status
+from debrislab.team.people import list_people
 from labeling_app.pages.editor import show_editor
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.people import list_people
-from labeling_app.workflows.status import project_events, project_status
 
 
 def show_review(visit: Visit) -> None:

@@ -7,13 +7,13 @@ import streamlit as st
 
 from consensus.classes import DEBRIS_CLASSES
 from consensus.rules import RULES
+from debrislab.counting import counted
+from debrislab.review.rule_previews import before_and_after, hold_curve, preview_rule
 from labeling_app.pages.charts import PAIR, named_bars
 from labeling_app.pages.downloads import chart_heading
 from labeling_app.pages.layout import as_shown, start_page
 from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.rule_previews import before_and_after, hold_curve, preview_rule
-from labeling_app.workflows.wording import counted
 
 TILES_SHOWN = 3
 

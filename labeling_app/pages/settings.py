@@ -4,14 +4,14 @@ from typing import Any
 
 import streamlit as st
 
+from debrislab.counting import counted
+from debrislab.project.settings import MAX_ANNOTATORS, ProjectSettings
+from debrislab.review.rule_previews import preview_annotators
 from labeling_app.pages.layout import as_shown, start_page
 from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.rule_previews import preview_annotators
-from labeling_app.workflows.settings import MAX_ANNOTATORS, ProjectSettings
-from labeling_app.workflows.step_wording import forecast_in_words
-from labeling_app.workflows.wording import counted
+from labeling_app.wording.steps import forecast_in_words
 
 Values = dict[str, dict[str, Any]]
 

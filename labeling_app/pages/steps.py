@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from debrislab.project.history import undo_step
 from labeling_app.pages.messages import done, show_outcome, showing_errors, take_pending
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.history import undo_step
-from labeling_app.workflows.step_wording import undone_in_words
+from labeling_app.wording.steps import undone_in_words
 
 _PROPOSED = "proposed_step"
 

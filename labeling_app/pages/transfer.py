@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from db.vocabulary import JobKind, JobState
+from db.schema.vocabulary import JobKind, JobState
+from debrislab.counting import dated
+from debrislab.jobs.control import recent_jobs
+from debrislab.review.reviewing import decision_log
+from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS, export_archive_path
 from imagery.label_formats import EXPORTERS
 from labeling_app.pages.downloads import offer_csv
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.label_import import show_import
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.exporting import DATASET, EXPORT_FORMATS, export_archive_path
-from labeling_app.workflows.job_control import recent_jobs
-from labeling_app.workflows.reviewing import decision_log
-from labeling_app.workflows.wording import dated
 
 LOOKED_BACK = 20
 _TITLES = {DATASET: "Dataset folder"} | {name: exporter.title for name, exporter in EXPORTERS.items()}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from debrislab.counting import counted
+from debrislab.project.uploads import Upload
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.uploads import Upload
-from labeling_app.workflows.wording import counted
 
 MOST_NAMED = 6
 

@@ -8,10 +8,10 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from consensus.classes import DEBRIS_CLASSES
-from db.tables import User
+from db.schema.tables import User
+from debrislab.project.opening import Project
+from debrislab.team.people import signed_in_user
 from labeling_app.server.site import Site
-from labeling_app.workflows.people import signed_in_user
-from labeling_app.workflows.project import Project
 
 # The listeners outlive the page that adds them. The mark does not, and the editor's pages have none.
 _RELOADS_FOR_THE_NEXT_PERSON = """<script>

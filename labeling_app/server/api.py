@@ -13,12 +13,12 @@ from starlette.routing import Route
 
 from consensus.errors import DebrislabError
 from db.column_types import ID_LIMIT
+from db.engines.store import StoreUnavailable
 from db.errors import Forbidden, NotFound
-from db.store import StoreUnavailable
-from db.tables import User
+from db.schema.tables import User
+from debrislab.project.opening import Project
 from labeling_app.server.site import Site
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.rewording import for_browser
+from labeling_app.wording.browser import for_browser
 
 MAX_BODY_BYTES = 128 * 2**10
 MAX_MASK_BODY_BYTES = 8 * 2**20  # The noisiest 1024 px mask takes half of it.

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 from starlette.routing import Route
 
 from consensus.runs import from_runs, to_runs
+from debrislab.labeling.submitting import Runs
+from debrislab.labeling.tasks import tile_by_id
 from imagery.images import read_picture
 from imagery.scribbles import TileTexture, complete_scribbles, describe
 from imagery.superpixels import COARSENESS, superpixels
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route
 from labeling_app.server.site import Site
-from labeling_app.workflows.submitting import Runs
-from labeling_app.workflows.tasks import tile_by_id
 
 
 class SuperpixelQuery(BaseModel):

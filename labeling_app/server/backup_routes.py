@@ -3,9 +3,9 @@
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from debrislab.backup.shelf import shelved_backup
 from labeling_app.server.api import Call, api_route
 from labeling_app.server.site import Site
-from labeling_app.workflows.backup_shelf import shelved_backup
 
 
 def download_backup(call: Call) -> Response:

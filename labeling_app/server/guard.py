@@ -8,16 +8,16 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from db.store import StoreUnavailable
-from db.tables import User
+from db.engines.store import StoreUnavailable
+from db.schema.tables import User
+from debrislab.project.opening import Project
+from debrislab.team.people import invited_user, signed_in_user
 from labeling_app.server.addresses import misaddressed
 from labeling_app.server.api import error_response
 from labeling_app.server.page_socket import screened
 from labeling_app.server.plain_page import UNAVAILABLE, form_page, plain_page
 from labeling_app.server.site import Site
 from labeling_app.server.throttle import Held, Throttle
-from labeling_app.workflows.people import invited_user, signed_in_user
-from labeling_app.workflows.project import Project
 
 # Streamlit serves these to whoever asks. Only leads' pages use the first kind, and nothing uses the second.
 LEAD_PATHS = ("api/lead/", "media/", "_stcore/upload_file")

@@ -9,13 +9,13 @@ from starlette.routing import Route
 
 from consensus.runs import to_runs
 from db.column_types import ID_LIMIT
-from db.vocabulary import Stage
+from db.schema.vocabulary import Stage
+from debrislab.labeling import guidelines, own_work, submitting, tasks
+from debrislab.labeling.revisions import Conflict
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route, error_response
 from labeling_app.server.site import Site
 from labeling_app.server.task_json import entry_json, image_url, rival_json, task_json, tile_json
 from labeling_app.server.thumbnails import thumbnail_response
-from labeling_app.workflows import guidelines, own_work, submitting, tasks
-from labeling_app.workflows.revisions import Conflict
 
 MAX_MASKS_AT_ONCE = 10  # A few bytes of runs can stand for a megabyte.
 

@@ -3,9 +3,9 @@
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from debrislab.maps.events.results import EventMap, cell_picture
 from labeling_app.server.api import Call, api_route
 from labeling_app.server.site import Site
-from labeling_app.workflows.event_maps.results import EventMap, cell_picture
 
 NO_STORE = {"Cache-Control": "no-store"}
 

@@ -7,9 +7,9 @@ from jinja2 import Environment, FileSystemLoader
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
-from db.tokens import new_secret
+from db.people.tokens import new_secret
+from debrislab.team.passwords import SHORTEST
 from labeling_app.server.site import Site
-from labeling_app.workflows.passwords import SHORTEST
 
 UNAVAILABLE = "The project's database can't be reached just now. Try again, and tell a lead if this lasts."
 

@@ -7,10 +7,10 @@ from consensus.disputes import disagreement, disputed_regions
 from consensus.rules.ceiling_mean import ceiling_mean
 from consensus.rules.majority import lower_median
 from consensus.runs import to_runs
-from db.tables import Decision, Tile
-from db.vocabulary import Finding, TileState
+from db.schema.tables import Decision, Tile
+from db.schema.vocabulary import Finding, TileState
+from debrislab.review.reviewing import TileReview
 from labeling_app.server.task_json import neighbours_json, tile_json
-from labeling_app.workflows.reviewing import TileReview
 
 
 def queue_item_json(tile: Tile, basis: str) -> dict[str, Any]:

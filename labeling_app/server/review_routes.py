@@ -8,13 +8,14 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from db.column_types import ID_LIMIT
-from db.review_queue import ReviewFilter, Shelf
-from db.vocabulary import Finding
+from db.review.shelves import ReviewFilter, Shelf
+from db.schema.vocabulary import Finding
+from debrislab.project import history
+from debrislab.review import reviewing, settling
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route
 from labeling_app.server.review_json import queue_item_json, review_json
 from labeling_app.server.site import Site
 from labeling_app.server.thumbnails import thumbnail_response
-from labeling_app.workflows import history, reviewing, settling
 
 MAX_LISTED = 2000
 Id = Annotated[int, Field(ge=1, lt=ID_LIMIT)]

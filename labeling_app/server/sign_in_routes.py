@@ -11,14 +11,14 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from consensus.errors import DebrislabError
+from db.engines.store import StoreUnavailable
 from db.errors import Outdated
-from db.store import StoreUnavailable
-from db.tokens import DAY, SIGN_IN_DAYS, new_secret
+from db.people.tokens import DAY, SIGN_IN_DAYS, new_secret
+from debrislab.team import signing_in
 from labeling_app.server.api import api_route
 from labeling_app.server.plain_page import UNAVAILABLE, form_page, plain_page
 from labeling_app.server.site import Site
 from labeling_app.server.throttle import Guesses, TooManyGuesses
-from labeling_app.workflows import signing_in
 
 MAX_FORM_BYTES = 16 * 2**10
 WRONG = "That name and password don't go together. Use the name that you were invited under."

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from labeling_app.workflows.project import Project
+from debrislab.project.opening import Project
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1")
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from consensus.classes import NO_DATA, NO_DEBRIS, blank_mask, with_no_data
 from consensus.runs import to_runs
-from db.packing import unpack
-from db.tables import Tile, User
-from db.vocabulary import Stage
+from db.schema.packing import unpack
+from db.schema.tables import Tile, User
+from db.schema.vocabulary import Stage
+from debrislab.labeling.own_work import Entry
+from debrislab.labeling.revisions import Rival, Seen
+from debrislab.labeling.tasks import Task
+from debrislab.project.opening import Project
 from imagery.images import read_valid
-from labeling_app.workflows.own_work import Entry
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.revisions import Rival, Seen
-from labeling_app.workflows.tasks import Task
 
 
 def image_url(tile: Tile) -> str:

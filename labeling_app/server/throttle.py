@@ -15,8 +15,8 @@ from limits.aio.storage import MemoryStorage
 from limits.aio.strategies import FixedWindowRateLimiter
 
 from consensus.errors import DebrislabError
-from db.names import MAX_NAME_LENGTH, name_key
-from db.tables import User
+from db.schema.names import MAX_NAME_LENGTH, name_key
+from db.schema.tables import User
 
 Held = Literal["body", "socket", "nothing"]
 """What a request keeps in the server's memory while it lasts."""

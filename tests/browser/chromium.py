@@ -5,9 +5,9 @@ import shutil
 
 from playwright.sync_api import TimeoutError as BrowserTimeout
 
-from db.tokens import new_secret
+from db.people.tokens import new_secret
+from debrislab.team.signing_in import sign_in_by_link
 from labeling_app.server.site import Site
-from labeling_app.workflows.signing_in import sign_in_by_link
 
 TEAM_HOST = "field-laptop.test"
 """A name other than localhost, which Chromium is told is on loopback. It gets no secure context."""

@@ -5,11 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from db.store import PostgresUrl
-from db.vocabulary import Role
-from labeling_app.workflows.backup_restoring import restore_backup
-from labeling_app.workflows.backup_shelf import shelved_backups
-from labeling_app.workflows.project import Project, create_project
+from db.engines.store import PostgresUrl
+from db.schema.vocabulary import Role
+from debrislab.backup.restoring import restore_backup
+from debrislab.backup.shelf import shelved_backups
+from debrislab.project.opening import Project, create_project
 from tests.postgres import holds_password
 from tests.projects import add_imagery, add_person, tiles_of, write_images
 from tests.serving import Server

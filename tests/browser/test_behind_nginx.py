@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from db.vocabulary import Role
+from db.schema.vocabulary import Role
 from tests.browser.chromium import TEAM_HOST, sign_in
 from tests.browser.editor_driver import Editor
 from tests.browser.nginx import nginx

@@ -5,10 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from db.vocabulary import Role, TileState
-from labeling_app.workflows import guidelines, people
-from labeling_app.workflows.history import list_steps
-from labeling_app.workflows.project import Project
+from db.schema.vocabulary import Role, TileState
+from debrislab.labeling import guidelines
+from debrislab.project.history import list_steps
+from debrislab.project.opening import Project
+from debrislab.team import people
 from tests.projects import add_person, add_team, answer_tile, box, make_project, order, tiles_of
 from tests.serving import Server
 

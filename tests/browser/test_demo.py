@@ -3,9 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from labeling_app.workflows.demo.project import DEMO_LEAD, TEAM, open_demo
-from labeling_app.workflows.demo.simulated import CAREFUL, OVER_LABELER, UNDER_LABELER
-from labeling_app.workflows.people import new_link
+from debrislab.demo.project import DEMO_LEAD, TEAM, open_demo
+from debrislab.demo.simulated import CAREFUL, OVER_LABELER, UNDER_LABELER
+from debrislab.team.people import new_link
 from tests.browser.editor_driver import Editor
 from tests.serving import Server
 

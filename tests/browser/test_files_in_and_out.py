@@ -7,12 +7,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from db import jobs
-from db.vocabulary import JobKind, JobState, Role
-from labeling_app.jobs.running import run_job
-from labeling_app.workflows.event_sources import recorded_sources
-from labeling_app.workflows.exporting import export_archive_path
-from labeling_app.workflows.job_control import add_job, record_ending
-from labeling_app.workflows.job_files import Ending
+from db.schema.vocabulary import JobKind, JobState, Role
+from debrislab.ingest.sources import recorded_sources
+from debrislab.jobs.control import add_job, record_ending
+from debrislab.jobs.files import Ending
+from debrislab.jobs.running import run_job
+from debrislab.transfer.exporting import export_archive_path
 from tests.imagery.rasters import texture
 from tests.projects import add_person, answer_tile, box, make_project, tiles_of
 from tests.serving import Server

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from db.vocabulary import Role, TileState
+from db.schema.vocabulary import Role, TileState
+from debrislab.labeling.guidelines import example_tiles, guideline_text
+from debrislab.team import people
 from imagery.scene import generate_scene
-from labeling_app.workflows import people
-from labeling_app.workflows.guidelines import example_tiles, guideline_text
 from tests.browser.chromium import TEAM_HOST, choose, give_sign_in
 from tests.projects import add_person, add_scene, box, make_project, tiles_of
 from tests.serving import Server

@@ -4,7 +4,7 @@ from contextlib import closing
 import shapely
 from playwright.sync_api import expect
 
-from db.vocabulary import Role, TileState
+from db.schema.vocabulary import Role, TileState
 from tests.browser.chromium import TEAM_HOST
 from tests.event_maps import add_model, map_event, project_with_flights, tile_in, tiny_model
 from tests.projects import add_person, answer_tile, box, tiles_of

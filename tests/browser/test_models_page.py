@@ -7,13 +7,13 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import delete
 
-from db.models import promote
-from db.predictions import store_prediction
-from db.tables import LabelScore, Prelabel, Tile
-from db.vocabulary import JobKind, Role, Split, TileState
-from labeling_app.jobs.running import JobStopped
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.status import project_models
+from db.models.catalogue import promote
+from db.models.predictions import store_prediction
+from db.schema.tables import LabelScore, Prelabel, Tile
+from db.schema.vocabulary import JobKind, Role, Split, TileState
+from debrislab.jobs.running import JobStopped
+from debrislab.project.opening import Project
+from debrislab.project.status import project_models
 from tests.browser.chromium import choose
 from tests.event_maps import map_event
 from tests.mock_hub import serving_hub
@@ -21,7 +21,7 @@ from tests.projects import add_person, answer_tile, box, tiles_of, write_images
 from tests.serving import Server
 from tests.tiny_models import save_tiny_dinov2
 from tests.trained import run, trained_project, with_copies
-from training.weights import BACKBONES, PUBLISHED_FILE, PUBLISHED_REPO, weights_present
+from training.backbones.weights import BACKBONES, PUBLISHED_FILE, PUBLISHED_REPO, weights_present
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from db.vocabulary import Role, TileState
-from labeling_app.workflows.guidelines import finished_mask
-from labeling_app.workflows.history import list_steps, undo_step
-from labeling_app.workflows.submitting import Flagging, submit
+from db.schema.vocabulary import Role, TileState
+from debrislab.labeling.guidelines import finished_mask
+from debrislab.labeling.submitting import Flagging, submit
+from debrislab.project.history import list_steps, undo_step
 from tests.browser.chromium import TEAM_HOST, give_sign_in
 from tests.browser.desk_driver import Desk
 from tests.browser.editor_driver import Editor

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from db.vocabulary import Role
-from labeling_app.workflows import people
+from db.schema.vocabulary import Role
+from debrislab.team import people
 from tests.browser.chromium import TEAM_HOST, sign_in
 from tests.projects import add_person, make_project
 from tests.serving import Server

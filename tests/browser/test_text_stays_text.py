@@ -7,11 +7,11 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from db.tables import Job
-from db.vocabulary import JobKind, JobState, Role, TileState
+from db.schema.tables import Job
+from db.schema.vocabulary import JobKind, JobState, Role, TileState
+from debrislab.labeling import guidelines
+from debrislab.labeling.submitting import Flagging, submit
 from labeling_app.pages.navigation import PAGES
-from labeling_app.workflows import guidelines
-from labeling_app.workflows.submitting import Flagging, submit
 from tests.browser.desk_driver import Desk
 from tests.labeling_app.server.page_socket import download_url, open_socket, run_page
 from tests.projects import (

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from consensus.classes import NO_DATA
-from db.vocabulary import Role, Split, TileState
+from db.schema.vocabulary import Role, Split, TileState
+from debrislab.project.status import project_status
 from imagery.scene import generate_scene
-from labeling_app.workflows.status import project_status
 from tests.browser.chromium import TEAM_HOST, choose
 from tests.browser.desk_driver import Desk
 from tests.browser.editor_driver import Editor

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from db import progress
-from db.tables import Assignment, Tile
-from db.vocabulary import Split, Stage, TileState
-from labeling_app.workflows import people
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.submitting import NewDraft, Skip, save_draft, submit
-from labeling_app.workflows.tasks import claim_tasks, own_progress
+from db.queue import progress
+from db.schema.tables import Assignment, Tile
+from db.schema.vocabulary import Split, Stage, TileState
+from debrislab.labeling.submitting import NewDraft, Skip, save_draft, submit
+from debrislab.labeling.tasks import claim_tasks, own_progress
+from debrislab.project.opening import Project
+from debrislab.team import people
 from tests.projects import (
     add_team,
     box,

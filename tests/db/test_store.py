@@ -9,12 +9,13 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import func, select, text
 from sqlalchemy.exc import IntegrityError
 
-from db import accounts, schema
-from db.project_record import project_record
-from db.rounds import pool_tiles
-from db.tables import Base, Job, Round, Token
-from db.vocabulary import JobKind, JobState
-from labeling_app.workflows.project_database import open_store
+from db.people import accounts
+from db.schema import revisions
+from db.schema.project_record import project_record
+from db.schema.tables import Base, Job, Round, Token
+from db.schema.vocabulary import JobKind, JobState
+from db.tiles.rounds import pool_tiles
+from debrislab.project.database import open_store
 from tests.projects import add_person, make_project
 
 
@@ -31,8 +32,8 @@ def store(project):
 def test_the_migrations_give_the_tables(store):
     with store.read() as session:
         assert compare_metadata(MigrationContext.configure(session.connection()), Base.metadata) == []
-    scripts = ScriptDirectory(str(schema.MIGRATIONS)).walk_revisions()
-    assert [script.revision for script in scripts][::-1] == schema.revisions()
+    scripts = ScriptDirectory(str(revisions.MIGRATIONS)).walk_revisions()
+    assert [script.revision for script in scripts][::-1] == revisions.revisions()
 
 
 def test_commits_are_synced(project, engine, request):
@@ -48,7 +49,7 @@ def test_commits_are_synced(project, engine, request):
 
 def test_foreign_keys_hold_also_after_a_migration(store):
     with store.restructure() as connection:
-        schema.migrate(store, connection)
+        revisions.migrate(store, connection)
     with pytest.raises(IntegrityError), store.write() as session:
         session.add(Token(sha256="x", user_id=99, is_invite=True, expires_at=0))
 

@@ -2,15 +2,15 @@ from collections import Counter
 
 from sqlalchemy import select, update
 
-from db import events, rounds
-from db.counts import count_by_round, count_tiles, map_squares
-from db.sweeps import catch_up
-from db.tables import Tile
-from db.tallies import start_counting, stop_counting
-from db.vocabulary import Role
-from labeling_app.workflows.choosing import choose_from_pool
-from labeling_app.workflows.leaving_out import set_left_out
-from labeling_app.workflows.submitting import Flagging, submit
+from db.history.sweeps import catch_up
+from db.schema.tables import Tile
+from db.schema.tallies import start_counting, stop_counting
+from db.schema.vocabulary import Role
+from db.statistics.counts import count_by_round, count_tiles, map_squares
+from db.tiles import events, rounds
+from debrislab.labeling.submitting import Flagging, submit
+from debrislab.rounds.choosing import choose_from_pool
+from debrislab.team.leaving_out import set_left_out
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.projects import add_imagery, add_person, add_team, answer_tile, box, claim, make_project, order
 

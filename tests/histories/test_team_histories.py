@@ -14,23 +14,23 @@ from PIL import Image
 
 from consensus.errors import DebrislabError
 from consensus.rules import RULES
-from db.answers import tile_answers
 from db.errors import Outdated
-from db.packing import unpack
-from db.queue import ensure_assignment
-from db.review_queue import ReviewFilter, Shelf
-from db.tiles import get_tile
-from db.vocabulary import UNFINISHED, Role, Stage
-from labeling_app.workflows import people
-from labeling_app.workflows.exporting import export_dataset
-from labeling_app.workflows.history import undo_step
-from labeling_app.workflows.importing import ImportOptions, import_labels
-from labeling_app.workflows.leaving_out import set_left_out
-from labeling_app.workflows.reviewing import review_queue
-from labeling_app.workflows.revisions import Seen
-from labeling_app.workflows.settling import Order, carry_out, plan_finishing
+from db.queue.claims import ensure_assignment
+from db.review.answers import tile_answers
+from db.review.shelves import ReviewFilter, Shelf
+from db.schema.packing import unpack
+from db.schema.vocabulary import UNFINISHED, Role, Stage
+from db.tiles.records import get_tile
+from debrislab.labeling.revisions import Seen
+from debrislab.project.history import undo_step
+from debrislab.review.reviewing import review_queue
+from debrislab.review.settling import Order, carry_out, plan_finishing
+from debrislab.team import people
+from debrislab.team.leaving_out import set_left_out
+from debrislab.transfer.exporting import export_dataset
+from debrislab.transfer.importing import ImportOptions, import_labels
+from tests.debrislab.backup.worked import files_of
 from tests.histories.reference import Answer, Decision, ReferenceTile, Team
-from tests.labeling_app.backups.worked import files_of
 from tests.projects import (
     add_person,
     basis_of,

@@ -7,9 +7,9 @@ from PIL import Image
 from rasterio import MemoryFile
 
 from consensus.errors import DebrislabError
+from imagery.files.png import encode_png
 from imagery.images import Picture, encode_picture, picture_hash, read_picture, read_valid
 from imagery.masks import encode_mask, read_index_mask
-from imagery.png import encode_png
 
 PIXELS = np.random.default_rng(0).integers(1, 256, (40, 30, 3), np.uint8)
 WHOLE = np.ones((40, 30), bool)

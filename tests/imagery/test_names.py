@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imagery.names import MAX_NAME_BYTES, DistinctNames, safe_file_name
+from imagery.files.names import MAX_NAME_BYTES, DistinctNames, safe_file_name
+from imagery.files.spreadsheet import as_text_cell, from_text_cell
 from imagery.splits import train_or_val
-from imagery.spreadsheet import as_text_cell, from_text_cell
 
 
 @pytest.mark.parametrize(

@@ -12,28 +12,28 @@ import pytest
 import rasterio
 from sqlalchemy import text
 
-from db.standing import refresh_tile
-from db.tables import Tile
-from db.vocabulary import JobKind, Stage, TileState
+from db.review.tile_state import refresh_tile
+from db.schema.tables import Tile
+from db.schema.vocabulary import JobKind, Stage, TileState
+from debrislab.backup.checking import check_project
+from debrislab.backup.restoring import restore_backup
+from debrislab.backup.shelf import KEPT, shelved_backups
+from debrislab.labeling.guidelines import example_tiles
+from debrislab.labeling.tasks import claim_tasks
+from debrislab.maps.events.results import EventMap
+from debrislab.maps.running.run import make_map
+from debrislab.project.opening import Project
+from debrislab.project.status import project_models, project_status
+from debrislab.rounds.training_sets import export_training_set
+from debrislab.team import people
+from debrislab.team.report import team_report
+from debrislab.transfer.exporting import export_dataset
 from imagery.dataset import read_dataset
-from labeling_app.jobs.mapping.run import make_map
-from labeling_app.workflows import people
-from labeling_app.workflows.backup_restoring import restore_backup
-from labeling_app.workflows.backup_shelf import KEPT, shelved_backups
-from labeling_app.workflows.checking import check_project
-from labeling_app.workflows.event_maps.results import EventMap
-from labeling_app.workflows.exporting import export_dataset
-from labeling_app.workflows.guidelines import example_tiles
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.status import project_models, project_status
-from labeling_app.workflows.tasks import claim_tasks
-from labeling_app.workflows.team_report import team_report
-from labeling_app.workflows.training_sets import export_training_set
-from tests.labeling_app.backups.worked import files_of
+from tests.debrislab.backup.worked import files_of
 from tests.projects import tiles_of
 from tests.trained import run
-from training.evaluate import evaluate_model
-from training.predict import Predictor
+from training.scoring.evaluate import evaluate_model
+from training.scoring.predict import Predictor
 
 MADE_ANEW = {"alembic_version", "tile_tally", "square_tally"}
 WORKED_OUT_ANEW = {

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from labeling_app.workflows.job_files import OUTCOME_BYTES
+from debrislab.jobs.files import OUTCOME_BYTES
 
 MEGABYTES = 48
 

@@ -10,17 +10,17 @@ from PIL import Image
 from safetensors.numpy import load_file
 from sqlalchemy import func, select
 
-from db.rounds import open_round_id
-from db.tables import Annotation, Decision, Model, Prelabel, Step, Tile
-from db.vocabulary import JobKind
-from imagery.atomic import PARTIAL
+from db.schema.tables import Annotation, Decision, Model, Prelabel, Step, Tile
+from db.schema.vocabulary import JobKind
+from db.tiles.rounds import open_round_id
+from debrislab.backup.checking import check_project
+from debrislab.jobs.facts import read_facts
+from debrislab.project.status import project_models
+from debrislab.rounds.unneeded_files import unlinked_pictures
 from imagery.dataset import read_dataset
 from imagery.dataset.links import SHARED
-from labeling_app.workflows.checking import check_project
-from labeling_app.workflows.job_facts import read_facts
-from labeling_app.workflows.job_wording import outcome_of
-from labeling_app.workflows.status import project_models
-from labeling_app.workflows.unneeded_files import unlinked_pictures
+from imagery.files.atomic import PARTIAL
+from labeling_app.wording.jobs import outcome_of
 from training.model_card import CARD_FILE, DECODER_FILE
 
 

@@ -15,7 +15,7 @@ from sqlalchemy import Engine, event
 from sqlalchemy.orm import Session, configure_mappers
 
 from consensus.errors import DebrislabError
-from labeling_app.jobs import context
+from debrislab.jobs import context
 
 FORKS = multiprocessing.get_context("forkserver")
 FILE_CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"}

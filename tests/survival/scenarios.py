@@ -10,20 +10,20 @@ from functools import partial
 from PIL import Image
 from sqlalchemy import delete, select, update
 
-from db.tables import Annotation, Model, Prelabel, Tile
-from db.vocabulary import JobKind, Split, TileState
-from labeling_app.jobs.running import run_job
-from labeling_app.workflows.backup_reading import open_backup
-from labeling_app.workflows.backup_restoring import restore_backup
-from labeling_app.workflows.backup_shelf import shelved_backups
-from labeling_app.workflows.backup_writing import write_backup
-from labeling_app.workflows.event_maps.results import EventMap
-from labeling_app.workflows.importing.uploads import LabelUpload
-from labeling_app.workflows.job_control import add_job, prelabels_are_missing
-from labeling_app.workflows.model_comparison import compare_models
-from labeling_app.workflows.project import Project, create_project
-from labeling_app.workflows.status import project_models, project_status
-from labeling_app.workflows.training_run import TrainingRun
+from db.schema.tables import Annotation, Model, Prelabel, Tile
+from db.schema.vocabulary import JobKind, Split, TileState
+from debrislab.backup.reading import open_backup
+from debrislab.backup.restoring import restore_backup
+from debrislab.backup.shelf import shelved_backups
+from debrislab.backup.writing import write_backup
+from debrislab.jobs.control import add_job, prelabels_are_missing
+from debrislab.jobs.running import run_job
+from debrislab.maps.events.results import EventMap
+from debrislab.project.opening import Project, create_project
+from debrislab.project.status import project_models, project_status
+from debrislab.rounds.model_comparison import compare_models
+from debrislab.rounds.training_run import TrainingRun
+from debrislab.transfer.importing.uploads import LabelUpload
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.projects import add_imagery, add_team, answer_tile, box, tiles_of
 from tests.survival.inspection import assert_whole, peoples_work

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from db.vocabulary import JobKind, JobState
-from labeling_app.jobs.running import WORK
-from labeling_app.workflows.job_control import recent_jobs, running_kinds
-from labeling_app.workflows.project import Project
+from db.schema.vocabulary import JobKind, JobState
+from debrislab.jobs.control import recent_jobs, running_kinds
+from debrislab.jobs.running import WORK
+from debrislab.project.opening import Project
 from tests.survival.disks import fillable_disk
 from tests.survival.inspection import achieved, assert_outcome_is_true, assert_whole, leftovers, peoples_work
 from tests.survival.processes import EVERY_MOMENT, kill_self, preload, run_apart

@@ -12,11 +12,11 @@ from functools import partial
 import httpx
 import pytest
 
-from db.vocabulary import JobKind, JobState, Role, TileState
-from imagery.atomic import partial_path
+from db.schema.vocabulary import JobKind, JobState, Role, TileState
+from debrislab.jobs.control import add_job, recent_jobs
+from debrislab.project.opening import Project, create_project
+from imagery.files.atomic import partial_path
 from labeling_app.cli.serve_commands import serve
-from labeling_app.workflows.job_control import add_job, recent_jobs
-from labeling_app.workflows.project import Project, create_project
 from tests.labeling_app.server.page_socket import open_socket, run_page
 from tests.projects import add_imagery, add_person, add_team, answer_tile, tiles_of, write_images
 from tests.serving import Server

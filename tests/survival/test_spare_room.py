@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from consensus.errors import DebrislabError
-from db.vocabulary import JobKind
-from labeling_app.jobs.running import run_job
-from labeling_app.workflows.job_control import add_job
-from labeling_app.workflows.project import create_project
+from db.schema.vocabulary import JobKind
+from debrislab.jobs.control import add_job
+from debrislab.jobs.running import run_job
+from debrislab.project.opening import create_project
 from tests.projects import add_team, claim, tiles_of, vote, write_images
 from tests.survival.disks import MEGABYTES, SmallDisk, fillable_disk
 

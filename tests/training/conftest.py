@@ -3,8 +3,8 @@ import pytest
 import training  # noqa: F401 (before torch, whose threads it sets up)
 from tests.tiny_models import TINY_STEPS, save_hub_shaped_clipseg, save_tiny_clipseg, save_tiny_dinov2
 from tests.training.scenes import easy_tiles, write_tiles
+from training.fitting.train import train_model
 from training.settings import TrainingSettings
-from training.train import train_model
 
 
 @pytest.fixture(autouse=True)

@@ -12,9 +12,9 @@ from imagery.images import Picture
 from imagery.progress import silent
 from tests.training.scenes import COLOURS, easy_picture, easy_tile, write_tiles
 from training.backbones.dinov2 import Dinov2
-from training.cache import ArrayCache
-from training.encoding import CachedEncoder, Source, turned
-from training.samples import CachedViews, survey
+from training.data.cache import ArrayCache
+from training.data.encoding import CachedEncoder, Source, turned
+from training.data.samples import CachedViews, survey
 from training.settings import TrainingSettings
 
 ENTRY = np.arange(1000, dtype=np.float16)

@@ -4,9 +4,9 @@ import torch
 from consensus.scores import confusion
 from tests.training.scenes import easy_tile, write_tiles
 from training.backbones.dinov2 import ConvolutionalDecoder
-from training.calibration import choose_offset, counts_by_offset
+from training.fitting.calibration import choose_offset, counts_by_offset
+from training.fitting.train import train_model
 from training.settings import TrainingSettings
-from training.train import train_model
 
 OFFSETS = (-2.0, -1.0, 0.0, 1.0, 2.0)
 
@@ -35,7 +35,9 @@ def test_the_offset_is_the_most_cautious_of_the_nearly_best():
 
 
 def test_the_saved_model_has_vals_offset_and_few_positives_get_few_steps(tiny_weights, tmp_path, monkeypatch):
-    monkeypatch.setattr("training.fine_tuning.choose_offset", lambda counts, offsets: (-99, counts[0]))
+    monkeypatch.setattr(
+        "training.fitting.fine_tuning.choose_offset", lambda counts, offsets: (-99, counts[0])
+    )
     tiles = [(split, *easy_tile(0, positive)) for split in ("train", "val") for positive in (True, False)]
     settings = TrainingSettings(backbone=str(tiny_weights["dinov2"]), batch_size=2, validations=1)
     card = train_model(write_tiles(tmp_path / "dataset", tiles), tmp_path / "model", settings)

@@ -16,15 +16,15 @@ from imagery.progress import silent
 from tests.training.scenes import easy_picture, easy_tiles, write_tiles
 from training.backbones.clip_block import FrozenClipBlock
 from training.backbones.clipseg import ClipSeg
-from training.encoding import CachedEncoder, Source
-from training.evaluate import evaluate_model
+from training.backbones.weights import fetch_weights
+from training.data.encoding import CachedEncoder, Source
+from training.data.samples import survey
+from training.data.visual_prompts import embed_visual_prompts
+from training.fitting.train import train_model
 from training.model_card import DECODER_FILE
-from training.predict import Predictor
-from training.samples import survey
+from training.scoring.evaluate import evaluate_model
+from training.scoring.predict import Predictor
 from training.settings import TrainingSettings
-from training.train import train_model
-from training.visual_prompts import embed_visual_prompts
-from training.weights import fetch_weights
 
 
 def transformers_logits(weights, settings, images, decoder_state=None):

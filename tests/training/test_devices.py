@@ -13,9 +13,9 @@ from torch.distributed import TCPStore
 
 from consensus.errors import DebrislabError
 from training.backbones.clipseg import PromptedDecoder
-from training.devices import Place, best_device
+from training.fitting.devices import Place, best_device
+from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
-from training.train import train_model
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="several devices need Linux")
 
@@ -24,7 +24,7 @@ import sys
 from pathlib import Path
 from tests.training.test_devices import PromptedDecoder, loss_without_chance
 from training.settings import TrainingSettings
-from training.train import train_model
+from training.fitting.train import train_model
 
 PromptedDecoder.loss = loss_without_chance
 if __name__ == "__main__":

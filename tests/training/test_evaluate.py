@@ -6,9 +6,9 @@ import pytest
 from consensus.errors import DebrislabError
 from consensus.scores import confusion
 from tests.training.scenes import easy_tiles, write_tiles
-from training.evaluate import evaluate_model
-from training.paper_table import paper_table
-from training.scoring import as_all_background, bootstrap_intervals, score_tiles, selection_score
+from training.scoring.evaluate import evaluate_model
+from training.scoring.paper_table import paper_table
+from training.scoring.pooling import as_all_background, bootstrap_intervals, score_tiles, selection_score
 
 TENTH_HIGH = [2] + [0] * 9
 

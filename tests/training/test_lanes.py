@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn.functional import mse_loss
 
-from training.lanes import mean_loss_in_lanes
+from training.fitting.lanes import mean_loss_in_lanes
 
 
 @pytest.fixture(params=[1, 2, 5])

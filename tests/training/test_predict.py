@@ -10,8 +10,8 @@ from consensus.scores import confusion, dice
 from imagery.images import Picture
 from tests.tiny_models import save_tiny_clipseg
 from tests.training.scenes import easy_picture, easy_tile
-from training.predict import Predictor
-from training.train import train_model
+from training.fitting.train import train_model
+from training.scoring.predict import Predictor
 
 
 def answer(model_folder):

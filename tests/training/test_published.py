@@ -15,15 +15,15 @@ from consensus.errors import DebrislabError
 from tests.mock_hub import serving_hub
 from tests.tiny_models import save_published_checkpoint
 from tests.training.scenes import easy_picture
-from training import published
-from training.encoding import Source
-from training.exporting import export_model
+from training.backbones import published
+from training.backbones.exporting import export_model
+from training.backbones.published import import_published
+from training.backbones.weights import PUBLISHED_FILE, PUBLISHED_REPO, published_present
+from training.data.encoding import Source
+from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
-from training.predict import Predictor
-from training.published import import_published
+from training.scoring.predict import Predictor
 from training.settings import TrainingSettings
-from training.train import train_model
-from training.weights import PUBLISHED_FILE, PUBLISHED_REPO, published_present
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.training.scenes import easy_tiles, write_tiles
-from training import fine_tuning
+from training.fitting import fine_tuning
+from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_history
-from training.train import train_model
 
 SCHEDULE = {"steps": 6, "batch_size": 8, "validations": 3}
 

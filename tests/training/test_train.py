@@ -14,13 +14,13 @@ from imagery.dataset import read_dataset
 from imagery.progress import silent
 from tests.tiny_models import TINY_STEPS
 from tests.training.scenes import easy_tile, easy_tiles, write_tiles
-from training import fine_tuning
 from training.backbones.interface import Backbone, load_backbone
-from training.evaluate import evaluate_model
+from training.data.samples import draw_views, survey
+from training.fitting import fine_tuning
+from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
-from training.samples import draw_views, survey
+from training.scoring.evaluate import evaluate_model
 from training.settings import TrainingSettings
-from training.train import train_model
 
 
 def decoder_bytes(model_folder):
@@ -218,9 +218,9 @@ def test_a_fresh_process_prints_nothing_and_leaves_only_the_model(tiny_weights, 
     script = """
 import sys
 from pathlib import Path
-from training.evaluate import evaluate_model
+from training.scoring.evaluate import evaluate_model
 from training.settings import TrainingSettings
-from training.train import train_model
+from training.fitting.train import train_model
 train_model(Path(sys.argv[1]), Path("model"), TrainingSettings(backbone=sys.argv[2], steps=1))
 evaluate_model(Path("model"), Path(sys.argv[1]))
 """

@@ -13,11 +13,11 @@ from consensus.errors import DebrislabError
 from tests.mock_hub import CLIPSEG, serving_hub
 from tests.training.scenes import easy_picture
 from training.backbones.clipseg import ClipSeg
-from training.evaluate import evaluate_model
-from training.predict import Predictor
+from training.backbones.weights import check_backbone, fetch_weights, weights_present
+from training.fitting.train import train_model
+from training.scoring.evaluate import evaluate_model
+from training.scoring.predict import Predictor
 from training.settings import TrainingSettings
-from training.train import train_model
-from training.weights import check_backbone, fetch_weights, weights_present
 
 
 @pytest.fixture
@@ -40,9 +40,9 @@ def to_pickle(weights, **extra):
 def test_the_web_processs_modules_load_no_torch(weights):
     script = """
 import sys
-import training.model_card, training.settings, training.weights
-training.weights.weights_present("clipseg")
-training.weights.fetch_weights(sys.argv[1])
+import training.model_card, training.settings, training.backbones.weights
+training.backbones.weights.weights_present("clipseg")
+training.backbones.weights.fetch_weights(sys.argv[1])
 sys.exit("torch" in sys.modules or "transformers" in sys.modules)
 """
     assert (

@@ -1,1 +1,1 @@
-"""Frozen encoders and their decoders. To add one: a file here, and a row in `training.weights.BACKBONES`."""
+"""Frozen encoders and their decoders. To add one: a file here, and a row in `weights.BACKBONES`."""

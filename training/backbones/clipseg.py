@@ -15,7 +15,7 @@ from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError
 from training.backbones.clip_block import FrozenClipBlock
 from training.backbones.interface import LEVELS, Backbone, Decoder
-from training.lanes import mean_loss_in_lanes
+from training.fitting.lanes import mean_loss_in_lanes
 from training.quiet import quiet_libraries
 from training.settings import TrainingSettings
 

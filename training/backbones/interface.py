@@ -13,10 +13,10 @@ from transformers import PreTrainedModel
 from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from consensus.errors import DebrislabError
-from training.devices import best_device
+from training.backbones.weights import BACKBONES
+from training.fitting.devices import best_device
 from training.quiet import quiet_libraries
 from training.settings import TrainingSettings
-from training.weights import BACKBONES
 
 LEVELS = 3
 

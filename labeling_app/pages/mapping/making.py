@@ -6,18 +6,13 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from db.tables import Event, Job, Model
-from db.vocabulary import JobKind, JobState
+from db.schema.tables import Event, Job, Model
+from db.schema.vocabulary import JobKind, JobState
+from debrislab.maps.events.inputs import SHAPEFILE_SUFFIXES, ZONE_SUFFIXES, offer_zones, stored_zones
+from debrislab.maps.events.results import EventMap
 from labeling_app.pages.job_panel import is_live, start_and_follow
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.event_maps.inputs import (
-    SHAPEFILE_SUFFIXES,
-    ZONE_SUFFIXES,
-    offer_zones,
-    stored_zones,
-)
-from labeling_app.workflows.event_maps.results import EventMap
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from typing import Any
 import streamlit as st
 
 from consensus.classes import DEBRIS_CLASSES
-from db.tables import Event
-from imagery.map_products.report import MOST_LISTED, area_text, share_text
+from db.schema.tables import Event
+from debrislab.maps.events.results import DOWNLOADS, EventMap
+from debrislab.maps.products.report import MOST_LISTED, area_text, share_text
 from labeling_app.pages.mapping.sending import offer_to_send
 from labeling_app.pages.mapping.viewer import look_at, map_address, show_viewer
 from labeling_app.pages.messages import in_page_words, show_outcome
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.event_maps.results import DOWNLOADS, EventMap
 
 
 def show_result(visit: Visit, event: Event, made: EventMap, summary: dict[str, Any]) -> None:

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from db.rounds import CellArea
-from db.tables import Event
-from db.vocabulary import TileState
+from db.schema.tables import Event
+from db.schema.vocabulary import TileState
+from db.tiles.rounds import CellArea
+from debrislab.counting import counted
+from debrislab.rounds.choosing import area_states, pool_in_area
 from labeling_app.pages.adding_tiles import offer_to_add
 from labeling_app.pages.layout import as_shown
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.choosing import area_states, pool_in_area
-from labeling_app.workflows.wording import counted
 
 LEFT_AS_THEY_ARE = {
     (TileState.VOTING, TileState.PAINTING): "In the round already: {}.",

@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from db.rounds import CellArea
-from db.tables import Event
-from imagery.map_products.overview import class_legend
+from db.schema.tables import Event
+from db.tiles.rounds import CellArea
+from debrislab.maps.events.results import EventMap
+from debrislab.maps.products.overview import class_legend
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.event_maps.results import EventMap
 
 
 def _read(*names: str) -> str:

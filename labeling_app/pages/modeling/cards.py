@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import altair as alt
 import streamlit as st
 
-from db.models import list_models
-from db.tables import Model
-from db.vocabulary import JobKind
+from db.models.catalogue import list_models
+from db.schema.tables import Model
+from db.schema.vocabulary import JobKind
+from debrislab.jobs.control import start_job
+from debrislab.rounds.model_files import was_moved_away
 from labeling_app.pages.charts import PAIR
 from labeling_app.pages.downloads import chart_heading
 from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.modeling.curves import show_curves
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.job_control import start_job
-from labeling_app.workflows.model_files import was_moved_away
 from training.model_card import ModelCard, read_card
 
 

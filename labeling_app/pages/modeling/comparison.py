@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from db.tables import Model
-from db.vocabulary import JobKind
+from db.schema.tables import Model
+from db.schema.vocabulary import JobKind
+from debrislab.counting import counted
+from debrislab.rounds.model_comparison import DICE_OF, compare_models, side_by_side
 from labeling_app.pages.charts import named_bars
 from labeling_app.pages.downloads import chart_heading
 from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.model_comparison import DICE_OF, compare_models, side_by_side
-from labeling_app.workflows.wording import counted
 
 WORST_TILES = 6
 

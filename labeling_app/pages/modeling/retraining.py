@@ -2,17 +2,22 @@
 
 import streamlit as st
 
-from db.predictions import Unseen
-from db.vocabulary import JobKind, Split, TileState
+from db.models.predictions import Unseen
+from db.schema.vocabulary import JobKind, Split, TileState
+from debrislab.counting import counted
+from debrislab.jobs.control import prelabels_are_missing
+from debrislab.project.status import project_status
+from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import as_shown
 from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.job_control import prelabels_are_missing
-from labeling_app.workflows.status import project_status
-from labeling_app.workflows.training_run import TrainingRun
-from labeling_app.workflows.wording import counted
-from training.weights import BACKBONE_NAMES, backbone_for_published, published_present, weights_present
+from training.backbones.weights import (
+    BACKBONE_NAMES,
+    backbone_for_published,
+    published_present,
+    weights_present,
+)
 
 _ASKED = "backbone_asked_for"
 

@@ -6,15 +6,15 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
-from db.tables import Model
-from db.vocabulary import JobKind
+from db.schema.tables import Model
+from db.schema.vocabulary import JobKind
+from debrislab.counting import counted, in_bytes
+from debrislab.jobs.control import start_job
+from debrislab.rounds.model_deletion import plan_deletion
+from debrislab.rounds.training_sets import bytes_in_copies, sets_with_copies
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.job_control import start_job
-from labeling_app.workflows.model_deletion import plan_deletion
-from labeling_app.workflows.training_sets import bytes_in_copies, sets_with_copies
-from labeling_app.workflows.wording import counted, in_bytes
 
 
 def show_space(visit: Visit, models: Sequence[Model], busy: bool) -> None:

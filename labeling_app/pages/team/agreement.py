@@ -3,9 +3,9 @@
 import altair as alt
 import streamlit as st
 
+from debrislab.team.report import TeamReport
 from labeling_app.pages.downloads import Rows, chart_heading, offer_csv
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows.team_report import TeamReport
 
 CELL_PIXELS = 64
 

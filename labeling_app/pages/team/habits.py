@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from db.vocabulary import Stage
+from db.schema.vocabulary import Stage
+from debrislab.team.report import PersonReport, TeamReport
 from labeling_app.pages.charts import named_bars
 from labeling_app.pages.downloads import chart_heading
-from labeling_app.workflows.team_report import PersonReport, TeamReport
 
 # Title, what it means, its measures, and their number format.
 CHARTS = {

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from db.tokens import INVITE_DAYS
-from db.vocabulary import Role
+from db.people.tokens import INVITE_DAYS
+from db.schema.vocabulary import Role
+from debrislab.counting import counted
+from debrislab.team import people
+from debrislab.team.leaving_out import foresee_left_out, set_left_out
+from debrislab.team.report import TeamReport
 from labeling_app.pages.downloads import offer_csv
 from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
-from labeling_app.workflows import people
-from labeling_app.workflows.leaving_out import foresee_left_out, set_left_out
-from labeling_app.workflows.step_wording import forecast_in_words
-from labeling_app.workflows.team_report import TeamReport
-from labeling_app.workflows.wording import counted
+from labeling_app.wording.steps import forecast_in_words
 
 REVOKING = (
     "After a lost laptop or a leaked link: signs them out everywhere and voids their links and password. "

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from debrislab.counting import counted
+from debrislab.team.prelabel_effect import Group
+from debrislab.team.report import TeamReport
 from labeling_app.pages.charts import named_bars
 from labeling_app.pages.downloads import chart_heading
-from labeling_app.workflows.prelabel_effect import Group
-from labeling_app.workflows.team_report import TeamReport
-from labeling_app.workflows.wording import counted
 
 MEASURES = {
     "seconds": ("Seconds a mask", ".0f"),

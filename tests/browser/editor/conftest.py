@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import labeling_app
-from labeling_app.workflows.people import set_disabled
+from debrislab.team.people import set_disabled
 from tests.browser.chromium import TEAM_HOST
 from tests.browser.editor.yard import write_yards
 from tests.browser.editor_driver import Editor

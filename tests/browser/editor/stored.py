@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from db.drafts import find_draft
-from db.packing import unpack
-from db.tables import Annotation, Flag
-from db.tiles import get_tile
-from db.vocabulary import Stage
+from db.queue.drafts import find_draft
+from db.schema.packing import unpack
+from db.schema.tables import Annotation, Flag
+from db.schema.vocabulary import Stage
+from db.tiles.records import get_tile
 
 
 class Answer(NamedTuple):

@@ -3,9 +3,9 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from db.queue import ensure_assignment
-from db.tiles import get_tile
-from db.vocabulary import Stage
+from db.queue.claims import ensure_assignment
+from db.schema.vocabulary import Stage
+from db.tiles.records import get_tile
 from tests.browser.editor.steps import page_of, votes_of
 from tests.browser.editor.stored import stored_answers, stored_flags
 from tests.browser.editor.yard import mask_of

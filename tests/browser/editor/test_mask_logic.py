@@ -11,7 +11,7 @@ from skimage.morphology import disk
 
 from consensus.errors import DebrislabError
 from consensus.runs import from_runs, to_runs
-from labeling_app.workflows.submitting import Runs
+from debrislab.labeling.submitting import Runs
 
 SIZE = {"width": 23, "height": 17}
 SHAPE = (17, 23)

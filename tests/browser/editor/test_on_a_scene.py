@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from db.vocabulary import Role, TileState
-from labeling_app.workflows import guidelines
+from db.schema.vocabulary import Role, TileState
+from debrislab.labeling import guidelines
 from tests.browser.chromium import give_sign_in
 from tests.browser.desk_driver import Desk
 from tests.browser.editor.proxy import prefix_proxy

@@ -7,8 +7,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from consensus.runs import to_runs
-from labeling_app.workflows.importing import ImportOptions, import_labels
-from labeling_app.workflows.submitting import NewDraft, save_draft
+from debrislab.labeling.submitting import NewDraft, save_draft
+from debrislab.transfer.importing import ImportOptions, import_labels
 from tests import projects
 from tests.browser.editor.steps import (
     FIRST,

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from db.vocabulary import Role, TileState
-from labeling_app.workflows.leaving_out import set_left_out
+from db.schema.vocabulary import Role, TileState
+from debrislab.team.leaving_out import set_left_out
 from tests import projects
 from tests.browser.editor.steps import FIRST, paint, same
 from tests.browser.editor.stored import stored_answers, stored_draft

@@ -3,10 +3,10 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from db import models
-from db.predictions import store_prediction
-from db.tables import Model
-from db.vocabulary import Split
+from db.models import catalogue
+from db.models.predictions import store_prediction
+from db.schema.tables import Model
+from db.schema.vocabulary import Split
 from tests.browser.editor.stored import stored_answers
 from tests.browser.editor.yard import OTHER_PLANK, PLANK, SHEET, mask_of, write_yards
 from tests.browser.editor_driver import Editor
@@ -135,8 +135,8 @@ def test_a_prelabel_is_marked_and_accepted_or_cleared_by_one_key(tmp_path, open_
     predicted = mask_of((SHEET, 2))
     with project.store.write() as session:
         model = Model(round_id=1, folder="", dataset_folder="", dataset_hash="", backbone="", verdict="")
-        models.add_model(session, model)
-        models.promote(session, model.id)
+        catalogue.add_model(session, model)
+        catalogue.promote(session, model.id)
         for tile in tiles_of(project):
             session.merge(tile).split = Split.TRAIN
             store_prediction(session, tile, model.id, predicted, predicted)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from labeling_app.workflows.people import set_disabled
+from debrislab.team.people import set_disabled
 from tests.browser.chromium import give_sign_in, sign_in
 from tests.browser.editor.steps import FIRST, SECOND, block, newest_mask, paint, same
 from tests.browser.editor.stored import stored_answers, stored_draft

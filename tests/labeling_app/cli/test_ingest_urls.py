@@ -7,12 +7,12 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from consensus.errors import DebrislabError
-from db.vocabulary import JobKind
+from db.schema.vocabulary import JobKind
+from debrislab.ingest.imagery_folder import imagery_choices
+from debrislab.ingest.ingesting import IngestOptions
+from debrislab.jobs.control import add_job
+from debrislab.jobs.running import run_job
 from labeling_app.cli.main import app
-from labeling_app.jobs.running import run_job
-from labeling_app.workflows.imagery_folder import imagery_choices
-from labeling_app.workflows.ingesting import IngestOptions
-from labeling_app.workflows.job_control import add_job
 from tests.imagery.range_server import serving
 from tests.imagery.rasters import NORTH, WEST, bbox_of, north_up, texture, write_raster
 from tests.projects import make_project, tiles_of

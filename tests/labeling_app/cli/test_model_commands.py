@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 from transformers import CLIPSegForImageSegmentation
 
-from db import predictions
-from db.vocabulary import Split
+from db.models import predictions
+from db.schema.vocabulary import Split
+from debrislab.project.opening import Project
+from debrislab.project.status import project_models
 from labeling_app.cli import model_commands
-from labeling_app.workflows.project import Project
-from labeling_app.workflows.status import project_models
 from tests.labeling_app.cli.test_commands import debrislab  # noqa: F401
 from tests.projects import add_imagery, make_project, tiles_of
 from tests.tiny_models import (

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from db.vocabulary import Role
+from db.schema.vocabulary import Role
 from tests.projects import add_person, make_project
 from tests.serving import Server
 

@@ -9,12 +9,12 @@ from streamlit.testing.v1.util import patch_config_options
 from streamlit.web.server.starlette.starlette_app import create_streamlit_routes
 from websockets.exceptions import InvalidStatus
 
-from db.vocabulary import Role
+from db.schema.vocabulary import Role
+from debrislab.team import people
 from labeling_app.pages.navigation import HOME, PAGES
 from labeling_app.server.app import all_routes, streamlit_config
 from labeling_app.server.editor_files import editor_path
 from labeling_app.server.site import Site
-from labeling_app.workflows import people
 from tests.labeling_app.server.page_socket import open_socket, run_page
 
 ANYONE, TEAM, LEADS, NOBODY = "anyone", "the team", "leads", "nobody"

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from db.vocabulary import Role
-from labeling_app.workflows import people
-from labeling_app.workflows.project import DATABASE_FILE
+from db.schema.vocabulary import Role
+from debrislab.project.opening import DATABASE_FILE
+from debrislab.team import people
 from tests.labeling_app.server.test_every_route import ROUTES
 from tests.projects import basis_of, claim, view_of, vote
 

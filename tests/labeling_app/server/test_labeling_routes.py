@@ -5,10 +5,10 @@ import pytest
 from sqlalchemy import func, select
 
 from consensus.runs import from_runs, to_runs
-from db.queue import ensure_assignment
-from db.tables import Annotation
-from db.tiles import get_tile
-from db.vocabulary import Role, Stage
+from db.queue.claims import ensure_assignment
+from db.schema.tables import Annotation
+from db.schema.vocabulary import Role, Stage
+from db.tiles.records import get_tile
 from tests.projects import basis_of, box, stored_masks, tile_now
 
 

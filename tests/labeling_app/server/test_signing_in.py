@@ -6,12 +6,12 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from typer.testing import CliRunner
 
-from db.tables import Token
-from db.vocabulary import Role
+from db.schema.tables import Token
+from db.schema.vocabulary import Role
+from debrislab.team import people
 from labeling_app.cli.main import app
 from labeling_app.server.app import streamlit_config
 from labeling_app.server.site import Site
-from labeling_app.workflows import people
 from tests.labeling_app.server.page_socket import download_url, open_socket, run_page
 from tests.projects import add_person
 

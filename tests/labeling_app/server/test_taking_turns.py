@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from db import tokens
-from db.tables import Token, User
-from db.vocabulary import Role
-from labeling_app.workflows import people
-from labeling_app.workflows.signing_in import sign_in_by_link
+from db.people import tokens
+from db.schema.tables import Token, User
+from db.schema.vocabulary import Role
+from debrislab.team import people
+from debrislab.team.signing_in import sign_in_by_link
 from tests.labeling_app.server.page_socket import open_socket, run_page
 from tests.projects import add_person, make_project
 

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from db.vocabulary import Role
-from labeling_app.workflows.imagery_folder import ImageryUpload
-from labeling_app.workflows.importing.uploads import KEPT_SECONDS, LabelUpload, listing
+from db.schema.vocabulary import Role
+from debrislab.ingest.imagery_folder import ImageryUpload
+from debrislab.transfer.importing.uploads import KEPT_SECONDS, LabelUpload, listing
 from tests.projects import tiles_of
 
 KINDS = [("uploads", ImageryUpload), ("label-uploads", LabelUpload)]

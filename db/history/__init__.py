@@ -1,0 +1,1 @@
+"""Steps that touch many tiles: foreseeing them, carrying them out, and taking them back."""

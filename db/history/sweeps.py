@@ -1,0 +1,92 @@
+"""Carrying one change to all the tiles that it concerns, without keeping anyone from submitting.
+
+The change and its `Sweep` row are one short write. The tiles follow in turns, and the row goes last, so that
+whoever opens the project after a kill finishes the work.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy.orm import Session
+
+from db.engines.store import Store, in_chunks
+from db.review.tile_state import refresh_if_stale
+from db.schema.project_record import rules_in_force
+from db.schema.tables import Assignment, Prelabel, Sweep, Tile, User
+from db.schema.vocabulary import UNFINISHED, Finding, Split, Stage, SweepKind, TileState
+from db.tiles.rounds import OPEN_ROUND, open_round_id
+
+_UNTOUCHED = ~Tile.opened & (Tile.state == TileState.VOTING)
+
+
+def catch_up(store: Store) -> None:
+    with store.read() as session:
+        sweeps = session.scalars(select(Sweep).order_by(Sweep.id)).all()
+    for sweep in sweeps:
+        _carry_out(store, sweep)
+    with store.read() as session:
+        stale = session.execute(select(Tile.id, _UNTOUCHED).where(Tile.stale)).all()
+    store.in_turns([tile_id for tile_id, untouched in stale if not untouched], refresh_if_stale)
+    store.in_turns(in_chunks([tile_id for tile_id, untouched in stale if untouched]), _refresh_untouched)
+
+
+def _carry_out(store: Store, sweep: Sweep) -> None:
+    with store.read() as session:
+        wanted = concerned(sweep.kind, sweep.subject, rules_in_force(session).annotators_per_tile)
+        tile_ids = session.scalars(select(Tile.id).where(wanted)).all()
+    is_split = sweep.kind is SweepKind.TEST_SET
+    values = {"split": Split.TEST, "interest": None} if is_split else {"stale": True}
+    store.in_turns(in_chunks(tile_ids), partial(set_on_tiles, **values))
+    with store.write() as session:
+        session.execute(delete(Sweep).where(Sweep.id == sweep.id))
+
+
+def set_on_tiles(session: Session, tile_ids: Sequence[int], **values: Any) -> None:
+    session.execute(update(Tile).where(Tile.id.in_(tile_ids)).values(values))
+
+
+def concerned(kind: SweepKind, subject: int | None, annotators_per_tile: int) -> ColumnElement[bool]:
+    """At least the tiles that the change alters. `annotators_per_tile` is the number after it."""
+    unfinished = Tile.state.in_(UNFINISHED)
+    match kind:
+        case SweepKind.FEWER_ANNOTATORS:
+            return unfinished
+        case SweepKind.MORE_ANNOTATORS:
+            finished = Tile.state.in_([TileState.HELD, TileState.COMPLETE]) & ~Tile.settled
+            return unfinished | (finished & _may_lack_answers(annotators_per_tile))
+        case SweepKind.RULE:
+            return Tile.disputed_of_tile.is_not(None) | (Tile.findings > 0)
+        case SweepKind.PERSON:
+            answered = (Assignment.user_id == subject) & Assignment.annotation_id.is_not(None)
+            return Tile.id.in_(select(Assignment.tile_id).where(answered))
+        case SweepKind.MODEL:
+            seen = Tile.id.in_(select(Prelabel.tile_id).where(Prelabel.model_id == subject))
+            labelled = Tile.opened & (Tile.state != TileState.POOL) & (Tile.split == Split.TRAIN)
+            return (Tile.findings.bitwise_and(int(Finding.MODEL_DIFFERS)) > 0) | (seen & labelled)
+        case SweepKind.ROUND:
+            return unfinished & (Tile.round_id != OPEN_ROUND.scalar_subquery())
+        case SweepKind.TEST_SET:
+            return (Tile.event_id == subject) & (Tile.split != Split.TEST)
+
+
+def _may_lack_answers(annotators_per_tile: int) -> ColumnElement[bool]:
+    counted = Assignment.annotation_id.is_not(None) & Assignment.gold.is_(None)
+    counted &= ~exists().where(User.id == Assignment.user_id, User.left_out)
+    votes, masks = (
+        select(func.count())
+        .where(Assignment.tile_id == Tile.id, Assignment.stage == stage, counted)
+        .scalar_subquery()
+        for stage in (Stage.VOTE, Stage.MASK)
+    )
+    return (masks < annotators_per_tile) & ((masks > 0) | (votes < annotators_per_tile))
+
+
+def _refresh_untouched(session: Session, tile_ids: Sequence[int]) -> None:
+    """What `refresh_tile` would derive, for a whole town at once. Any opened since are left to it."""
+    wanted, round_id = rules_in_force(session).annotators_per_tile, open_round_id(session)
+    untouched = update(Tile).where(Tile.id.in_(tile_ids), _UNTOUCHED)
+    session.execute(untouched.values(votes_wanted=wanted, round_id=round_id, stale=False))
+    for tile_id in session.scalars(select(Tile.id).where(Tile.id.in_(tile_ids), Tile.stale)).all():
+        refresh_if_stale(session, tile_id)

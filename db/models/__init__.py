@@ -1,0 +1,1 @@
+"""The project's models, and what they say of its tiles."""

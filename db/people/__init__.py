@@ -1,0 +1,1 @@
+"""Accounts, invite links and sign-ins."""

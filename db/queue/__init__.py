@@ -1,0 +1,1 @@
+"""Handing tiles out, and taking in votes, masks and drafts."""

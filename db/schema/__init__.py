@@ -1,0 +1,1 @@
+"""The tables and their words, their revisions, and copying and verifying what they hold."""

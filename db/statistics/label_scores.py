@@ -1,0 +1,59 @@
+"""Masks that are scored against their tile's label, each with the score that was last worked out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, String, cast, literal, select
+from sqlalchemy.orm import Session
+
+from consensus.classes import Mask
+from db.schema.packing import unpack
+from db.schema.tables import Annotation, Assignment, LabelScore, Prelabel, Tile
+from db.schema.vocabulary import GoldUse, Split, Stage, TileState
+
+
+@dataclass(frozen=True)
+class Scored:
+    table: type[Prelabel] | type[Annotation]
+    row_id: int
+    author_id: int
+    """The model, or the person."""
+    tile: Tile
+    subject: str
+    last: LabelScore | None
+
+    def mask(self, session: Session) -> Mask:
+        return unpack(session.scalar(select(self.table.mask).where(self.table.id == self.row_id)), self.tile)
+
+
+def val_predictions(session: Session, model_ids: Sequence[int]) -> list[Scored]:
+    """On the val tiles that are complete now."""
+    rows = select(Prelabel.id, Prelabel.model_id, Tile).join_from(Prelabel, Tile)
+    rows = rows.where(
+        Prelabel.model_id.in_(model_ids), Tile.split == Split.VAL, Tile.state == TileState.COMPLETE
+    )
+    return _with_last_scores(session, Prelabel, rows, literal("model ") + cast(Prelabel.model_id, String))
+
+
+def gold_masks(session: Session) -> list[Scored]:
+    """The unseen checks, on tiles that are still gold."""
+    rows = (
+        select(Annotation.id, Annotation.user_id, Tile)
+        .select_from(Assignment)
+        .join(Annotation, Annotation.id == Assignment.annotation_id)
+        .join(Tile, Tile.id == Assignment.tile_id)
+        .where(Assignment.gold == GoldUse.CHECK, Assignment.stage == Stage.MASK, Tile.gold, Tile.settled)
+    )
+    return _with_last_scores(session, Annotation, rows, literal("answer ") + cast(Annotation.id, String))
+
+
+def _with_last_scores(
+    session: Session,
+    table: type[Prelabel] | type[Annotation],
+    rows: Select[*tuple[Any, ...]],
+    subject: ColumnElement[str],
+) -> list[Scored]:
+    is_last = (LabelScore.tile_id == Tile.id) & (LabelScore.subject == subject)
+    joined = rows.add_columns(subject, LabelScore).outerjoin(LabelScore, is_last).order_by(table.id)
+    return [Scored(table, *row) for row in session.execute(joined)]

@@ -1,0 +1,1 @@
+"""Events, their tiles, and the rounds that tiles are drawn into."""

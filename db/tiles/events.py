@@ -1,0 +1,84 @@
+"""Events, and the source files that each was cut from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from consensus.errors import DebrislabError
+from db.engines.store import Store, in_chunks
+from db.schema.names import clean_name, name_key
+from db.schema.tables import Change, Event, Model, Prelabel, SourceFile, Sweep, Tile
+from db.schema.vocabulary import SweepKind
+
+
+def list_events(session: Session) -> Sequence[Event]:
+    return session.scalars(select(Event).order_by(Event.name_key)).all()
+
+
+def ensure_event(session: Session, name: str, *, as_test: bool) -> Event:
+    name = clean_name(name, "event")
+    event = session.scalar(select(Event).where(Event.name_key == name_key(name)))
+    if event is None:
+        event = Event(name=name, name_key=name_key(name), is_test=as_test)
+        session.add(event)
+        session.flush()
+    elif as_test and not event.is_test and session.scalar(select(Model).where(~Model.imported).limit(1)):
+        raise DebrislabError(
+            f"Event '{event.name}' can't become the test set: tiles keep their split once a model has "
+            "been trained. Ingest test imagery under a new event name."
+        )
+    return event
+
+
+def make_test_set(session: Session, event_id: int) -> None:
+    """`db.history.sweeps.catch_up` then moves its tiles."""
+    session.execute(update(Event).where(Event.id == event_id).values(is_test=True))
+    session.add(Sweep(kind=SweepKind.TEST_SET, subject=event_id))
+
+
+def fix_grid(session: Session, event_id: int, epsg: int, tile_meters: float) -> None:
+    session.execute(update(Event).where(Event.id == event_id).values(epsg=epsg, tile_meters=tile_meters))
+
+
+def drop_if_empty(session: Session, event_id: int) -> None:
+    """Forgets an event that yielded no tile, so that a second try may choose another grid."""
+    if session.scalar(select(Tile.id).where(Tile.event_id == event_id).limit(1)) is None:
+        session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
+        session.execute(delete(Event).where(Event.id == event_id))
+
+
+def clear_if_unopened(store: Store, event_id: int) -> bool:
+    """Removes an event's tiles, sources and grid, unless anyone has opened one of its tiles."""
+    of_event = select(Tile.id).where(Tile.event_id == event_id)
+    with store.read() as session:
+        if session.scalar(of_event.where(Tile.opened).limit(1)) is not None:
+            return False
+        tile_ids = session.scalars(of_event).all()
+    with store.write() as session:
+        # If this is cut short, ingesting the files again must cut the tiles that are gone.
+        for source in session.scalars(select(SourceFile).where(SourceFile.event_id == event_id)):
+            source.record = source.record | {"finished": []}
+    store.in_turns(in_chunks(tile_ids), _delete_unopened)
+    with store.write() as session:
+        if session.scalar(of_event.limit(1)) is not None:
+            return False
+        session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
+        session.execute(update(Event).where(Event.id == event_id).values(epsg=None, tile_meters=None))
+    return True
+
+
+def _delete_unopened(session: Session, tile_ids: Sequence[int]) -> None:
+    unopened = session.scalars(select(Tile.id).where(Tile.id.in_(tile_ids), ~Tile.opened)).all()
+    for table in (Prelabel, Change):
+        session.execute(delete(table).where(table.tile_id.in_(unopened)))
+    session.execute(delete(Tile).where(Tile.id.in_(unopened)))
+
+
+def list_sources(session: Session) -> Sequence[SourceFile]:
+    return session.scalars(select(SourceFile).order_by(SourceFile.sha256)).all()
+
+
+def record_source(session: Session, event_id: int, sha256: str, path: str, record: dict[str, Any]) -> None:
+    session.merge(SourceFile(sha256=sha256, event_id=event_id, path=path, record=record))

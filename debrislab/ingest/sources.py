@@ -1,0 +1,55 @@
+"""The project's record of the files that its tiles were cut from."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, replace
+from typing import Self
+
+from db.schema.tables import Event, SourceFile
+from db.tiles import events
+from debrislab.project.opening import Project
+from imagery.ingest import Bbox, Source, Url
+from imagery.ingest.bbox import WORLD
+
+
+@dataclass(frozen=True)
+class Ingested:
+    event: Event
+    source: Source
+    asked: tuple[Bbox, ...] = ()
+    finished: tuple[Bbox, ...] = ()
+    """Those of the areas asked for where cutting it again would give nothing new."""
+
+    @property
+    def areas(self) -> tuple[Bbox, ...]:
+        """The parts of it that were ingested; none if all of it was."""
+        return () if WORLD in self.asked else self.asked
+
+    def with_area(self, area: Bbox, finished: bool) -> Self:
+        asked = self.asked if area in self.asked else (*self.asked, area)
+        return replace(self, asked=asked, finished=(*self.finished, area) if finished else self.finished)
+
+
+def recorded_sources(project: Project) -> list[Ingested]:
+    """A URL among them cannot be fetched."""
+    with project.store.read() as session:
+        return [_from_row(project, row) for row in events.list_sources(session)]
+
+
+def event_sources(project: Project, event_id: int) -> list[Ingested]:
+    return [one for one in recorded_sources(project) if one.event.id == event_id]
+
+
+def record_sources(project: Project, ingested: Iterable[Ingested]) -> None:
+    with project.store.write() as session:
+        for one in ingested:
+            source = one.source
+            path = str(source.path) if isinstance(source.path, Url) else project.stored_path(source.path)
+            parts = {"asked": list(map(astuple, one.asked)), "finished": list(map(astuple, one.finished))}
+            events.record_source(session, one.event.id, source.sha256, path, source.to_record() | parts)
+
+
+def _from_row(project: Project, row: SourceFile) -> Ingested:
+    record = dict(row.record)
+    asked, finished = (tuple(Bbox(*sides) for sides in record.pop(key)) for key in ("asked", "finished"))
+    path = Url(row.path) if "://" in row.path else project.folder / row.path
+    return Ingested(row.event, Source.from_record(path, record), asked, finished)

@@ -1,0 +1,69 @@
+"""Freshly cut tiles become files and rows of the project."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import nullcontext
+from itertools import islice
+
+from db.engines.store import Session
+from db.schema.tables import Event
+from db.schema.vocabulary import Split
+from db.tiles.records import NewTile, Stored, cell_origin, store_tile
+from debrislab.project.opening import Project
+from imagery.files.atomic import write_whole
+from imagery.files.names import safe_file_name
+from imagery.images import picture_hash
+from imagery.ingest import CutTile, Grid
+from imagery.splits import train_or_val
+
+TILES_PER_COMMIT = 100
+
+
+def store_tiles(
+    project: Project,
+    event: Event,
+    grid: Grid | None,
+    tiles: Iterable[CutTile],
+    unreadable_sources: Callable[[], Collection[str]] = tuple,
+    with_commit: Callable[[Session, list[Stored]], None] = lambda session, outcomes: None,
+) -> Iterator[Stored]:
+    """Yields what became of each. Sources can prove unreadable midway, so each commit asks again."""
+    saved = (_save(project, event, grid, tile) for tile in tiles)
+    while batch := list(islice(saved, TILES_PER_COMMIT)):
+        unreadable = unreadable_sources()
+        # No two cells share a name or an origin, so their rows can be written together. Plain images may.
+        with project.store.write() as session, session.no_autoflush if grid else nullcontext():
+            outcomes = [store_tile(session, tile, unreadable) for tile in batch]
+            with_commit(session, outcomes)
+        yield from outcomes
+
+
+def _save(project: Project, event: Event, grid: Grid | None, tile: CutTile) -> NewTile:
+    """Writes the tile's file, which must be on disk before any row names it."""
+    content_hash = picture_hash(tile.picture)
+    path = project.tile_path(content_hash)
+    if not path.exists():
+        write_whole(path, tile.png)
+    column = row = longitude = latitude = None
+    if tile.cell and grid:
+        column, row = tile.cell
+        longitude, latitude = grid.lonlat(column, row)
+        stem, origin = safe_file_name(f"{event.name}_{tile.name}"), cell_origin(column, row)
+    else:
+        stem, origin = tile.name, f"{tile.source_hashes[0]}/{content_hash}"
+    height, width = tile.picture.valid.shape
+    return NewTile(
+        event_id=event.id,
+        stem=stem,
+        origin=origin,
+        cell_column=column,
+        cell_row=row,
+        longitude=longitude,
+        latitude=latitude,
+        block=tile.split_key,
+        split=Split.TEST if event.is_test else Split(train_or_val(tile.split_key)),
+        content_hash=content_hash,
+        source_hashes=list(tile.source_hashes),
+        width=width,
+        height=height,
+        meters_per_pixel=tile.meters_per_pixel,
+    )

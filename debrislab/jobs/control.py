@@ -1,0 +1,146 @@
+"""Starting, watching and cancelling jobs. `running` runs them."""
+
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from consensus.errors import DebrislabError
+from db import jobs
+from db.engines.store import StoreUnavailable
+from db.models.predictions import Unseen, any_lacks_prelabel
+from db.schema.tables import Job
+from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
+from debrislab.jobs.files import Ending, JobFiles
+from debrislab.project.opening import Project
+from imagery.files.atomic import remove_abandoned
+from imagery.files.process_marks import has_ended, process_mark
+
+START_SECONDS = 120
+MODEL_JOBS = frozenset(
+    {
+        JobKind.RETRAIN,
+        JobKind.PROMOTE,
+        JobKind.SCORE,
+        JobKind.IMPORT_MODEL,
+        JobKind.DELETE_MODELS,
+        JobKind.COMPACT,
+    }
+)
+"""One at a time."""
+DIED = (
+    "Its process ended without a result: it was killed, ran out of memory or disk, or the computer stopped."
+)
+
+
+def add_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int:
+    fail_dead_jobs(project)
+    with project.store.write() as session:
+        for job in jobs.live_jobs(session):
+            if job.kind is kind or {job.kind, kind} <= MODEL_JOBS:
+                raise DebrislabError(f"A job is running already ({job.kind}). Wait for it, or cancel it.")
+        return jobs.add_job(session, kind, arguments, process_mark()).id
+
+
+def start_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int:
+    """Runs it in a process of its own, which outlives the server."""
+    job_id = add_job(project, kind, arguments)
+    files = JobFiles(project, job_id)
+    try:
+        files.folder.mkdir(exist_ok=True)
+        with files.log.open("wb") as log:
+            process = subprocess.Popen(
+                # -P: a folder called "db" or "training" where the server was started must not be imported.
+                [sys.executable, "-P", "-m", "debrislab.jobs", str(project.folder), str(job_id)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                # Out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority.
+                process_group=0,
+            )
+    except OSError as error:
+        reason = f"The job could not be started: {error}"
+        record_ending(project, job_id, Ending(JobState.FAILED, reason, {}))
+        raise DebrislabError(reason) from error
+
+    def await_exit() -> None:
+        if process.wait():
+            remove_abandoned(project.folder, deep=True)
+        fail_dead_jobs(project)
+
+    threading.Thread(target=await_exit, daemon=True).start()
+    with project.store.write() as session:
+        jobs.get_job(session, job_id).process = process_mark(process.pid)
+    return job_id
+
+
+def record_ending(project: Project, job_id: int, ending: Ending) -> bool:
+    """False if the database can't be written just now."""
+    try:
+        with project.store.write() as session:
+            jobs.end_job(session, job_id, ending.state, ending.reason, **ending.facts)
+    except StoreUnavailable:
+        return False
+    JobFiles(project, job_id).tidy()
+    return True
+
+
+def prelabels_are_missing(project: Project, among: Iterable[Unseen] = (Unseen.QUEUED,)) -> bool:
+    with project.store.read() as session:
+        return any(any_lacks_prelabel(session, which) for which in among)
+
+
+def request_prelabels(project: Project) -> None:
+    """For tiles that have just joined the round. A job that is at it already will take them too."""
+    if prelabels_are_missing(project) and JobKind.RETRAIN not in running_kinds(project):
+        with suppress(DebrislabError):
+            start_job(project, JobKind.PRELABEL, {})
+
+
+def cancel_job(project: Project, job_id: int) -> None:
+    with project.store.write() as session:
+        jobs.get_job(session, job_id).cancel_requested = True
+
+
+def recent_jobs(project: Project, kinds: Collection[JobKind], count: int = 1) -> Sequence[Job]:
+    unrecorded = fail_dead_jobs(project)
+    with project.store.read() as session:
+        latest = jobs.latest_jobs(session, kinds, count)
+    for job in latest:
+        if job.state in LIVE_JOB_STATES and job.id in unrecorded:
+            as_ended(job, unrecorded[job.id])
+    return latest
+
+
+def as_ended(job: Job, ending: Ending) -> Job:
+    """`job` as the database will have it. It must be in no session."""
+    job.state, job.outcome = ending.state, ending.reason
+    jobs.add_facts(job, ending.facts)
+    return job
+
+
+def running_kinds(project: Project) -> set[JobKind]:
+    unrecorded = fail_dead_jobs(project)
+    with project.store.read() as session:
+        return {job.kind for job in jobs.live_jobs(session) if job.id not in unrecorded}
+
+
+def fail_dead_jobs(project: Project) -> dict[int, Ending]:
+    """Returns the endings that can't be recorded yet, as on a full disk, by job id."""
+    with project.store.read() as session:
+        dead = [job.id for job in jobs.live_jobs(session) if _is_dead(project, job)]
+    ends = {job_id: _end_of(JobFiles(project, job_id)) for job_id in dead}
+    return {job_id: end for job_id, end in ends.items() if not record_ending(project, job_id, end)}
+
+
+def _is_dead(project: Project, job: Job) -> bool:
+    may_yet_start = not has_ended(job.process) and time.time() - job.created_at < START_SECONDS
+    return not (job.state is JobState.STARTING and may_yet_start) and not JobFiles(project, job.id).is_locked
+
+
+def _end_of(files: JobFiles) -> Ending:
+    where = f" See jobs/{files.log.name}." if files.log.exists() and files.log.stat().st_size else ""
+    return files.left_ending() or Ending(JobState.FAILED, DIED + where, {})

@@ -1,0 +1,107 @@
+"""What a job of each kind has achieved so far. `job_wording` makes its outcome from that, however it ends.
+
+A fact about the database is written in the transaction that makes it true. One about a file follows the
+file, so a kill in between claims too little, and never too much.
+"""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import BaseModel
+
+from db.schema.vocabulary import JobKind
+from debrislab.backup.writing import WrittenBackup
+from debrislab.ingest.ingesting import IngestResult
+from debrislab.transfer.exporting import ExportResult
+from debrislab.transfer.importing import ImportResult
+
+
+class Facts(BaseModel):
+    finished: bool = False
+    """Its main work reached the end."""
+    problems: list[str] = []
+    """What it had to leave out, each with its cause."""
+
+
+class Prelabelled(Facts):
+    prelabel_model: int | None = None
+    """Set once there is pre-labeling to do. The model can't be deleted meanwhile."""
+    prelabelled: int = 0
+    prelabels_finished: bool = False
+    queue_handed_over: bool = False
+    """To a job that was pre-labeling already."""
+
+
+class Ingested(Prelabelled):
+    result: IngestResult = IngestResult()
+
+
+class Promoted(Prelabelled):
+    imported: int | None = None
+    promoted: int | None = None
+
+
+class Retrained(Prelabelled):
+    can_resume: bool = False
+    trained: int | None = None
+    verdict: str = ""
+    next_round: int | None = None
+    carried_over: int | None = None
+    ranked: bool = False
+    added: int | None = None
+
+
+class Exported(Facts):
+    result: ExportResult | None = None
+
+
+class LabelsImported(Facts):
+    result: ImportResult = ImportResult()
+
+
+class Scored(Facts):
+    tiles: int = 0
+
+
+class Mapped(Facts):
+    event: str = ""
+    took_zones: bool = False
+    mapped_m2: float = 0
+
+
+class BackedUp(Facts):
+    written: WrittenBackup | None = None
+    deleted: int = 0
+
+
+class Checked(Facts):
+    checked: Counter[str] = Counter()
+    found: int = 0
+    notes: list[str] = []
+
+
+class Freed(Facts):
+    model_ids: list[int] = []
+    size: int = 0
+
+
+FACTS: dict[JobKind, type[Facts]] = {
+    JobKind.INGEST: Ingested,
+    JobKind.EXPORT: Exported,
+    JobKind.RETRAIN: Retrained,
+    JobKind.PRELABEL: Prelabelled,
+    JobKind.PROMOTE: Promoted,
+    JobKind.SCORE: Scored,
+    JobKind.IMPORT_MODEL: Promoted,
+    JobKind.FETCH_WEIGHTS: Facts,
+    JobKind.DELETE_MODELS: Freed,
+    JobKind.COMPACT: Freed,
+    JobKind.IMPORT_LABELS: LabelsImported,
+    JobKind.MAP: Mapped,
+    JobKind.BACKUP: BackedUp,
+    JobKind.CHECK: Checked,
+}
+
+
+def read_facts(kind: JobKind, stored: dict[str, Any] | None) -> Facts:
+    return FACTS[kind].model_validate(stored or {})

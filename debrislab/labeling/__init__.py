@@ -1,0 +1,1 @@
+"""An annotator's tasks, answers and guidelines."""

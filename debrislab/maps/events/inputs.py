@@ -1,0 +1,126 @@
+"""What an event's map is made from: its imagery and a lead's zones."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from consensus.errors import DebrislabError
+from db.schema.tables import Event
+from debrislab.counting import counted
+from debrislab.ingest.sources import Ingested, event_sources
+from debrislab.maps.events.stored_tiles import tiles_in_place_of
+from debrislab.maps.products import read_zones
+from debrislab.project.opening import Project
+from debrislab.project.uploads import batch_folder, new_batch
+from imagery.files.atomic import remove_whole, whole_folder
+from imagery.files.disk_space import require_room
+from imagery.files.names import safe_file_name
+from imagery.ingest import Bbox, Source, Url
+from imagery.progress import Progress, silent
+
+ZONE_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
+SHAPEFILE_SUFFIXES = (".shx", ".dbf", ".prj", ".cpg")
+PLAIN_IMAGES = (
+    "This event's images are plain pictures: nothing says where on the ground they lie, so they can't be "
+    "mapped. Add georeferenced imagery, such as GeoTIFFs."
+)
+
+
+@dataclass(frozen=True)
+class EventImagery:
+    sources: list[Source]
+    names: list[str]
+    """Of the files that were ingested, where `sources` may hold their tiles."""
+    notes: list[str]
+    left_out: list[str]
+    """A sentence for each kind of imagery that can't be mapped."""
+    bbox: Bbox | None
+    """Around the areas that were ingested, unless a file was ingested whole or across the antimeridian."""
+
+
+def event_imagery(project: Project, event: Event, progress: Progress = silent) -> EventImagery:
+    ingested = event_sources(project, event.id)
+    placed = [one for one in ingested if one.source.georeferenced]
+    if not placed:
+        raise DebrislabError(PLAIN_IMAGES)
+    faults = {one.source: _fault(one.source) for one in placed}
+    lost = [source for source, fault in faults.items() if fault]
+    tiles, unreadable = tiles_in_place_of(project, event, lost, progress) if lost else ([], 0)
+    sources = [*(source for source, fault in faults.items() if not fault), *tiles]
+    notes = [
+        f"{source.path.name} {faults[source]}, so its tiles in the project were mapped. They lack any strip "
+        "along its edge that covers under half a tile."
+        for source in lost
+    ]
+    left_out = []
+    if unreadable:
+        left_out.append(
+            f"Left out, as missing or damaged in the project: {counted(unreadable, 'tile')}. "
+            "Restore a backup, or add the imagery to the event again."
+        )
+    if plain := len(ingested) - len(placed):
+        left_out.append(f"Left out, with no place on the ground: {counted(plain, 'plain image')}.")
+    names = sorted(source.path.name for source in faults)
+    return EventImagery(sources, names, notes, left_out, _around_areas(placed))
+
+
+def _fault(source: Source) -> str | None:
+    if isinstance(source.path, Url):
+        return "was ingested from a web address, which the web app never fetches"
+    if not source.path.exists():
+        return "is no longer where it was ingested from"
+    return None if source.is_unchanged() else "has changed since it was ingested"
+
+
+def _around_areas(ingested: list[Ingested]) -> Bbox | None:
+    areas = [area for one in ingested for area in one.areas]
+    if not all(one.areas for one in ingested) or any(area.west > area.east for area in areas):
+        return None
+    west, south, east, north = zip(*map(astuple, areas), strict=True)
+    return Bbox(min(west), min(south), max(east), max(north))
+
+
+def _zones_folder(project: Project, event_id: int) -> Path:
+    return project.folder / "zones" / f"event-{event_id}"
+
+
+def _offer_folder(project: Project, offer: str) -> Path:
+    return batch_folder(project.folder / "imports", offer)
+
+
+def _zones_in(folder: Path) -> Path | None:
+    return next((path for path in folder.glob("*") if path.suffix.lower() in ZONE_SUFFIXES), None)
+
+
+def stored_zones(project: Project, event_id: int) -> Path | None:
+    return _zones_in(_zones_folder(project, event_id))
+
+
+def offer_zones(project: Project, files: Mapping[str, bytes]) -> str:
+    """Sets them aside for `take_zones`. A job does that, so that no file can stall the server."""
+    if sum(Path(name).suffix.lower() in ZONE_SUFFIXES for name in files) != 1:
+        raise DebrislabError(
+            "Upload one set of zones: a GeoJSON, a GeoPackage, a zipped Shapefile, or a .shp together with "
+            "its .shx, .dbf and .prj."
+        )
+    require_room(project.folder, sum(map(len, files.values())))
+    with whole_folder(_offer_folder(project, offer := new_batch())) as folder:
+        for name, content in files.items():
+            (folder / f"{safe_file_name(Path(name).stem)}{Path(name).suffix.lower()}").write_bytes(content)
+    return offer
+
+
+def take_zones(project: Project, event_id: int, offer: str, layer: str | None) -> None:
+    """They replace the event's earlier zones only once they have been read."""
+    offered, kept = _offer_folder(project, offer), _zones_folder(project, event_id)
+    if (path := _zones_in(offered)) is None:
+        raise DebrislabError("These zones are no longer in the project. Upload them again.")
+    try:
+        read_zones(path, layer)
+    except DebrislabError as error:
+        remove_whole(offered)
+        earlier = stored_zones(project, event_id)
+        raise DebrislabError(f"{error} The event keeps {earlier.name}." if earlier else str(error)) from error
+    kept.parent.mkdir(exist_ok=True)
+    remove_whole(kept)
+    offered.rename(kept)

@@ -1,0 +1,107 @@
+"""Mapping an event for the Map page: the model's answer, with people's labels wherever there are any."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from db.errors import NotFound
+from db.models.catalogue import get_model
+from debrislab.counting import counted
+from debrislab.jobs.context import JobContext
+from debrislab.jobs.facts import Mapped
+from debrislab.maps.events.inputs import event_imagery, stored_zones, take_zones
+from debrislab.maps.events.labels import HumanLabels
+from debrislab.maps.events.results import EventMap
+from debrislab.maps.products import MapFacts
+from debrislab.maps.raster.blocks import FinishedBlocks
+from debrislab.maps.running.run import MapOptions, make_map
+from debrislab.project.status import project_events
+from imagery.progress import Progress
+from labeling_app.wording.browser import for_browser
+from training.model_card import read_card
+
+SECONDS_BEFORE_ESTIMATE = 3
+
+
+def run_event_map(
+    context: JobContext,
+    event_id: int,
+    model_id: int,
+    by_zone: bool = False,
+    zones_layer: str | None = None,
+    new_zones: str | None = None,
+) -> None:
+    project, progress = context.project, TimeLeft(context.progress)
+    event = next((event for event in project_events(project) if event.id == event_id), None)
+    if event is None:
+        raise NotFound(f"This project has no event {event_id}.")
+    with project.store.read() as session:
+        model_folder = project.folder / get_model(session, model_id).folder
+    if new_zones:
+        take_zones(project, event_id, new_zones, zones_layer)
+        with context.recording(Mapped) as facts:
+            facts.took_zones = True
+    progress("Checking the imagery", 0, 0)
+    imagery = event_imagery(project, event, progress)
+    own_scale = read_card(model_folder).tile_meters
+
+    def with_labels(blocks: FinishedBlocks, facts: MapFacts) -> tuple[FinishedBlocks, MapFacts]:
+        labels, notes = HumanLabels(project, event_id, blocks, progress), [*facts.notes, *imagery.notes]
+        if own_scale is None:
+            notes.append(f"The model records no scale, so it was run on {event.tile_meters:g} m tiles.")
+        told = replace(facts, title=event.name, model=f"model {model_id}", sources=imagery.names, notes=notes)
+        failures = [for_browser(project, failure) for failure in facts.failures]  # They go into the report.
+        return blocks.amended(labels.amend), replace(
+            told, failures=failures, labelled_m2=labels.ground_m2(progress)
+        )
+
+    options = MapOptions(
+        tile_meters=own_scale or event.tile_meters,
+        bbox=imagery.bbox,
+        zones=stored_zones(project, event_id) if by_zone else None,
+        zones_layer=zones_layer,
+        overwrite=True,
+    )
+    made = make_map(
+        model_folder,
+        imagery.sources,
+        EventMap(project, event_id, model_id).folder,
+        options,
+        progress,
+        failures=imagery.left_out,
+        revise=with_labels,
+        epsg=event.epsg,
+    )
+    with context.recording(Mapped) as facts:
+        facts.mapped_m2, facts.problems, facts.finished = made.summary["mapped_m2"], list(made.failures), True
+
+
+class TimeLeft:
+    """A `Progress` that adds the time left to each step's name, from the step's pace so far."""
+
+    def __init__(self, progress: Progress, clock: Callable[[], float] = time.monotonic) -> None:
+        self._progress, self._clock = progress, clock
+        self._step, self._began_with = "", 0
+        self._first_advance: tuple[float, int] | None = None
+
+    def __call__(self, step: str, done: int, total: int) -> None:
+        if step != self._step:
+            self._step, self._began_with, self._first_advance = step, done, None
+        # Timed from the first advance: loading the model, and work resumed, say nothing of the pace.
+        if self._first_advance is None and done > self._began_with:
+            self._first_advance = self._clock(), done
+        since, done_then = self._first_advance or (self._clock(), done)
+        seconds = self._clock() - since
+        if seconds >= SECONDS_BEFORE_ESTIMATE and done > done_then:
+            step = f"{step} ({_in_words(seconds * (total - done) / (done - done_then))} left)"
+        self._progress(step, done, total)
+
+
+def _in_words(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    return (
+        f"about {counted(round(seconds / 60), 'minute')}"
+        if seconds < 5400
+        else f"about {seconds / 3600:.1f} hours"
+    )

@@ -1,0 +1,104 @@
+"""A finished map of an event, as the Map page reads it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from rasterio.windows import Window
+
+from consensus.classes import NO_DATA
+from db.errors import NotFound
+from db.tiles.records import tile_at
+from debrislab.maps.products.views import encode_marks
+from debrislab.maps.products.writing import (
+    OVERVIEW_FILE,
+    POLYGONS_FILE,
+    REPORT_FILE,
+    SUMMARY_FILE,
+    ZONES_FILE,
+)
+from debrislab.maps.raster.blocks import Block, FinishedBlocks, block_path
+from debrislab.maps.raster.debris_raster import RASTER_FILE
+from debrislab.maps.raster.map_folder import finished_blocks
+from debrislab.maps.raster.pasting import paste
+from debrislab.project.opening import Project
+
+DOWNLOADS = {
+    REPORT_FILE: "One page to send or print",
+    RASTER_FILE: "The classes, for a GIS",
+    POLYGONS_FILE: "Polygons and a 50 m grid, for a GIS",
+    ZONES_FILE: "Totals by zone, for a spreadsheet",
+    SUMMARY_FILE: "The figures, for a program",
+}
+COARSE_STEP = 4
+NOT_MADE = "That map has not been made, or has no such part. Make it on the Map page."
+
+
+@dataclass(frozen=True)
+class EventMap:
+    """Each model's map has a folder of its own, so that trying another model loses no finished work."""
+
+    project: Project
+    event_id: int
+    model_id: int
+
+    @property
+    def folder(self) -> Path:
+        return self.project.folder / "maps" / f"event-{self.event_id}" / f"model-{self.model_id}"
+
+    @property
+    def is_begun(self) -> bool:
+        return self.folder.is_dir()
+
+    def summary(self) -> dict[str, Any] | None:
+        """None until the map is whole."""
+        try:
+            summary: dict[str, Any] = json.loads((self.folder / SUMMARY_FILE).read_bytes())
+        except FileNotFoundError:
+            return None
+        return summary
+
+    def downloads(self) -> list[Path]:
+        return [self.folder / name for name in DOWNLOADS if (self.folder / name).is_file()]
+
+    def download(self, name: str) -> Path:
+        if name not in DOWNLOADS:
+            raise NotFound(NOT_MADE)
+        return self._made(self.folder / name)
+
+    def overview(self) -> Path:
+        return self._made(self.folder / OVERVIEW_FILE)
+
+    def blocks(self) -> FinishedBlocks:
+        self._made(self.folder / SUMMARY_FILE)
+        return finished_blocks(self.folder)
+
+    def imagery(self, block: Block) -> Path:
+        return self._made(block_path(self.blocks().folder, block, "webp"))
+
+    def marks(self, block: Block, *, coarse: bool) -> bytes:
+        """From debris.tif, as the blocks themselves lack people's labels."""
+        self.imagery(block)
+        west, _, east, north = self.blocks().grid.bounds(block)
+        with rasterio.open(self._made(self.folder / RASTER_FILE)) as raster:
+            step = raster.res[0]
+            left, top = round((west - raster.bounds.left) / step), round((raster.bounds.top - north) / step)
+            side = round((east - west) / step)
+            window = Window(left, top, side, side).crop(*raster.shape)
+            classes = np.full((side, side), NO_DATA, np.uint8)
+            paste(raster.read(1, window=window), classes, window.col_off - left, window.row_off - top)
+        return encode_marks(classes[::COARSE_STEP, ::COARSE_STEP] if coarse else classes)
+
+    def _made(self, path: Path) -> Path:
+        if not (path.is_file() and (self.folder / SUMMARY_FILE).is_file()):
+            raise NotFound(NOT_MADE)
+        return path
+
+
+def cell_picture(project: Project, event_id: int, column: int, row: int) -> Path:
+    """The tile of that cell, which is sharper than a map's own imagery."""
+    with project.store.read() as session:
+        return project.tile_path(tile_at(session, event_id, column, row).content_hash)

@@ -1,0 +1,98 @@
+"""debris.gpkg, written in batches."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from consensus.classes import DEBRIS_CLASSES
+from consensus.errors import DebrislabError
+from debrislab.maps.products.cells import CELL_METERS, Cells, area_columns
+from debrislab.maps.products.polygons import Polygons, Shapes
+from imagery.files.atomic import scratch_folder
+
+Columns = dict[str, NDArray[Any]]
+
+BATCH_VERTICES = 200_000
+VERSION = "1.2"
+"""The GDAL in many QGIS installations warns of anything newer."""
+CLASS_KEYS = {debris_class.value: debris_class.key for debris_class in DEBRIS_CLASSES}
+
+
+class GeoPackage:
+    def __init__(self, path: Path, crs: str) -> None:
+        self._debris, self._grid = _Layer(path, "debris", crs), _Layer(path, "grid", crs)
+        self.polygons = 0
+
+    def add_polygons(self, polygons: Polygons) -> None:
+        count = len(polygons.shapes)
+        self.polygons += count
+        columns = {
+            "class": np.full(count, polygons.value, np.int32),
+            "density": np.full(count, CLASS_KEYS[polygons.value], object),
+            "area_m2": polygons.m2.round(4),
+        }
+        self._debris.add(polygons.shapes, columns)
+
+    def add_cells(self, cells: Cells) -> None:
+        squares = shapely.box(*(np.c_[cells.places, cells.places + 1] * CELL_METERS).T)
+        self._grid.add(squares, area_columns(cells.m2))
+
+    def flush(self) -> None:
+        self._debris.flush()
+        self._grid.flush()
+
+
+@contextmanager
+def writing_geopackage(path: Path, crs: str) -> Iterator[GeoPackage]:
+    # pyogrio takes a "!" in a folder's name for the end of an archive's name.
+    beside = Path(tempfile.gettempdir(), path.name) if "!" in str(path.absolute()) else path.absolute()
+    with scratch_folder(beside) as scratch:
+        package = GeoPackage(scratch / path.name, crs)
+        yield package
+        package.flush()
+        shutil.move(scratch / path.name, path)
+
+
+class _Layer:
+    def __init__(self, path: Path, name: str, crs: str) -> None:
+        self._path, self._name, self._crs = path, name, crs
+        self._waiting: list[tuple[Shapes, Columns]] = []
+        self._vertices = 0
+
+    def add(self, shapes: Shapes, columns: Columns) -> None:
+        if self._vertices > BATCH_VERTICES:
+            self.flush()
+        # An empty first part still gives the layer its columns.
+        if len(shapes) or not self._waiting:
+            self._waiting.append((shapely.to_wkb(shapes), columns))
+            self._vertices += int(shapely.get_num_coordinates(shapes).sum())
+
+    def flush(self) -> None:
+        import pyogrio  # Only now, as it loads pandas, which would slow the start of the server.
+
+        geometries, parts = zip(*self._waiting, strict=True)
+        try:
+            pyogrio.raw.write(
+                self._path,
+                np.concatenate(geometries),
+                [np.concatenate([part[name] for part in parts]) for name in parts[0]],
+                list(parts[0]),
+                layer=self._name,
+                driver="GPKG",
+                geometry_type="Polygon",
+                crs=self._crs,
+                append=self._path.exists(),
+                dataset_options={"VERSION": VERSION},
+            )
+        except (pyogrio.errors.DataLayerError, pyogrio.errors.DataSourceError) as error:
+            raise DebrislabError(
+                f"{self._path.name} could not be written ({error}). Free some disk space, and map again."
+            ) from error
+        self._waiting, self._vertices = [], 0

@@ -1,0 +1,79 @@
+"""report.html: one page that needs no other file, no network and no script."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from consensus.classes import DEBRIS_CLASSES
+from debrislab.maps.products.cells import CELL_METERS
+from debrislab.maps.products.overview import CLOSE_UP_METERS
+from debrislab.maps.products.worst import CELLS_APART
+
+MOST_LISTED = 30
+M2_PER_ACRE = 4046.8564224
+
+
+def area_text(m2: float) -> str:
+    """
+    >>> area_text(0.3), area_text(12_345.6), area_text(2_500_000)
+    ('0.3 m²', '12,346 m²', '2.50 km²')
+    """
+    if m2 >= 1e6:
+        return f"{m2 / 1e6:,.2f} km²"
+    return f"{m2:.1g} m²" if 0 < m2 < 1 else f"{m2:,.0f} m²"
+
+
+def share_text(share: float) -> str:
+    """
+    >>> share_text(0), share_text(0.00002), share_text(0.0034), share_text(0.256)
+    ('0%', 'under 0.01%', '0.34%', '26%')
+    """
+    if 0 < share < 0.0001:
+        return "under 0.01%"
+    return f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
+
+
+@cache
+def _template() -> jinja2.Template:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "area": area_text,
+        "share": share_text,
+        "count": "{:,}".format,
+        "acres": lambda m2: f"{m2 / M2_PER_ACRE:,.{2 if m2 < 10 * M2_PER_ACRE else 0}f} acres",
+    }
+    return templates.get_template("template.html")
+
+
+def write_report(
+    path: Path, summary: dict[str, Any], overview: dict[str, Any], close_ups: Sequence[dict[str, Any]]
+) -> None:
+    west, _, east, _ = overview["bounds"]
+    page = _template().render(
+        map=summary,
+        overview=overview,
+        close_ups=close_ups,
+        classes=DEBRIS_CLASSES,
+        bar_meters=_round_length((east - west) / 4),
+        cell_meters=CELL_METERS,
+        apart_meters=CELLS_APART * CELL_METERS,
+        close_up_meters=CLOSE_UP_METERS,
+        most_listed=MOST_LISTED,
+    )
+    # A file's name may hold bytes that are no text.
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _round_length(most: float) -> float:
+    power = 10.0 ** math.floor(math.log10(most))
+    return max(factor * power for factor in (1, 2, 5) if factor * power <= most)

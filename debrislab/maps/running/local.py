@@ -1,0 +1,23 @@
+"""Scoring blocks in this process."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from debrislab.maps.raster.assembly import ScoredBlock, score_frame
+from debrislab.maps.raster.blocks import Block
+from debrislab.maps.raster.frames import FrameReader
+from debrislab.maps.raster.planning import Survey
+from debrislab.maps.running.model import MapModel
+
+
+def score_here(model: MapModel, survey: Survey, blocks: Sequence[Block]) -> Generator[ScoredBlock]:
+    """The next block is read meanwhile, so that neither a GPU nor a slow disk waits for the other."""
+    with closing(FrameReader(survey)) as reader, ThreadPoolExecutor(1) as thread:
+        ahead = thread.submit(reader.read, blocks[0])
+        probabilities = model.load()
+        for following in [*blocks[1:], None]:
+            frame = ahead.result()
+            if following:
+                ahead = thread.submit(reader.read, following)
+            yield score_frame(survey.layout, frame, probabilities)

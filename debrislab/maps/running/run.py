@@ -1,0 +1,143 @@
+"""From a model and imagery to a map's folder."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from consensus.errors import DebrislabError
+from debrislab.maps.products import PRODUCT_FILES, SUMMARY_FILE, MapFacts, read_zones, write_products
+from debrislab.maps.products.facts import without_folders
+from debrislab.maps.raster.assembly import Assembly, ScoredBlock
+from debrislab.maps.raster.blocks import Block, FinishedBlocks
+from debrislab.maps.raster.debris_raster import RASTER_FILE, write_debris_raster
+from debrislab.maps.raster.manifest import Manifest
+from debrislab.maps.raster.map_folder import check_out, claimed, publishing
+from debrislab.maps.raster.planning import PlannedBlock, Survey, plan_blocks, survey_of
+from debrislab.maps.running.cluster import score_on
+from debrislab.maps.running.local import score_here
+from debrislab.maps.running.model import MapModel
+from imagery.ingest import Bbox, Location, Source, open_sources
+from imagery.progress import Progress, silent
+from training.backbones.weights import fetch_base_weights
+
+MAPPING = "Mapping tiles"
+
+Revise = Callable[[FinishedBlocks, MapFacts], tuple[FinishedBlocks, MapFacts]]
+"""Changes the model's blocks, and what is said of them, before the map's files are written."""
+
+
+@dataclass(frozen=True)
+class MapOptions:
+    tile_meters: float | None = None
+    """In place of the model's own."""
+    bbox: Bbox | None = None
+    crs: str | None = None
+    zones: Path | None = None
+    zones_layer: str | None = None
+    scheduler: str | None = None
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class MapResult:
+    blocks: FinishedBlocks
+    failures: tuple[str, ...]
+    """One message for each file that is missing from the map, wholly or in part."""
+    summary: dict[str, Any]
+    """As in summary.json."""
+
+
+def make_map(
+    model_folder: Path,
+    imagery: Sequence[Source | Location],
+    out: Path,
+    options: MapOptions = MapOptions(),
+    progress: Progress = silent,
+    *,
+    failures: Sequence[str] = (),
+    revise: Revise | None = None,
+    epsg: int | None = None,
+    warn: Callable[[str], None] = lambda remark: None,
+) -> MapResult:
+    """Scores the blocks that `out` lacks, then writes all of the map's files anew.
+
+    `failures` tell of files that the caller had to leave out. A bad file among `imagery` joins them.
+    `warn` gets the failures and notes that are known before the long work; the result has them all.
+    """
+    model = MapModel.read(model_folder)
+    tile_meters = model.tile_meters(options.tile_meters)
+    check_out(out)
+    zones = read_zones(options.zones, options.zones_layer) if options.zones else None
+    locations = [one for one in imagery if not isinstance(one, Source)]
+    sources, problems = open_sources(
+        locations, crs=options.crs, bbox=options.bbox, tile_meters=tile_meters, progress=progress
+    )
+    sources += [one for one in imagery if isinstance(one, Source)]
+    problems += failures
+    survey = survey_of(
+        sources, tile_meters, problems, most_tile_pixels=model.most_tile_pixels, bbox=options.bbox, epsg=epsg
+    )
+    plan = plan_blocks(survey) if survey else {}
+    if not (survey and plan):
+        raise _nothing_to_map(problems)
+    for remark in (*model.notes(tile_meters), *problems):
+        warn(remark)
+    with claimed(out, Manifest.of(survey, plan, model.fingerprint), overwrite=options.overwrite) as blocks:
+        assembly = Assembly(blocks, plan)
+        if to_score := assembly.to_score():
+            if options.scheduler is None:
+                fetch_base_weights(model.card.base_weights, progress)
+            with _scoring(model, survey, to_score, options.scheduler) as scores:
+                _assemble(assembly, scores, plan, progress)
+        problems += assembly.damage()
+        if not list(blocks):
+            raise _nothing_to_map(problems)
+        facts = MapFacts(
+            title=out.resolve().name,
+            model=model.folder.name,
+            scores=model.scores,
+            sources=sorted(source.path.name for source in survey.sources),
+            failures=without_folders(
+                problems, [one.path if isinstance(one, Source) else one for one in imagery]
+            ),
+            notes=model.notes(tile_meters),
+        )
+        if revise:
+            blocks, facts = revise(blocks, facts)
+        with publishing(out, (RASTER_FILE, *PRODUCT_FILES), last=SUMMARY_FILE) as staging:
+            write_debris_raster(blocks, staging / RASTER_FILE, progress)
+            summary = write_products(blocks, staging, facts, zones, progress)
+    return MapResult(blocks, tuple(problems), summary)
+
+
+def _nothing_to_map(problems: Sequence[str]) -> DebrislabError:
+    reasons = problems or ["The imagery holds only no-data here. Check the files, and any --bbox."]
+    return DebrislabError("\n".join(["Nothing could be mapped.", *reasons]))
+
+
+def _scoring(
+    model: MapModel, survey: Survey, blocks: Sequence[Block], scheduler: str | None
+) -> AbstractContextManager[Iterator[ScoredBlock | None]]:
+    if scheduler is None:
+        return closing(score_here(model, survey, blocks))
+    return closing(score_on(scheduler, model, survey, blocks))
+
+
+def _assemble(
+    assembly: Assembly,
+    scores: Iterator[ScoredBlock | None],
+    plan: Mapping[Block, PlannedBlock],
+    progress: Progress,
+) -> None:
+    total = sum(planned.tiles for planned in plan.values())
+    done = total - sum(plan[block].tiles for block in assembly.to_score())
+    progress(MAPPING, done, total)
+    for scored in scores:
+        if scored is None:
+            progress("Waiting for a Dask worker to join", done, total)
+        else:
+            assembly.add(scored)
+            done += plan[scored.block].tiles
+            progress(MAPPING, done, total)

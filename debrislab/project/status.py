@@ -1,0 +1,100 @@
+"""Where the project stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from db.models.catalogue import current_model, list_models
+from db.people.accounts import count_active, count_team
+from db.schema.tables import Event, Model
+from db.schema.vocabulary import UNFINISHED, Split, TileState
+from db.statistics.counts import MapSquare, TileCount, count_by_round, count_tiles, map_squares
+from db.tiles.events import list_events
+from db.tiles.rounds import open_round_id
+from debrislab.project.opening import Project
+
+MAP_SQUARES = 2500
+
+
+@dataclass(frozen=True)
+class Status:
+    groups: list[TileCount]
+    round: int
+    team: int
+    """Those who label here, or have been invited to."""
+    active_people: int
+    annotators_per_tile: int
+    model: Model | None
+
+    def count(self, **wanted: object) -> int:
+        """Tiles whose `TileCount` fields have the wanted values."""
+        return sum(
+            group.tiles
+            for group in self.groups
+            if all(getattr(group, field) == value for field, value in wanted.items())
+        )
+
+    @property
+    def unfinished(self) -> int:
+        return sum(self.count(state=state) for state in UNFINISHED)
+
+    @property
+    def is_short_of_people(self) -> bool:
+        """Never with one person a tile, as a lead can do that alone."""
+        return max(self.team, 1) < self.annotators_per_tile
+
+    @property
+    def staffing_warning(self) -> str | None:
+        if not self.unfinished or not self.is_short_of_people:
+            return None
+        return (
+            f"Each tile needs {self.annotators_per_tile} people, and the team has {self.team}. Invite more, "
+            "lower the number in Settings, or finish tiles with the answers they have."
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "tiles": self.count(),
+            **{state.value: self.count(state=state) for state in TileState},
+            "positive": self.count(state=TileState.COMPLETE, positive=True),
+            "flagged": self.count(flagged=True),
+            "splits": {split.value: self.count(split=split) for split in Split},
+            "events": {event: self.count(event=event) for event in sorted({g.event for g in self.groups})},
+            "round": self.round,
+            "round_tiles": self.count(round=self.round),
+            "annotators_per_tile": self.annotators_per_tile,
+            "active_people": self.active_people,
+            "model": self.model and self.model.folder,
+        }
+
+
+def project_status(project: Project) -> Status:
+    with project.store.read() as session:
+        return Status(
+            count_tiles(session),
+            open_round_id(session),
+            count_team(session),
+            count_active(session),
+            project.settings.labeling.annotators_per_tile,
+            current_model(session),
+        )
+
+
+def tiles_by_round(project: Project, first_round: int = 1) -> list[tuple[int, TileState, int]]:
+    with project.store.read() as session:
+        return count_by_round(session, first_round)
+
+
+def project_events(project: Project) -> Sequence[Event]:
+    with project.store.read() as session:
+        return list_events(session)
+
+
+def project_models(project: Project) -> Sequence[Model]:
+    with project.store.read() as session:
+        return list_models(session)
+
+
+def event_map(project: Project, event: Event) -> list[MapSquare]:
+    with project.store.read() as session:
+        return map_squares(session, event.id, MAP_SQUARES)

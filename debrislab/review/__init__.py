@@ -1,0 +1,1 @@
+"""Merging masks, and what a lead decides about them."""

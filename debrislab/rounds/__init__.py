@@ -1,0 +1,1 @@
+"""Choosing tiles, retraining, and pre-labeling."""

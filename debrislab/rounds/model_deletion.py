@@ -1,0 +1,67 @@
+"""What deleting some models would take with it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from consensus.errors import DebrislabError
+from db.engines.store import Session
+from db.jobs import models_in_use
+from db.models.catalogue import get_model
+from db.schema.tables import Model
+from debrislab.counting import in_bytes, named_models
+from debrislab.jobs.control import fail_dead_jobs
+from debrislab.project.opening import Project
+from debrislab.project.status import project_events
+from debrislab.rounds.model_files import bytes_in
+from debrislab.rounds.unneeded_files import folders_of, map_folders, unlinked_pictures
+
+
+@dataclass(frozen=True)
+class Deletion:
+    models: Sequence[Model]
+    maps: dict[tuple[int, int], str]
+    """The event's name, by the ids of model and event."""
+    size: int
+
+    def job_arguments(self) -> dict[str, Any]:
+        return {"model_ids": [model.id for model in self.models], "maps": [list(ids) for ids in self.maps]}
+
+    def in_words(self) -> list[str]:
+        names = named_models([model.id for model in self.models])
+        return [
+            f"Deleting {names} frees {in_bytes(self.size)}. Training sets go with their models.",
+            *(
+                f"The map of {event} by model {model_id} goes too. No backup holds it: download it first."
+                for (model_id, _), event in self.maps.items()
+            ),
+            *(
+                f"Model {model.id} is an imported one, so later retrains can no longer start from it."
+                for model in self.models
+                if model.imported
+            ),
+            "Every label stays. This can't be undone, but by restoring an earlier backup.",
+        ]
+
+
+def plan_deletion(project: Project, model_ids: Collection[int]) -> Deletion:
+    fail_dead_jobs(project)
+    with project.store.read() as session:
+        models = deletable(session, model_ids)
+    events, folders = {event.id: event.name for event in project_events(project)}, folders_of(project, models)
+    maps = {(model.id, key): events[key] for model in models for key in map_folders(project, model.id)}
+    return Deletion(models, maps, sum(map(bytes_in, [*folders, *unlinked_pictures(project, folders)])))
+
+
+def deletable(session: Session, model_ids: Collection[int]) -> list[Model]:
+    """Refuses all if one is not."""
+    models, in_use = (
+        [get_model(session, model_id) for model_id in sorted(set(model_ids))],
+        models_in_use(session),
+    )
+    for model in models:
+        if model.is_current:
+            raise DebrislabError(f"Model {model.id} pre-labels now. To delete it, promote another first.")
+        if model.id in in_use:
+            raise DebrislabError(f"A job is using model {model.id}. Wait for it, or cancel it.")
+    return models

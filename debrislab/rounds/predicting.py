@@ -1,0 +1,44 @@
+"""Running one of the project's models over its tiles."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from consensus.classes import NO_DEBRIS, Mask, with_no_data
+from db.schema.tables import Model, Tile
+from debrislab.jobs.context import JobContext
+from training.backbones.weights import fetch_base_weights
+from training.model_card import read_card
+from training.scoring.predict import Predictor
+
+SURE = 0.9
+"""The chance of debris, or of none, from which a model counts as confident."""
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, cache_folder: Path) -> Predictor:
+    return Predictor(folder, cache_folder)
+
+
+def predictor_of(context: JobContext, model: Model) -> Predictor:
+    folder = context.project.folder / model.folder
+    fetch_base_weights(read_card(folder).base_weights, context.progress)
+    return _loaded(folder, context.project.cache_folder)
+
+
+def predict(
+    context: JobContext, model: Model, tiles: Sequence[Tile], step: str, before: int = 0, total: int = 0
+) -> Iterator[tuple[Tile, Mask, Mask]]:
+    """Each tile, the model's mask, and that mask with no-data wherever the model is unsure.
+
+    `before` and `total` place the tiles in a longer step.
+    """
+    if not tiles:
+        return
+    answers = predictor_of(context, model).probabilities(map(context.project.picture, tiles))
+    for done, (tile, chances) in enumerate(zip(tiles, answers, strict=True)):
+        context.progress(step, before + done, total or len(tiles))
+        mask = with_no_data(chances.argmax(axis=0).astype(np.uint8), context.project.picture(tile).valid)
+        yield tile, mask, with_no_data(mask, np.abs(chances[NO_DEBRIS] - 0.5) >= SURE - 0.5)

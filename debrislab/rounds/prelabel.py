@@ -1,0 +1,88 @@
+"""The current model pre-labels tiles."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from db import jobs
+from db.history.sweeps import catch_up
+from db.models import catalogue
+from db.models.predictions import Unseen, count_lacking_prelabel, store_prediction, tiles_lacking_prelabel
+from db.review.tile_state import refresh_if_stale
+from db.schema.vocabulary import JobKind
+from debrislab.jobs.context import JobContext
+from debrislab.jobs.control import fail_dead_jobs
+from debrislab.jobs.facts import Prelabelled, Promoted
+from debrislab.rounds.predicting import predict, predictor_of
+
+BATCH_TILES = 100
+STEPS = {
+    Unseen.QUEUED: "Pre-labeling the round",
+    Unseen.RANKED: "Pre-labeling tiles for later",
+    Unseen.LABELLED: "Comparing the model with the labels",
+}
+
+
+def prelabel(context: JobContext, wanted: Sequence[Unseen] = tuple(Unseen)) -> None:
+    """Until none is left. Each batch is the most pressing of its moment, as tiles join and models change."""
+    done = Counter[Unseen]()
+    while any(_prelabel_batch(context, which, BATCH_TILES, done) for which in wanted):
+        pass
+    with context.recording(Prelabelled) as facts:
+        facts.prelabels_finished = True
+
+
+def prelabel_head_of_queue(context: JobContext, most: int) -> None:
+    done = Counter[Unseen]()
+    while (left := most - done.total()) and _prelabel_batch(context, Unseen.QUEUED, left, done, most):
+        pass
+
+
+def _prelabel_batch(
+    context: JobContext, which: Unseen, size: int, done: Counter[Unseen], most: int | None = None
+) -> bool:
+    """False if there was nothing to do."""
+    store = context.project.store
+    with store.read() as session:
+        model, left = catalogue.current_model(session), count_lacking_prelabel(session, which)
+        tiles = tiles_lacking_prelabel(session, which, min(size, BATCH_TILES))
+    if not (model and tiles):
+        return False
+    handed_over = which is Unseen.QUEUED and _another_is_at_it(context)
+    with context.recording(Prelabelled) as facts:
+        facts.prelabel_model = model.id
+        facts.queue_handed_over |= handed_over
+    if handed_over:
+        return False
+    total = min(done[which] + left, most or done[which] + left)
+    for tile, mask, sure in predict(context, model, tiles, STEPS[which], done[which], total):
+        with store.write_politely() as session, context.recording(Prelabelled, session) as facts:
+            store_prediction(session, tile, model.id, mask, sure)
+            refresh_if_stale(session, tile.id)
+            facts.prelabelled += 1
+    done[which] += len(tiles)
+    catch_up(store)
+    return True
+
+
+def _another_is_at_it(context: JobContext) -> bool:
+    """A job that does nothing else. Side by side, the two would do each tile twice."""
+    fail_dead_jobs(context.project)
+    with context.project.store.read() as session:
+        live = jobs.live_jobs(session)
+    return any(job.kind is JobKind.PRELABEL and job.id != context.job_id for job in live)
+
+
+def run_prelabel(context: JobContext, everything: bool = False) -> None:
+    prelabel(context, list(Unseen) if everything else [Unseen.QUEUED])
+
+
+def run_promotion(context: JobContext, model_id: int) -> None:
+    with context.project.store.read() as session:
+        model = catalogue.get_model(session, model_id)
+    predictor_of(context, model)  # One that can't be loaded must not replace one that works.
+    context.progress(f"Promoting model {model_id}", 0, 0)
+    with context.project.store.write() as session, context.recording(Promoted, session) as facts:
+        catalogue.promote(session, model_id)
+        facts.promoted = facts.prelabel_model = model_id
+    catch_up(context.project.store)
+    prelabel(context)

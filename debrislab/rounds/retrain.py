@@ -1,0 +1,130 @@
+"""The end of a round: freeze a dataset, train, score, then choose and pre-label the next round."""
+
+from pathlib import Path
+
+from consensus.errors import DebrislabError
+from db.history.sweeps import catch_up
+from db.models import catalogue
+from db.schema.tables import Model
+from db.schema.vocabulary import TileState
+from db.tiles import rounds
+from debrislab.backup.checksums import record_checksums
+from debrislab.counting import counted
+from debrislab.jobs.context import JobContext
+from debrislab.jobs.facts import Retrained
+from debrislab.project.status import project_models, project_status
+from debrislab.rounds.choosing import fill_round
+from debrislab.rounds.model_files import DATASETS, MODELS
+from debrislab.rounds.prelabel import prelabel, prelabel_head_of_queue
+from debrislab.rounds.promotion import judge
+from debrislab.rounds.ranking import rank_pool
+from debrislab.rounds.scoring import score_on_val
+from debrislab.rounds.training_run import TrainingRun
+from debrislab.rounds.training_sets import freeze_training_set
+from debrislab.rounds.unneeded_files import remove_unneeded
+from imagery.dataset import read_dataset
+from imagery.dataset.links import LINKS
+from imagery.files.atomic import remove_whole
+from training.backbones.weights import fetch_weights
+from training.fitting.train import train_model
+
+
+def run_retrain(context: JobContext, resume: bool = False) -> None:
+    """`resume` goes on with the dataset of a run that was stopped, instead of freezing today's."""
+    project = context.project
+    fetch_weights(project.settings.training.backbone, progress=context.progress)
+    status = project_status(project)
+    held = status.count(state=TileState.HELD, positive=True)
+    context.say(f"Still held for a lead, and so not trained on: {counted(held, 'positive tile')}.")
+
+    model = _train(context, status.round, resume)
+    val_dice, *rival = score_on_val(context, [model, *filter(None, [status.model])])
+    minimum = project.settings.rounds.first_model_min_dice
+    verdict = judge(val_dice, rival[0] if rival else None, is_first=not rival, first_model_min_dice=minimum)
+    context.progress("Ending the round", 0, 0)  # The last moment at which Cancel leaves it open.
+    with project.store.write() as session, context.recording(Retrained, session) as facts:
+        stored = catalogue.get_model(session, model.id)
+        stored.val_dice, stored.verdict = val_dice, verdict.reason
+        if verdict.promote:
+            catalogue.promote(session, model.id)
+        current = catalogue.current_model(session)
+        facts.verdict, facts.prelabel_model = verdict.reason, current.id if current else None
+        facts.next_round = next_round = rounds.start_next_round(session)
+    catch_up(project.store)
+    carried_over, ranked = project_status(project).count(round=next_round), False
+
+    try:
+        # People go on with the tiles carried over. However many those are, the new ones come soon.
+        prelabel_head_of_queue(context, project.settings.rounds.tiles)
+        # Promoted or not: a model too rough to paint from still finds debris far better than chance.
+        rank_pool(context, model)
+        ranked = True
+    finally:
+        added = fill_round(project, is_new=True)
+        with context.recording(Retrained) as facts:
+            facts.carried_over, facts.ranked, facts.added = carried_over, ranked, added
+    prelabel(context)  # Also what top-ups add meanwhile: they start no job of their own during a retrain.
+
+
+def _train(context: JobContext, round_id: int, resume: bool) -> Model:
+    project, settings = context.project, context.project.settings.training
+    run, name = TrainingRun(project), f"round-{round_id:03d}-job-{context.job_id}"
+    if resume and not run.can_resume:
+        raise DebrislabError("No retrain was stopped midway, so there is none to resume. Start a new one.")
+    folder, dataset = project.folder / MODELS / name, project.folder / DATASETS / name
+    if not resume:
+        remove_whole(run.dataset)
+    remove_unneeded(project)
+    try:
+        if not resume:
+            context.say(freeze_training_set(project, run.dataset, context.progress).summary())
+        with context.recording(Retrained) as facts:
+            facts.can_resume = True
+        card = train_model(
+            run.dataset,
+            folder,
+            settings,
+            cache_dir=project.cache_folder,
+            progress=context.progress,
+            work_dir=run.work,
+            start_from=_imported_start(context),
+        )
+    except DebrislabError:
+        run.discard()  # Resumed, it would only be refused again.
+        with context.recording(Retrained) as facts:
+            facts.can_resume = False
+        remove_unneeded(project)
+        raise
+    for note in card.notes:
+        context.say(note)
+
+    record_checksums(folder)
+    record_checksums(run.dataset)
+    dataset.parent.mkdir(exist_ok=True)
+    with context.recording(Retrained) as facts:
+        facts.can_resume = False
+    run.dataset.rename(dataset)
+    run.discard()
+    model = Model(
+        round_id=round_id,
+        folder=project.stored_path(folder),
+        dataset_folder=f"{DATASETS}/{name}",
+        shares_pictures=(dataset / LINKS).exists(),  # Not if an older debrislab began the run.
+        dataset_hash=read_dataset(dataset).content_hash,
+        backbone=settings.backbone,
+        val_dice=card.val_dice,
+        verdict="not promoted, as the retrain stopped before it was scored.",
+    )
+    with project.store.write() as session, context.recording(Retrained, session) as facts:
+        catalogue.add_model(session, model)
+        facts.trained = model.id
+    return model
+
+
+def _imported_start(context: JobContext) -> Path | None:
+    """The newest imported model of the project's backbone, if there is one."""
+    project = context.project
+    for model in project_models(project):
+        if model.imported and model.backbone == project.settings.training.backbone:
+            return project.folder / model.folder
+    return None

@@ -1,0 +1,39 @@
+"""Scoring models on the very same val tiles."""
+
+from collections.abc import Sequence
+
+from consensus.classes import HIGH, LOW
+from consensus.scores import dice
+from db.models import catalogue
+from db.models.predictions import store_prediction, val_tiles_unseen_by
+from db.schema.tables import Model
+from debrislab.jobs.context import JobContext
+from debrislab.jobs.facts import Scored
+from debrislab.rounds.model_comparison import compare_models
+from debrislab.rounds.predicting import predict
+
+
+def score_on_val(context: JobContext, contenders: Sequence[Model]) -> list[float | None]:
+    """Pooled Dice of any debris: None where val holds none, as it then says nothing of finding debris.
+
+    Each tile's answer is kept, for the Models page.
+    """
+    store = context.project.store
+    with store.read() as session:
+        unseen = [val_tiles_unseen_by(session, model.id) for model in contenders]
+    for model, tiles in zip(contenders, unseen, strict=True):
+        for tile, mask, sure in predict(context, model, tiles, f"Scoring model {model.id} on val"):
+            with store.write() as session:
+                store_prediction(session, tile, model.id, mask, sure)
+    comparison = compare_models(context.project, [model.id for model in contenders])
+    pooled = map(comparison.pooled, range(len(contenders)))
+    return [dice(counts) if counts[[LOW, HIGH]].any() else None for counts in pooled]
+
+
+def run_scoring(context: JobContext, model_ids: list[int]) -> None:
+    with context.project.store.read() as session:
+        contenders = [catalogue.get_model(session, model_id) for model_id in model_ids]
+    score_on_val(context, contenders)
+    tiles = len(compare_models(context.project, model_ids).counts)
+    with context.recording(Scored) as facts:
+        facts.tiles, facts.finished = tiles, True

@@ -1,0 +1,13 @@
+"""Downloads ahead of their use. Models can be compared, promoted and deleted meanwhile."""
+
+from debrislab.jobs.context import JobContext
+from debrislab.jobs.facts import Facts
+from training.backbones.weights import fetch_published, fetch_weights
+
+
+def run_fetch(context: JobContext, backbone: str, published: bool = False) -> None:
+    fetch_weights(backbone, progress=context.progress)
+    if published:
+        fetch_published(context.progress)
+    with context.recording(Facts) as facts:
+        facts.finished = True

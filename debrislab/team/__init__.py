@@ -1,0 +1,1 @@
+"""People: letting them in, and how they work."""

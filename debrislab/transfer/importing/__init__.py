@@ -1,0 +1,45 @@
+"""Taking in labels made elsewhere (docs/labels.md).
+
+All is read before any mask is stored, so that a dry run and an import find the same faults.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from db.history.steps import Journal
+from db.schema.vocabulary import StepKind
+from debrislab.project.opening import Project
+from debrislab.transfer.importing.gathering import Gatherer
+from debrislab.transfer.importing.options import ImportOptions
+from debrislab.transfer.importing.result import ImportResult, Keep
+from debrislab.transfer.importing.storing import take_in
+from imagery.label_formats.files import label_files
+from imagery.label_formats.spool import open_spool
+from imagery.progress import Progress, silent
+
+__all__ = ["ImportOptions", "ImportResult", "import_labels"]
+
+MOST_NAMED = 3
+
+
+def import_labels(
+    project: Project,
+    paths: Sequence[Path],
+    options: ImportOptions,
+    progress: Progress = silent,
+    lead_id: int | None = None,
+    keep: Keep = lambda session, result: None,
+) -> ImportResult:
+    """A bad label is named among the result's problems, and the rest go in."""
+    options = options.checked()
+    result = ImportResult(options.dry_run)
+    journal = Journal(
+        StepKind.IMPORT, lead_id, files=[path.name for path in paths[:MOST_NAMED]], count=len(paths)
+    )
+    with open_spool() as spool:
+        with label_files(paths) as files:
+            gathered = Gatherer(project, options, spool, result, keep).gather(files, progress)
+        for done, of_tile in enumerate(gathered):
+            progress("Comparing masks" if options.dry_run else "Storing masks", done, len(gathered))
+            take_in(project, of_tile, options, result, journal, keep)
+    return result

@@ -1,0 +1,181 @@
+"""Reading every label, and sorting the masks by tile. They wait on disk until all are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from consensus.classes import Mask, is_debris
+from consensus.errors import DebrislabError
+from db.engines.store import Session, StoreUnavailable
+from db.people.accounts import find_user
+from db.queue.annotations import mask_digest
+from db.schema.names import clean_name, name_key
+from db.schema.tables import Tile
+from db.schema.vocabulary import Split
+from debrislab.project.opening import Project
+from debrislab.transfer.importing.matching import NoSuchTile, TileFinder
+from debrislab.transfer.importing.new_tiles import add_tile
+from debrislab.transfer.importing.options import ImportOptions
+from debrislab.transfer.importing.result import ImportResult, Keep, Unknown
+from imagery.label_formats import limits
+from imagery.label_formats.files import LabelFile
+from imagery.label_formats.interface import Label, NewImage, Place, Reading
+from imagery.label_formats.legend import Legend, UnknownClasses
+from imagery.label_formats.spool import Spool
+from imagery.progress import Progress
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """One mask for one tile."""
+
+    source: str
+    person: str
+    is_answer: bool
+    is_final: bool
+    has_debris: bool
+    digest: str
+
+
+@dataclass(slots=True)
+class TileArrivals:
+    tile_id: int
+    content_hash: str
+    spool: Spool
+    arrivals: list[Arrival] = field(default_factory=list)
+    lost_a_label: bool = False
+
+    def mask(self, arrival: Arrival, tile: Tile) -> Mask:
+        pixels = next(self.spool.get((self.tile_id, arrival.digest)))
+        return np.frombuffer(pixels, np.uint8).reshape(tile.height, tile.width)
+
+
+class Gatherer:
+    def __init__(
+        self, project: Project, options: ImportOptions, spool: Spool, result: ImportResult, keep: Keep
+    ) -> None:
+        self._keep_result = keep
+        self._project, self._options, self._spool, self._result = project, options, spool, result
+        self._renamed = {name_key(theirs): ours for theirs, ours in options.people.items()}
+        self._people: dict[str, str] = {}
+        self._tiles: dict[int, TileArrivals] = {}
+
+    def gather(self, files: Sequence[LabelFile], progress: Progress) -> list[TileArrivals]:
+        options, result, legend = self._options, self._result, Legend(self._options.classes)
+        with self._project.store.read() as session:
+            finder = TileFinder(self._project, session, options.event)
+            events = [event.name for event in finder.events]
+            reading = Reading(
+                files, legend, options.class_field, events, finder.places, result.faults, result.notes
+            )
+            count = 0
+            for count, label in enumerate(options.importer.read(reading), start=1):
+                progress("Reading labels", count - 1, 0)
+                self._try(label, finder, session)
+        if not count and not result.faults:
+            result.faults.append("No labels were found in these files. Check the path and the format.")
+        self._check_renames()
+        result.classes = legend.met
+        return [of_tile for of_tile in self._tiles.values() if of_tile.arrivals]
+
+    def _try(self, label: Label, finder: TileFinder, session: Session) -> None:
+        try:
+            self._take(label, finder, session)
+        except UnknownClasses as error:
+            for name in error.names:
+                self._result.unknown.setdefault(name, Unknown(label.source)).count += 1
+        except StoreUnavailable:
+            raise
+        except DebrislabError as error:
+            self._result.faults.append(f"{label.source}: {error}")
+
+    def _take(self, label: Label, finder: TileFinder, session: Session) -> None:
+        notes = self._result.notes
+        if not label.is_answer and not self._options.as_consensus:
+            notes["Merged masks, left out as they are not taken as final (--as-consensus)"] += 1
+            return
+        person = self._person(label, session)
+        try:
+            match = finder.match(label.target)
+        except NoSuchTile:
+            if label.image is None or isinstance(label.target, Place):
+                raise
+            if self._options.dry_run:
+                self._foresee(label, label.image, person)
+                return
+            match = finder.whole(add_tile(self._project, label.target[0], label.image))
+            notes[_new_tiles(label.image)] += 1
+            self._result.events.add(label.image.event)
+            with self._project.store.write() as writing:
+                self._keep_result(writing, self._result)
+        try:
+            drawn = label.draw(match.valid)
+        except DebrislabError:
+            for tile in match.tiles:
+                self._arrivals_at(tile).lost_a_label = True
+            raise
+        if drawn is None:
+            return
+        for tile, mask in match.share_out(drawn):
+            if label.image and label.image.is_test and tile.split is not Split.TEST:
+                notes["The paper's test tiles that were ingested before, and are not test tiles here"] += 1
+            self._keep(tile, mask, label, person)
+
+    def _foresee(self, label: Label, image: NewImage, person: str) -> None:
+        """Counts a mask whose tile a dry run cannot add."""
+        self._result.notes[_new_tiles(image)] += 1
+        if (mask := label.draw(image.picture.valid)) is not None:
+            self._result.count(person, bool(is_debris(mask).any()))
+            self._result.finals += 1
+
+    def _arrivals_at(self, tile: Tile) -> TileArrivals:
+        return self._tiles.setdefault(tile.id, TileArrivals(tile.id, tile.content_hash, self._spool))
+
+    def _keep(self, tile: Tile, mask: Mask, label: Label, person: str) -> None:
+        of_tile = self._arrivals_at(tile)
+        if len(of_tile.arrivals) >= limits.MAX_LABELS:
+            raise DebrislabError(f"Tile {tile.name} has {limits.MAX_LABELS} labels already, the limit.")
+        digest, has_debris = mask_digest(mask), bool(is_debris(mask).any())
+        if all(earlier.digest != digest for earlier in of_tile.arrivals):
+            self._spool.add((tile.id, digest), mask.tobytes())
+        of_tile.arrivals.append(
+            Arrival(label.source, person, label.is_answer, label.is_final, has_debris, digest)
+        )
+
+    def _person(self, label: Label, session: Session) -> str:
+        """Spelled as the project spells them, or else as at their first label."""
+        if label.person is not None:
+            name = self._renamed.get(name_key(label.person)) or clean_name(label.person, "person")
+            self._result.named_people[label.person] = None
+        elif self._options.annotator is not None:
+            name = self._options.annotator
+        elif not label.is_answer:
+            name = self._options.importer.title
+        else:
+            raise DebrislabError("It does not say who made it. Name the annotator (--annotator).")
+        if name_key(name) not in self._people:
+            user = find_user(session, name)
+            self._people[name_key(name)] = user.name if user else name
+            if user is None:
+                self._result.new_people.add(name)
+        return self._people[name_key(name)]
+
+    def _check_renames(self) -> None:
+        """A slip here would store someone's work under a second name, where it would count twice."""
+        named = self._result.named_people
+        for theirs in self._options.people:
+            if name_key(theirs) not in map(name_key, named):
+                raise DebrislabError(
+                    f"Nobody in these files is called {theirs!r}, so nothing was imported. "
+                    f"They name: {', '.join(named) or 'nobody'}."
+                )
+        annotator = self._options.annotator
+        if named and annotator and name_key(annotator) not in self._people:
+            self._result.notes["People that the files name, in place of --annotator (see --person)"] += len(
+                named
+            )
+
+
+def _new_tiles(image: NewImage) -> str:
+    return f"New {'test ' if image.is_test else ''}tiles of {image.event}"

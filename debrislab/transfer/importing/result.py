@@ -1,0 +1,96 @@
+"""What an import did, or would do, in numbers and in words."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from db.engines.store import Session
+from debrislab.counting import counted
+from imagery.label_formats.legend import CLASS_NAMES, MEANINGS, WHITE
+
+MOST_LISTED = 20
+
+
+@dataclass
+class Unknown:
+    first_source: str
+    count: int = 0
+
+
+@dataclass
+class ImportResult:
+    is_dry_run: bool = False
+    step: int | None = None
+    """In the history, if it changed anything."""
+    events: set[str] = field(default_factory=set)
+    """Those whose tiles it changed."""
+    imported: int = 0
+    unchanged: int = 0
+    finals: int = 0
+    overruled: int = 0
+    faults: list[str] = field(default_factory=list)
+    unknown: dict[str, Unknown] = field(default_factory=dict)
+    """The names, colours and values that stand for no class."""
+    classes: dict[str, int | None] = field(default_factory=dict)
+    named_people: dict[str, None] = field(default_factory=dict)
+    """As the files call them."""
+    by_person: Counter[str] = field(default_factory=Counter)
+    new_people: set[str] = field(default_factory=set)
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def count(self, person: str, has_debris: bool) -> None:
+        self.imported += 1
+        self.by_person[person] += 1
+        self.notes["Without debris"] += not has_debris
+
+    @property
+    def problems(self) -> list[str]:
+        unknown = [_ask_about(name, unknown) for name, unknown in self.unknown.items()]
+        return [*unknown, *dict.fromkeys(self.faults)]
+
+    def summary(self) -> str:
+        verb = "Dry run: nothing was changed. Would import" if self.is_dry_run else "Imported"
+        counts = {
+            "Taken as final": self.finals,
+            "Already in the project, and left as they are": self.unchanged,
+            "Not taken as final, as a lead has decided the tile": self.overruled,
+            **self.notes,
+        }
+        people = [
+            f"{name} {count:,}{' (new here)' if name in self.new_people else ''}"
+            for name, count in sorted(self.by_person.items())
+        ]
+        classes = [
+            f"{name} as {meaning}"
+            for name, value in sorted(self.classes.items())
+            if name != (meaning := "not drawn" if value is None else CLASS_NAMES[value])
+        ]
+        return "\n".join(
+            [
+                f"{verb} {counted(self.imported, 'mask')}.",
+                *([f"By: {_listed(people)}."] if people else []),
+                *([f"Read {_listed(classes)}."] if classes else []),
+                *(f"{what}: {count:,}." for what, count in counts.items() if count),
+            ]
+        )
+
+    def first_problems(self, most: int) -> list[str]:
+        problems = self.problems
+        return problems[:most] + ([f"And {len(problems) - most:,} more."] if len(problems) > most else [])
+
+
+Keep = Callable[[Session, ImportResult], None]
+"""Gets the result so far, in the transaction that makes it true."""
+
+
+def _listed(items: Iterable[str]) -> str:
+    shown = list(islice(items, MOST_LISTED + 1))
+    return ", ".join(shown[:MOST_LISTED]) + (" and more" if len(shown) > MOST_LISTED else "")
+
+
+def _ask_about(name: str, unknown: Unknown) -> str:
+    where = f"Left out {counted(unknown.count, 'mask')}, such as {unknown.first_source},"
+    if name == WHITE:
+        return f"{where} in which nothing says what white (255) is. Map it: --white-is low, high or no-data."
+    return f"{where} with the unknown class {name!r}. Map it (--map) to one of: {', '.join(MEANINGS)}."

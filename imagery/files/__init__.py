@@ -1,0 +1,1 @@
+"""File plumbing, which knows nothing of imagery."""

@@ -1,0 +1,1 @@
+"""The library's results in words, for commands and pages."""

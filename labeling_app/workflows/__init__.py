@@ -1,1 +1,0 @@
-"""Use cases, shared by the pages and the commands. None loads torch."""

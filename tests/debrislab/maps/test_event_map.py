@@ -1,0 +1,140 @@
+import io
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import rasterio
+import shapely
+from PIL import Image
+
+from consensus.classes import NO_DATA
+from consensus.errors import DebrislabError
+from db.schema.vocabulary import Role, TileState
+from debrislab.ingest.sources import event_sources, record_sources
+from debrislab.maps.events.inputs import event_imagery, offer_zones, stored_zones, take_zones
+from debrislab.maps.events.job import TimeLeft
+from debrislab.maps.running.model import MapModel
+from debrislab.project.status import project_events
+from imagery.ingest import Bbox, Url
+from tests.event_maps import TILE_PIXELS, add_model, map_event, project_with_flights, tile_in, tiny_model
+from tests.imagery.rasters import NORTH, WEST
+from tests.projects import add_imagery, add_person, answer_tile, box, order, write_images
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Of 48 m tiles, so that neither the map's blocks nor its pixels line up with the event's tiles."""
+    return tiny_model(tmp_path_factory.mktemp("model"), tile_meters=48)
+
+
+@pytest.fixture
+def project(tmp_path, model):
+    project = project_with_flights(tmp_path / "project")
+    add_model(project, model)
+    return project
+
+
+def read_map(made):
+    """The classes, and how far each pixel's centre lies east and south of the imagery's corner."""
+    with rasterio.open(made.download("debris.tif")) as raster:
+        east, north = raster.transform @ tuple(np.indices(raster.shape)[::-1] + 0.500001)
+        return raster.read(1), east - WEST, NORTH - north
+
+
+def test_complete_tiles_replace_the_model_exactly_and_it_is_not_run_again(project, monkeypatch):
+    made = map_event(project)
+    expected, east, south = read_map(made)
+    assert made.summary()["labelled_m2"] == 0
+    assert len(list(made.blocks())) > 1
+
+    lead, (one, two) = add_person(project, "Lead", Role.LEAD), (add_person(project, name) for name in "AB")
+    labels = {
+        (across, 0): np.random.default_rng(across).choice(np.uint8([0, 1, 2]), (40, 40))
+        for across in range(6)
+    }
+    for place, mask in labels.items():
+        answer_tile(project, tile_in(project, *place).id, {one: mask})
+    answer_tile(project, tile_in(project, 0, 1).id, {one: False})
+    labels[0, 1] = np.zeros((40, 40), np.uint8)
+    held, excluded = tile_in(project, 1, 1), tile_in(project, 2, 1)
+    answer_tile(project, held.id, {one: box(side=18, size=40), two: box(20, 20, 18, size=40)})
+    answer_tile(project, excluded.id, {one: box(side=40, value=2, size=40)})
+    order(project, lead, excluded.id, "exclude")
+    assert [tile_in(project, across, 1).state for across in (1, 2)] == [TileState.HELD, TileState.EXCLUDED]
+
+    for (across, down), mask in labels.items():
+        inside = (east // 50 == across) & (south // 50 == down) & (expected != NO_DATA)
+        rows, columns = ((meters[inside] % 50 * TILE_PIXELS / 50).astype(int) for meters in (south, east))
+        expected[inside] = mask[rows, columns]
+    monkeypatch.delattr(MapModel, "load")
+    map_event(project)
+    assert (read_map(made)[0] == expected).all()
+    summary = made.summary()
+    assert summary["labelled_m2"] == pytest.approx(7 * 2500, rel=0.02)
+    assert summary["high_m2"] == pytest.approx((expected == 2).sum() * summary["meters_per_pixel"] ** 2, 1e-3)
+
+    marks = [np.array(Image.open(io.BytesIO(made.marks(block, coarse=False)))) for block in made.blocks()]
+    assert sum((picture == 2).sum() for picture in marks) == (expected == 2).sum()
+
+
+def test_the_tiles_of_moved_and_changed_files_give_the_same_map(project, tmp_path):
+    expected, *_ = read_map(map_event(project))
+    shutil.move(project.folder / "imagery/west.tif", tmp_path)
+    (project.folder / "imagery/east.tif").write_bytes(b"another file")
+    made = map_event(project)
+    classes, summary = read_map(made)[0], made.summary()
+    assert ((classes == NO_DATA) == (expected == NO_DATA)).all()
+    assert (classes == expected).mean() > 0.98
+    assert (summary["sources"], summary["failures"]) == (["east.tif", "west.tif"], [])
+    assert all(words in str(summary["notes"]) for words in ("west.tif is no longer", "east.tif has changed"))
+
+    project.tile_path(tile_in(project, 0, 0).content_hash).unlink()
+    imagery = event_imagery(project, project_events(project)[0])
+    assert len(imagery.sources) == 17
+    assert "1 tile." in imagery.left_out[0]
+
+
+def test_plain_images_and_urls_are_explained_and_only_ingested_areas_are_mapped(project, tmp_path):
+    add_imagery(project, write_images(tmp_path / "photos", 1), "photos")
+    with pytest.raises(DebrislabError, match="plain pictures"):
+        map_event(project, event_id=2)
+
+    one, other = event_sources(project, 1)
+    remote = replace(one.source, path=Url("http://127.0.0.1/flight.tif"))
+    areas = (Bbox(-85.5, 29.9, -85.4, 30), Bbox(-85.3, 29.8, -85.2, 29.9))
+    record_sources(project, [replace(one, source=remote, asked=areas[:1]), replace(other, asked=areas)])
+    imagery = event_imagery(project, project_events(project)[1])
+    assert (imagery.sources[0], len(imagery.sources)) == (other.source, 1 + 9)
+    assert imagery.notes[0].startswith("flight.tif was ingested from a web address")
+    assert str(imagery.bbox) == "-85.5,29.8,-85.2,30"
+
+
+def test_uploaded_zones_replace_the_earlier_ones_only_once_they_are_read(project):
+    def geojson(shape):
+        return shapely.to_geojson(shape).encode()
+
+    county = geojson(shapely.box(-86, 29.5, -85, 30.5))
+    take_zones(project, 1, offer_zones(project, {"../county.GEOJSON": county}), None)
+    good = project.folder / "zones/event-1/county.geojson"
+    with pytest.raises(DebrislabError, match="one set of zones"):
+        offer_zones(project, {"a.gpkg": b"", "b.gpkg": b""})
+    for files, fault in [
+        ({"county.geojson": geojson(shapely.Point(-85, 30))}, "holds no polygons"),
+        ({"cut.shp": b"", "cut.dbf": b""}, "cut.shp"),
+    ]:
+        with pytest.raises(DebrislabError, match=rf"{fault}.* The event keeps county\.geojson"):
+            map_event(project, by_zone=True, new_zones=offer_zones(project, files))
+        assert stored_zones(project, 1) == good and good.read_bytes() == county
+    assert not list(project.folder.glob("maps/**/*.png")) and not list(project.folder.glob("imports/*"))
+
+    made = map_event(project, by_zone=True, new_zones=offer_zones(project, {"city.json": county}))
+    assert made.summary()["zones"]["file"] == "city.json" and not good.exists()
+
+
+def test_time_left_ignores_loading_and_resumed_work():
+    shown, now = [], 0
+    progress = TimeLeft(lambda step, done, total: shown.append(step), lambda: now)
+    for now, step, done in [(0, "A", 500), (90, "A", 510), (100, "A", 520), (590, "A", 995), (600, "B", 0)]:  # noqa: B007
+        progress(step, done, 1000)
+    assert shown == ["A", "A", "A (about 8 minutes left)", "A (under a minute left)", "B"]

@@ -1,0 +1,79 @@
+"""Running the Lightning module to its end."""
+
+import math
+import signal
+
+import pytorch_lightning as lightning
+import torch
+from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
+from pytorch_lightning.utilities.exceptions import SIGTERMException
+from torch.utils.data import DataLoader, Subset
+
+from training.data.samples import CachedViews
+from training.fitting.devices import Place
+from training.fitting.fine_tuning import FineTuning
+from training.quiet import quiet_libraries
+
+
+class _KnownPlace(LightningEnvironment):
+    """Left to itself, Lightning takes any SLURM or MPI job that it finds itself in for a distributed run."""
+
+    def __init__(self, place: Place) -> None:
+        super().__init__()
+        self.place = place
+
+    @property
+    def creates_processes_externally(self) -> bool:
+        return True
+
+    def local_rank(self) -> int:
+        return self.place.local_rank
+
+    def node_rank(self) -> int:
+        return self.place.rank // self.place.per_node
+
+    def teardown(self) -> None:
+        """Nothing was set up."""
+
+
+def fit(run: FineTuning, draws: CachedViews, device: torch.device) -> None:
+    """Takes the steps that are left, and leaves the decoder at its best."""
+    if not run.finished:
+        with quiet_libraries():
+            _take_steps(run, draws, device)
+    run.keep_best()
+
+
+def _take_steps(run: FineTuning, draws: CachedViews, device: torch.device) -> None:
+    place, batch_size = run.place, len(draws) // run.steps
+    share = batch_size // place.processes
+    part_size = math.gcd(share, run.decoder.cpu_batch_size or share) if device.type == "cpu" else share
+    left = range(run.step * batch_size, len(draws))
+    own_draws = [index for index in left if index // share % place.processes == place.rank]
+    trainer = lightning.Trainer(
+        accelerator=device.type,
+        devices=place.per_node,
+        num_nodes=place.processes // place.per_node,
+        strategy="ddp" if place.processes > 1 else "auto",
+        plugins=[_KnownPlace(place)],
+        use_distributed_sampler=False,
+        precision="16-mixed" if device.type == "cuda" else "32-true",
+        max_epochs=1,
+        accumulate_grad_batches=share // part_size,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
+    ctrl_c_handler = signal.getsignal(signal.SIGINT)
+    try:
+        trainer.fit(run, DataLoader(Subset(draws, own_draws), part_size))
+    except SIGTERMException:
+        # Left alone, it ends the process with status 0, as if a model had been made.
+        raise SystemExit(128 + signal.SIGTERM) from None
+    except SystemExit as exit_request:
+        # Lightning answers Ctrl+C by ignoring further ones and exiting; the caller should see it instead.
+        if isinstance(exit_request.__context__, KeyboardInterrupt):
+            signal.signal(signal.SIGINT, ctrl_c_handler)
+            raise KeyboardInterrupt from None
+        raise

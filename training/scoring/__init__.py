@@ -1,0 +1,1 @@
+"""A trained model's answers, and how good they are."""

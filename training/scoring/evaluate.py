@@ -1,0 +1,97 @@
+"""Scoring a model on a split of a dataset folder."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from consensus.errors import DebrislabError
+from consensus.scores import Confusion, confusion, dice
+from imagery.dataset import DatasetTile, read_dataset
+from imagery.progress import Progress, silent
+from training.backbones.weights import fetch_base_weights
+from training.data.encoding import in_batches
+from training.data.samples import read_tile
+from training.model_card import read_card
+from training.scoring.paper_table import paper_table
+from training.scoring.pooling import as_all_background, bootstrap_intervals, holds_debris, score_tiles
+from training.scoring.predict import Predictor, Segmenter
+
+
+def evaluate_model(
+    model_folder: Path,
+    dataset_folder: Path,
+    split: str | None = None,
+    *,
+    cache_dir: Path | None = None,
+    progress: Progress = silent,
+    per_tile: bool = False,
+    intervals: bool = True,
+    before_fine_tuning: bool = True,
+) -> dict[str, Any]:
+    """The scores on `split`: by default test, or val where the dataset has no test tiles.
+
+    Each switch adds the key of its own name; docs/training.md lists them all.
+    """
+    dataset = read_dataset(dataset_folder)
+    present = sorted({tile.split for tile in dataset.tiles})
+    chosen = split or ("test" if "test" in present else "val")
+    if chosen not in present:
+        raise DebrislabError(
+            f"{dataset_folder} has no {split or 'test or val'} tiles to score. "
+            f"Label some, or choose a split that it has: {', '.join(present) or 'none'}."
+        )
+    fetch_base_weights(read_card(model_folder).base_weights, progress)
+    tiles, model = dataset.split(chosen), Predictor(model_folder, cache_dir)
+    counts = compare_tiles(model, tiles, progress)
+    before = None
+    if before_fine_tuning:
+        before = compare_tiles(model.before_fine_tuning(), tiles, progress, "Scoring the base weights")
+
+    def report(indexes: Sequence[int]) -> dict[str, Any]:
+        return _report([counts[i] for i in indexes], before and [before[i] for i in indexes], intervals)
+
+    events = defaultdict(list)
+    for index, tile in enumerate(tiles):
+        events[tile.event].append(index)
+    scores = {"split": chosen, **report(range(len(tiles)))}
+    scores["events"] = {event: report(indexes) for event, indexes in sorted(events.items())}
+    if per_tile:
+        scores["per_tile"] = [
+            {"name": tile.name, "dice_debris": dice(own), "wrong_pixels": int(own.sum() - np.trace(own))}
+            for tile, own in zip(tiles, counts, strict=True)
+        ]
+    return scores
+
+
+def compare_tiles(
+    model: Segmenter, tiles: Sequence[DatasetTile], progress: Progress, step: str = "Scoring"
+) -> list[Confusion]:
+    """Each tile's mask against the model's answer, at the mask's own size."""
+    progress(step, 0, len(tiles))
+    counts: list[Confusion] = []
+    for batch in in_batches(tiles):
+        pictures, truths = zip(*map(read_tile, batch), strict=True)
+        counts += map(confusion, truths, model.masks(pictures))
+        progress(step, len(counts), len(tiles))
+    return counts
+
+
+def _report(counts: list[Confusion], before: list[Confusion] | None, intervals: bool) -> dict[str, Any]:
+    report = {
+        "tiles": len(counts),
+        "positive_tiles": sum(map(holds_debris, counts)),
+        **_scores(counts),
+        "all_background": _scores(as_all_background(counts)),
+    }
+    if before:
+        report["before_fine_tuning"] = _scores(before)
+    if intervals:
+        report["intervals"] = bootstrap_intervals(counts)
+    return report
+
+
+def _scores(counts: list[Confusion]) -> dict[str, Any]:
+    return {**score_tiles(counts).model_dump(), "table": paper_table(counts)}

@@ -1,0 +1,78 @@
+"""A trained model's answers for pictures of any size."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from consensus.classes import Mask, with_no_data
+from imagery.images import Picture
+from training.backbones.interface import Decoder, load_backbone
+from training.backbones.weights import find_weights
+from training.data.encoding import CachedEncoder, Encoder, Source, in_batches
+from training.model_card import read_card
+from training.model_folder import load_decoder
+
+Floats = NDArray[np.float32]
+
+
+class Segmenter:
+    """An encoder and a decoder. Answers come in the pictures' order, and few pictures are read ahead."""
+
+    def __init__(self, encoder: Encoder, decoder: Decoder) -> None:
+        self.encoder = encoder
+        self.decoder = decoder.to(encoder.backbone.device).eval()
+
+    def probabilities(self, pictures: Iterable[Picture]) -> Iterator[Floats]:
+        """(3, height, width), summing to 1 over the classes. Meaningless where a picture has no data."""
+        for _, _, logits in self._answers(pictures):
+            yield logits.softmax(0).numpy()
+
+    def survey(self, pictures: Iterable[Picture]) -> Iterator[tuple[Floats, Floats]]:
+        """The probabilities, and two embeddings that lie close to those of similar pictures.
+
+        They are the first block's class token, which sums up texture, and every block's mean patch.
+        """
+        for _, features, logits in self._answers(pictures):
+            # Each patch counts the same, or the few tokens of huge norm would decide the mean.
+            tokens = functional.layer_norm(features, features.shape[-1:])
+            embeddings = torch.stack([tokens[0, 0].repeat(len(tokens)), tokens[:, 1:].mean(1).flatten()])
+            yield logits.softmax(0).numpy(), embeddings.numpy()
+
+    def masks(self, pictures: Iterable[Picture]) -> Iterator[Mask]:
+        for picture, _, logits in self._answers(pictures):
+            # On a CPU, max is many times faster than argmax along the first axis.
+            yield with_no_data(logits.max(0).indices.byte().numpy(), picture.valid)
+
+    def _answers(self, pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Tensor, Tensor]]:
+        """Each picture with its features, and its logits at its own size."""
+        for batch in in_batches(pictures):
+            features = self.encoder.features([Source.of(picture) for picture in batch])
+            with torch.no_grad():
+                answers = self.decoder(features.to(self.encoder.backbone.device))
+            for picture, own, logits in zip(batch, features, answers, strict=True):
+                size = picture.valid.shape
+                resized = functional.interpolate(logits[None], size, mode="bilinear", antialias=True)
+                yield picture, own, resized[0].cpu()
+
+
+class Predictor(Segmenter):
+    """The model in a model folder. Pictures that are seen only once need not be `cached`."""
+
+    def __init__(self, model_folder: Path, cache_dir: Path | None = None, *, cached: bool = True) -> None:
+        self.card = read_card(model_folder)
+        base = self.card.base_weights
+        backbone = load_backbone(base.kind, find_weights(base, model_folder), self.card.settings)
+        decoder = load_decoder(backbone.new_decoder(), model_folder)
+        encoder = CachedEncoder(backbone, base.fingerprint, cache_dir) if cached else Encoder(backbone)
+        super().__init__(encoder, decoder)
+
+    def before_fine_tuning(self) -> Segmenter:
+        """The same encoder under the base weights' decoder, which is random where they have none."""
+        with torch.random.fork_rng():
+            torch.manual_seed(self.card.settings.seed)
+            return Segmenter(self.encoder, self.encoder.backbone.new_decoder())
