@@ -35,7 +35,7 @@ from training.scoring.evaluate import evaluate_model
 
 POSITIVE_SHARE = 0.1
 FIRST_ROUND, LATER_ROUNDS, LATER_ROUND = 60, 3, 30
-# A survey of no tiles leaves every choice to chance.
+# Ranking no tiles leaves every choice to chance.
 STRATEGIES = {"ours": {}, "random": {"pool_sample": 0}}
 
 

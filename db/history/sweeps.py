@@ -15,7 +15,7 @@ from db.engines.store import Store, in_chunks
 from db.review.tile_state import refresh_if_stale
 from db.schema.project_record import rules_in_force
 from db.schema.tables import Assignment, Prelabel, Sweep, Tile, User
-from db.schema.vocabulary import UNFINISHED, Finding, Split, Stage, SweepKind, TileState
+from db.schema.vocabulary import UNFINISHED, ReviewReason, Split, Stage, SweepKind, TileState
 from db.tiles.rounds import OPEN_ROUND, open_round_id
 
 _UNTOUCHED = ~Tile.opened & (Tile.state == TileState.VOTING)
@@ -57,14 +57,14 @@ def concerned(kind: SweepKind, subject: int | None, annotators_per_tile: int) ->
             finished = Tile.state.in_([TileState.HELD, TileState.COMPLETE]) & ~Tile.settled
             return unfinished | (finished & _may_lack_answers(annotators_per_tile))
         case SweepKind.RULE:
-            return Tile.disputed_of_tile.is_not(None) | (Tile.findings > 0)
+            return Tile.disputed_of_tile.is_not(None) | (Tile.review_reasons > 0)
         case SweepKind.PERSON:
             answered = (Assignment.user_id == subject) & Assignment.annotation_id.is_not(None)
             return Tile.id.in_(select(Assignment.tile_id).where(answered))
         case SweepKind.MODEL:
             seen = Tile.id.in_(select(Prelabel.tile_id).where(Prelabel.model_id == subject))
             labelled = Tile.opened & (Tile.state != TileState.POOL) & (Tile.split == Split.TRAIN)
-            return (Tile.findings.bitwise_and(int(Finding.MODEL_DIFFERS)) > 0) | (seen & labelled)
+            return (Tile.review_reasons.bitwise_and(int(ReviewReason.MODEL_DIFFERS)) > 0) | (seen & labelled)
         case SweepKind.ROUND:
             return unfinished & (Tile.round_id != OPEN_ROUND.scalar_subquery())
         case SweepKind.TEST_SET:

@@ -11,7 +11,7 @@ from consensus.scores import confusion, dice
 from db.models.predictions import prelabel_mask, sure_mask
 from db.review.answers import TileAnswers
 from db.schema.packing import unpack
-from db.schema.vocabulary import Finding
+from db.schema.vocabulary import ReviewReason
 from db.statistics.overlaps import drop_overlap, store_overlap
 
 NOTABLE_SHARE = 0.2
@@ -19,9 +19,9 @@ NOTABLE_SHARE = 0.2
 
 
 def measure_tile(session: Session, answers: TileAnswers, hold: HoldSettings) -> bool:
-    """Records the tile's dispute, findings and overlap, and says whether it is contested."""
+    """Records the tile's dispute, review reasons and overlap, and says whether it is contested."""
     tile, contested = answers.tile, False
-    found = Finding.SPLIT_VOTE if len(set(answers.verdicts.values())) > 1 else Finding(0)
+    found = ReviewReason.SPLIT_VOTE if len(set(answers.verdicts.values())) > 1 else ReviewReason(0)
     tile.disputed_of_debris = tile.disputed_of_tile = None
     stack = answers.stack() if answers.masks else None
     if stack is not None and len(stack) > 1:
@@ -29,16 +29,18 @@ def measure_tile(session: Session, answers: TileAnswers, hold: HoldSettings) -> 
         tile.disputed_of_debris, tile.disputed_of_tile = dispute.share_of_debris, dispute.share_of_tile
         contested = dispute.is_contested(hold)
         if dispute.share_of_tile > hold.share_of_tile:
-            found |= Finding.LONE_REGION if dispute.lone_share >= NOTABLE_SHARE else 0
-            found |= Finding.LOW_OR_HIGH if 1 - dispute.lone_share >= NOTABLE_SHARE else 0
+            found |= ReviewReason.LONE_REGION if dispute.lone_share >= NOTABLE_SHARE else 0
+            found |= ReviewReason.LOW_OR_HIGH if 1 - dispute.lone_share >= NOTABLE_SHARE else 0
         found |= _compare_painters(session, answers, stack, hold)
     else:
         drop_overlap(session, tile)
-    tile.findings = int(found | _compare_with_model(session, answers, stack, hold))
+    tile.review_reasons = int(found | _compare_with_model(session, answers, stack, hold))
     return contested
 
 
-def _compare_painters(session: Session, answers: TileAnswers, stack: Mask, hold: HoldSettings) -> Finding:
+def _compare_painters(
+    session: Session, answers: TileAnswers, stack: Mask, hold: HoldSettings
+) -> ReviewReason:
     had_prelabel = [mask.prelabel_id is not None for mask in answers.masks]
     model_dice: list[float | None] = [None] * len(stack)
     if shown := next((mask.prelabel_id for mask in answers.masks if mask.prelabel_id), None):
@@ -57,17 +59,17 @@ def _compare_painters(session: Session, answers: TileAnswers, stack: Mask, hold:
         and not led.all()
         and differ_widely(lower_median(stack[led]), lower_median(stack[~led]), hold)
     ):
-        return Finding.BLANK_DIFFERS
-    return Finding(0)
+        return ReviewReason.BLANK_DIFFERS
+    return ReviewReason(0)
 
 
 def _compare_with_model(
     session: Session, answers: TileAnswers, stack: Mask | None, hold: HoldSettings
-) -> Finding:
+) -> ReviewReason:
     tile, decision = answers.tile, answers.decision
     sure = sure_mask(session, tile)
     if sure is None:
-        return Finding(0)
+        return ReviewReason(0)
     if decision and decision.mask:
         label = unpack(decision.mask, tile)
     elif stack is not None:
@@ -75,7 +77,7 @@ def _compare_with_model(
     elif answers.votes and not any(answers.verdicts.values()):
         label = np.full_like(sure, NO_DEBRIS)
     else:
-        return Finding(0)
+        return ReviewReason(0)
     # Where the model is unsure, it is taken to agree.
     opinion = np.where(sure == NO_DATA, label, sure).astype(np.uint8)
-    return Finding.MODEL_DIFFERS if differ_widely(label, opinion, hold) else Finding(0)
+    return ReviewReason.MODEL_DIFFERS if differ_widely(label, opinion, hold) else ReviewReason(0)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from db.queue.eligibility import is_stuck
 from db.schema.tables import Assignment, Tile
-from db.schema.vocabulary import UNFINISHED, Finding, Stage, TileState
+from db.schema.vocabulary import UNFINISHED, ReviewReason, Stage, TileState
 
 
 class Shelf(StrEnum):
@@ -41,7 +41,7 @@ class ReviewFilter:
     round_id: int | None = None
     user_ids: Sequence[int] = ()
     """One person: tiles they answered. Several: tiles that all of them painted."""
-    finding: Finding | None = None
+    reason: ReviewReason | None = None
 
 
 def review_tiles(session: Session, wanted: ReviewFilter, count: int) -> tuple[Sequence[Tile], int]:
@@ -66,8 +66,8 @@ def _matching(wanted: ReviewFilter) -> Select[Tile]:
         tiles = tiles.where(Tile.event_id == wanted.event_id)
     if wanted.round_id:
         tiles = tiles.where(Tile.round_id == wanted.round_id)
-    if wanted.finding:
-        tiles = tiles.where(Tile.findings.bitwise_and(int(wanted.finding)) > 0)
+    if wanted.reason:
+        tiles = tiles.where(Tile.review_reasons.bitwise_and(int(wanted.reason)) > 0)
     for user_id in wanted.user_ids:
         answered = exists().where(
             Assignment.tile_id == Tile.id,

@@ -13,7 +13,7 @@ from db.review.review_reasons import measure_tile
 from db.schema.packing import unpack
 from db.schema.project_record import Rules, rules_in_force
 from db.schema.tables import Annotation, Assignment, Decision, Tile, User
-from db.schema.vocabulary import SETTLING, UNFINISHED, DecisionKind, Finding, Stage, TileState
+from db.schema.vocabulary import SETTLING, UNFINISHED, DecisionKind, ReviewReason, Stage, TileState
 from db.tiles.rounds import open_round_id
 
 _PAINTERS = select(Assignment).where(Assignment.tile_id == bindparam("tile"), Assignment.stage == Stage.MASK)
@@ -62,8 +62,8 @@ def _derive(session: Session, answers: TileAnswers, rules: Rules) -> None:
     else:
         _follow_answers(session, answers, rules, contested, owed_by)
 
-    tile.findings |= int(
-        (Finding.FLAGGED if tile.flagged else 0) | (Finding.REOPENED if tile.reopened else 0)
+    tile.review_reasons |= int(
+        (ReviewReason.FLAGGED if tile.flagged else 0) | (ReviewReason.REOPENED if tile.reopened else 0)
     )
     if tile.round_id is None or tile.state in UNFINISHED:
         tile.round_id = open_round_id(session)

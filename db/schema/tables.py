@@ -160,7 +160,7 @@ class Tile(Base):
     round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"), index=True)
     queue_place: Mapped[Count]  # Among the tiles that want as many answers, the lowest comes first.
     annotators: Mapped[int | None]  # The N under which an answer finished it. It never needs more.
-    interest: Mapped[float | None]  # Its rank, highest first, in the last survey of the pool.
+    interest: Mapped[float | None]  # Its rank, highest first, when the pool was last ranked.
     gold: Mapped[Off] = mapped_column(index=True)  # It is used as gold only while it is settled.
 
     # The rest is derived by db.review.tile_state.
@@ -171,7 +171,7 @@ class Tile(Base):
     settled: Mapped[Off]
     reopened: Mapped[Off]
     flagged: Mapped[Off] = mapped_column(index=True)
-    findings: Mapped[Count]  # Bits of `Finding`.
+    review_reasons: Mapped[Count]  # Bits of `ReviewReason`.
     disputed_of_debris: Mapped[float | None]
     disputed_of_tile: Mapped[float | None]
     basis: Mapped[str] = mapped_column(insert_default="")  # As `TileAnswers.basis`.
@@ -305,7 +305,7 @@ class Receipt(Base):
     submission_id: Mapped[str] = mapped_column(primary_key=True)
 
 
-class StrayAnswer(Base):
+class WaitingAnswer(Base):
     """An answer that waits for its tile, which a restored backup lacked."""
 
     __tablename__ = "stray_answers"

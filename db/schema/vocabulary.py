@@ -62,7 +62,7 @@ FINAL = SETTLING | {DecisionKind.EXCLUDE}
 """The others are requests, which add up and leave the tile to its answers."""
 
 
-class Finding(IntFlag):
+class ReviewReason(IntFlag):
     """Why a tile may deserve a lead's look."""
 
     SPLIT_VOTE = auto()

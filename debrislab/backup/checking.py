@@ -19,7 +19,7 @@ from debrislab.counting import counted
 from debrislab.project.database import open_store
 from debrislab.project.files import SETTINGS_FILE, require_project, tile_file
 from debrislab.project.settings import read_settings
-from debrislab.rounds.model_files import standing_folders, training_set_folder, was_moved_away
+from debrislab.rounds.model_files import recorded_folders, training_set_folder, was_moved_away
 from imagery.dataset.links import LINKS, DamagedLinks, linked_files
 from imagery.images import picture_hash, read_picture
 from imagery.progress import Progress, silent
@@ -129,11 +129,11 @@ def _tile_fault(path: Path, content_hash: str) -> str | None:
 
 def _check_models(folder: Path, store: Store, report: Report, progress: Progress) -> None:
     while True:
-        standing = standing_folders(folder)
+        recorded = recorded_folders(folder)
         with store.read() as session:
             models = list_models(session)
         found = _model_faults(folder, models, progress)
-        if standing <= standing_folders(folder):
+        if recorded <= recorded_folders(folder):
             break
     report.checked.update(found.checked)
     report.problems += found.problems

@@ -17,7 +17,7 @@ from debrislab.backup.shelf import remember_backup
 from debrislab.counting import counted
 from debrislab.project.files import SETTINGS_FILE, tile_file
 from debrislab.project.settings import read_settings
-from debrislab.rounds.model_files import standing_folders
+from debrislab.rounds.model_files import recorded_folders
 from imagery.dataset.links import LINKS, DamagedLinks, read_links
 from imagery.files.atomic import PARTIAL, scratch_folder, whole_file
 from imagery.files.disk_space import explained, require_room
@@ -54,7 +54,7 @@ def write_backup(
     """`store` is that of the project in `folder`, at any revision of the schema."""
     _require_new(target)
     read_settings(folder / SETTINGS_FILE)  # Or the backup could not be restored.
-    made_at, standing = time.time(), standing_folders(folder)
+    made_at, recorded = time.time(), recorded_folders(folder)
     try:
         with scratch_folder(target) as scratch, whole_file(target) as partial:
             snapshot = scratch / layout.SNAPSHOT
@@ -71,7 +71,7 @@ def write_backup(
                     if not is_packed and (name in needed or os.path.lexists(folder / name)):
                         unread.append(name)
                 packer.finish()
-            if not standing <= standing_folders(folder):
+            if not recorded <= recorded_folders(folder):
                 raise DebrislabError(
                     "Models were deleted or compacted while the backup was written, so it would lack files "
                     "and was not kept. Back up again."

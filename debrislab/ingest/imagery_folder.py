@@ -50,10 +50,10 @@ class ImageryUpload(Upload):
     def close(self, lead_id: int) -> None:
         """Sidecars that still lack their image go on to the next upload."""
         (self.folder / f".open-{lead_id}").unlink(missing_ok=True)
-        for stray in self.strays():
-            stray.rename(self.open_or_begin(self.project, lead_id).folder / stray.name)
+        for sidecar in self.lone_sidecars():
+            sidecar.rename(self.open_or_begin(self.project, lead_id).folder / sidecar.name)
 
-    def strays(self) -> list[Path]:
+    def lone_sidecars(self) -> list[Path]:
         """Its sidecars whose image is not in it."""
         return [
             path for path in self.files() if _is_sidecar(path.name) and not _has_image(self.folder, path.name)

@@ -14,7 +14,7 @@ from db.tiles.records import Stored
 from debrislab.counting import counted
 from debrislab.ingest.sources import Ingested, record_sources, recorded_sources
 from debrislab.ingest.tile_storing import store_tiles
-from debrislab.labeling.submitting import adopt_strays
+from debrislab.labeling.submitting import adopt_waiting_answers
 from debrislab.project.opening import Project
 from debrislab.rounds.choosing import fill_round
 from imagery import ingest as cutting
@@ -89,7 +89,7 @@ def ingest(
     try:
         run.take(locations)
     finally:
-        adopt_strays(project)
+        adopt_waiting_answers(project)
         run.result.joined_round = fill_round(project)
         with project.store.write() as session:
             events.drop_if_empty(session, event.id)

@@ -20,7 +20,7 @@ from db.queue.drafts import store_draft
 from db.queue.tickets import TICKET_PATTERN, Ticket, honour, read_ticket, tile_of
 from db.review import decisions
 from db.schema.project_record import project_record
-from db.schema.tables import StrayAnswer, Tile, User
+from db.schema.tables import Tile, User, WaitingAnswer
 from db.schema.vocabulary import ChangeKind, DecisionKind, Stage, StepKind
 from db.tiles.records import get_tile
 from debrislab.labeling.revisions import OwnWork, Seen
@@ -113,17 +113,17 @@ def submit(project: Project, user: User, answers: Sequence[Answer]) -> None:
                 _store(session, user, one)
 
 
-def adopt_strays(project: Project) -> None:
+def adopt_waiting_answers(project: Project) -> None:
     """Gives the tiles that have come back the answers that were waiting for them."""
     with project.store.read() as session:
-        stray_ids = waiting_answers.strays_with_tile(session)
-    for stray_id in stray_ids:
+        waiting_ids = waiting_answers.those_with_tile(session)
+    for waiting_id in waiting_ids:
         # Nobody could check it when it came. One that is refused now stays where it is.
         with suppress(DebrislabError), project.store.write_politely() as session:
-            if stray := session.get(StrayAnswer, stray_id):
-                user = session.get_one(User, stray.user_id)
-                _store(session, user, _check(project, session, user, _ANSWER.validate_python(stray.answer)))
-                session.delete(stray)
+            if waiting := session.get(WaitingAnswer, waiting_id):
+                user = session.get_one(User, waiting.user_id)
+                _store(session, user, _check(project, session, user, _ANSWER.validate_python(waiting.answer)))
+                session.delete(waiting)
 
 
 def _check(project: Project, session: Session, user: User, answer: Answer) -> _Checked:
@@ -175,7 +175,7 @@ def _store(session: Session, user: User, checked: _Checked) -> None:
     tile = get_tile(session, checked.tile_id) if checked.tile_id else None
     if tile is None or (ticket and tile.content_hash != ticket.content_hash):
         if ticket and not isinstance(answer, Skip):
-            waiting_answers.keep_stray(session, user.id, ticket.content_hash, answer.model_dump())
+            waiting_answers.keep_waiting(session, user.id, ticket.content_hash, answer.model_dump())
         return
     if ticket:
         honour(session, ticket, tile, user.id)

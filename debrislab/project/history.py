@@ -33,14 +33,14 @@ def list_steps(project: Project, count: int | None = None) -> Sequence[Step]:
 def undo_step(project: Project, step_id: int, lead_id: int | None = None) -> Undone:
     """Whatever was done since stays. If this is cut short, undoing the step again finishes it."""
     with project.store.read() as session:
-        step = _standing_step(session, step_id)
+        step = _step_in_force(session, step_id)
     if step.kind is StepKind.IMPORT and JobKind.IMPORT_LABELS in running_kinds(project):
         raise Outdated("Labels are being imported. Wait for that, or cancel it, and then undo it.")
     kept = take_back_changes(project.store, step_id, lead_id)
     if step.kind is StepKind.RULES:
         _release_tiles_finished_under(project, step)
     with project.store.write() as session:
-        stored = _standing_step(session, step_id)
+        stored = _step_in_force(session, step_id)
         _restore_setting(project, session, stored)
         stored.undone_at, stored.undone_by_id = time.time(), lead_id
     catch_up(project.store)
@@ -49,7 +49,7 @@ def undo_step(project: Project, step_id: int, lead_id: int | None = None) -> Und
     return Undone(stored, len(kept))
 
 
-def _standing_step(session: Session, step_id: int) -> Step:
+def _step_in_force(session: Session, step_id: int) -> Step:
     step = steps.get_step(session, step_id)
     if step.undone_at:
         raise Outdated("That step has been undone already.")

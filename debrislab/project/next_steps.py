@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from db.queue.waiting_answers import count_strays_without_tile
+from db.queue.waiting_answers import count_without_tile
 from db.review.shelves import ReviewFilter, Shelf, count_matching
 from db.schema.vocabulary import JobKind, Stage, TileState
 from db.statistics.counts import count_unanswered
@@ -55,7 +55,7 @@ def next_steps(project: Project, status: Status) -> list[NextStep]:
     """The most pressing first. There is always one."""
     with project.store.read() as session:
         stuck = count_matching(session, ReviewFilter(Shelf.STUCK))
-        strays = count_strays_without_tile(session)
+        waiting = count_without_tile(session)
     running, needed = running_kinds(project), status.annotators_per_tile
     held, flagged = status.count(state=TileState.HELD), status.count(flagged=True)
     fresh = status.count(state=TileState.COMPLETE, round=status.round)
@@ -63,8 +63,8 @@ def next_steps(project: Project, status: Status) -> list[NextStep]:
     candidates = [
         (JobKind.INGEST in running, "Imagery is being cut into tiles.", "imagery"),
         (
-            strays,
-            f"Add again the imagery that came after the restored backup: {counted(strays, 'answer')} on it "
+            waiting,
+            f"Add again the imagery that came after the restored backup: {counted(waiting, 'answer')} on it "
             "will then count.",
             "imagery",
         ),

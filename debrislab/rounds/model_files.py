@@ -27,7 +27,7 @@ def was_moved_away(project_folder: Path, model: Model) -> bool:
     return folder is not None and not model.shares_pictures and not folder.exists()
 
 
-def standing_folders(project_folder: Path) -> set[tuple[Path, bool]]:
+def recorded_folders(project_folder: Path) -> set[tuple[Path, bool]]:
     """One that is lacking later was deleted or compacted meanwhile, and whoever read it got only a part."""
     folders = (folder for top in (MODELS, DATASETS) for folder in project_folder.glob(f"{top}/[!.]*"))
     return {(folder, (folder / LINKS).exists()) for folder in folders if folder != project_folder / SHARED}

@@ -33,7 +33,7 @@ def rank_pool(context: JobContext, model: Model) -> None:
 def _look_at(context: JobContext, model: Model, tiles: Sequence[Tile], step: str) -> tuple[Floats, Floats]:
     """Each tile's appeal and embedding."""
     appeals, embeddings = [], []
-    answers = predictor_of(context, model).survey(map(context.project.picture, tiles))
+    answers = predictor_of(context, model).embed(map(context.project.picture, tiles))
     for done, (tile, (chances, embedding)) in enumerate(zip(tiles, answers, strict=True)):
         context.progress(step, done, len(tiles))
         appeals.append(appeal(chances, context.project.picture(tile).valid))

@@ -25,13 +25,13 @@ class Person:
 
     def as_row(self) -> dict[str, object]:
         user = self.user
-        standing = {"role": user.role, "disabled": user.disabled, "left_out": user.left_out}
+        account = {"role": user.role, "disabled": user.disabled, "left_out": user.left_out}
         access = {
             "sign_ins": self.sign_ins,
             "unused_links": self.unused_links,
             "password": bool(user.password_hash),
         }
-        return {"name": user.name, **standing, **access, "votes": self.votes, "masks": self.masks}
+        return {"name": user.name, **account, **access, "votes": self.votes, "masks": self.masks}
 
 
 def _invite_link(project: Project, session: Session, user: User) -> str:

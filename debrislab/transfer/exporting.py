@@ -20,7 +20,7 @@ from db.tiles.records import full_name, get_tile
 from debrislab.counting import counted
 from debrislab.project.opening import Project
 from debrislab.review.merging import Merger
-from debrislab.transfer.tile_footprints import place_of
+from debrislab.transfer.tile_footprints import footprint_of
 from imagery.dataset import DatasetRecord, write_dataset
 from imagery.dataset.writing import Share
 from imagery.files.atomic import scratch_folder, whole_folder
@@ -207,7 +207,7 @@ def _labelled(answers: TileAnswers, picture: Picture, mask: Mask, shared_stems: 
         picture=picture,
         mask=mask,
         answers=own,
-        place=place_of(tile.id, tile.event, tile.cell_column, tile.cell_row),
+        place=footprint_of(tile.id, tile.event, tile.cell_column, tile.cell_row),
     )
 
 

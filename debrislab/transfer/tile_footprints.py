@@ -1,12 +1,12 @@
 """Where tiles lie on the ground."""
 
 from db.schema.tables import Event
-from imagery.label_formats.interface import Place
+from imagery.label_formats.interface import Footprint
 
 
-def place_of(tile_id: int, event: Event, column: int | None, row: int | None) -> Place | None:
+def footprint_of(tile_id: int, event: Event, column: int | None, row: int | None) -> Footprint | None:
     """None for a plain image."""
     meters = event.tile_meters
     if event.epsg is None or meters is None or column is None or row is None:
         return None
-    return Place(tile_id, event.name, event.epsg, column * meters, (row + 1) * meters, meters)
+    return Footprint(tile_id, event.name, event.epsg, column * meters, (row + 1) * meters, meters)

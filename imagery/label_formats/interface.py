@@ -18,7 +18,7 @@ _UPLOAD_PREFIX = re.compile(rf"\A(?!{_DATE})[0-9a-f]{{8}}(-|__)")
 
 
 @dataclass(frozen=True)
-class Place:
+class Footprint:
     """Where a georeferenced tile lies."""
 
     tile_id: int
@@ -47,7 +47,7 @@ class Label:
 
     source: str
     """Where it stands, for messages."""
-    target: tuple[str, ...] | Place
+    target: tuple[str, ...] | Footprint
     """The tile itself, or the names that it may have, best first."""
     draw: Callable[[Flags], Mask | None]
     """Takes which of the image's pixels hold data. None means that it says nothing of this image after all.
@@ -68,7 +68,7 @@ class Reading:
     legend: Legend
     class_field: str | None = None
     events: Collection[str] = ()
-    places: Callable[[], Iterable[Place]] = tuple
+    places: Callable[[], Iterable[Footprint]] = tuple
     problems: list[str] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     """How often each thing happened that is no fault but should be known."""
@@ -124,7 +124,7 @@ class LabelledTile:
     mask: Mask
     answers: dict[str, Mask]
     """Each person's own mask."""
-    place: Place | None = None
+    place: Footprint | None = None
 
     def write(self, folder: Path, png: bytes) -> None:
         folder.mkdir(exist_ok=True)

@@ -82,13 +82,13 @@ def _ask_which(choices: dict[str, Path]) -> list[Path]:
 
 
 def _ask_about_strays(upload: ImageryUpload, last: Job | None) -> None:
-    if not (strays := upload.strays()):
+    if not (lone_sidecars := upload.lone_sidecars()):
         return
-    st.text(f"Sidecars that wait for their image: {named(strays)}")
+    st.text(f"Sidecars that wait for their image: {named(lone_sidecars)}")
     by_folder = defaultdict(list)
-    for stray in strays:
-        for folder in upload.earlier_with_image(stray.name):
-            by_folder[folder].append(stray)
+    for sidecar in lone_sidecars:
+        for folder in upload.earlier_with_image(sidecar.name):
+            by_folder[folder].append(sidecar)
     for folder, sidecars in by_folder.items():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"uploads/{folder.name}/ has images for {named(sidecars)}", width="stretch")

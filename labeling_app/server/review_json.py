@@ -8,7 +8,7 @@ from consensus.rules.ceiling_mean import ceiling_mean
 from consensus.rules.majority import lower_median
 from consensus.runs import to_runs
 from db.schema.tables import Decision, Tile
-from db.schema.vocabulary import Finding, TileState
+from db.schema.vocabulary import ReviewReason, TileState
 from debrislab.review.reviewing import TileReview
 from labeling_app.server.task_json import neighbours_json, tile_json
 
@@ -25,7 +25,7 @@ def queue_item_json(tile: Tile, basis: str) -> dict[str, Any]:
         "settled": tile.settled,
         "gold": tile.gold and tile.settled,
         "awaits_opinion": tile.state is TileState.HELD and tile.masks_wanted + tile.votes_wanted > 0,
-        "kinds": [str(finding.name).lower() for finding in Finding(tile.findings)],
+        "kinds": [str(reason.name).lower() for reason in ReviewReason(tile.review_reasons)],
         "disputed_of_tile": tile.disputed_of_tile,
         "disputed_of_debris": tile.disputed_of_debris,
     }

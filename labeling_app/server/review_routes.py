@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from db.column_types import ID_LIMIT
 from db.review.shelves import ReviewFilter, Shelf
-from db.schema.vocabulary import Finding
+from db.schema.vocabulary import ReviewReason
 from debrislab.project import history
 from debrislab.review import reviewing, settling
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route
@@ -39,8 +39,8 @@ class Orders(BaseModel):
 
 def list_queue(call: Call) -> dict[str, Any]:
     asked = call.body_as(QueueRequest)
-    finding = Finding[asked.kind.upper()] if asked.kind else None
-    wanted = ReviewFilter(asked.shelf, asked.event, asked.round, asked.people, finding)
+    reason = ReviewReason[asked.kind.upper()] if asked.kind else None
+    wanted = ReviewFilter(asked.shelf, asked.event, asked.round, asked.people, reason)
     tiles, total = reviewing.review_queue(call.project, wanted, asked.count)
     return {"items": [queue_item_json(tile, basis) for tile, basis in tiles], "total": total}
 

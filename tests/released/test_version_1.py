@@ -72,6 +72,7 @@ def stored_rows(database, left_out=()):
 def assert_holds_everything(project, rows, released, tmp_path):
     with project.store.read() as session:
         for name, (columns, old) in rows.items():
+            columns = columns.replace("findings", "review_reasons")
             assert set(map(tuple, session.execute(text(f'SELECT {columns} FROM "{name}"')))) == old, name
     status = project_status(project).as_json()
     assert status | {"active_people": None} == said(released, "status") | {"active_people": None}
@@ -120,7 +121,7 @@ def test_the_backup_restores_on_either_engine(released, tmp_path, engine, reques
 
 def test_its_tiles_stand_as_they_did_and_work_goes_on(released):
     project = Project(released / "project")
-    derived = ("state", "votes_wanted", "masks_wanted", "positive", "settled", "flagged", "findings")
+    derived = ("state", "votes_wanted", "masks_wanted", "positive", "settled", "flagged", "review_reasons")
     with project.store.write() as session:
         for old in tiles_of(project, *set(TileState) - {TileState.POOL}):
             refresh_tile(session, tile := session.get(Tile, old.id))

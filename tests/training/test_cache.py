@@ -14,7 +14,7 @@ from tests.training.scenes import COLOURS, easy_picture, easy_tile, write_tiles
 from training.backbones.dinov2 import Dinov2
 from training.data.cache import ArrayCache
 from training.data.encoding import CachedEncoder, Source, turned
-from training.data.samples import CachedViews, survey
+from training.data.samples import CachedViews, summarise
 from training.settings import TrainingSettings
 
 ENTRY = np.arange(1000, dtype=np.float16)
@@ -90,7 +90,7 @@ def test_features_are_keyed_by_content_settings_and_weights(tiny_weights, tmp_pa
 def test_each_view_keeps_its_mask_on_its_picture(tiny_weights, tmp_path):
     mask = easy_tile(0, shape=(24, 24))[1]
     dataset = write_tiles(tmp_path / "dataset", [("train", COLOURS[mask].astype(np.uint8), mask)])
-    [sample] = survey(read_dataset(dataset).tiles, silent)
+    [sample] = summarise(read_dataset(dataset).tiles, silent)
     encoder = CachedEncoder(Dinov2(tiny_weights["dinov2"], TrainingSettings()), "", None)
     for features, target in CachedViews([(sample, view) for view in range(8)], encoder, 24):
         painted = Picture(COLOURS[target.numpy()].astype(np.uint8), np.ones((24, 24), bool))

@@ -18,7 +18,7 @@ from training.backbones.clip_block import FrozenClipBlock
 from training.backbones.clipseg import ClipSeg
 from training.backbones.weights import fetch_weights
 from training.data.encoding import CachedEncoder, Source
-from training.data.samples import survey
+from training.data.samples import summarise
 from training.data.visual_prompts import embed_visual_prompts
 from training.fitting.train import train_model
 from training.model_card import DECODER_FILE
@@ -169,7 +169,7 @@ def test_prompts_are_negatives_the_datasets_own_or_built(hub_shaped, tmp_path):
     backbone = ClipSeg(hub_shaped, TrainingSettings(prompt_brightness=0.6))
     encoder = CachedEncoder(backbone, "", None)
 
-    embedded = embed_visual_prompts(survey(read_dataset(folder).tiles, silent), encoder, silent)
+    embedded = embed_visual_prompts(summarise(read_dataset(folder).tiles, silent), encoder, silent)
 
     expected = [negative, visual_prompt(pixels, mask, 1, brightness=0.6), own]
     sources = [Source.of(Picture(image, np.ones(mask.shape, bool))) for image in expected]

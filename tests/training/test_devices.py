@@ -13,7 +13,7 @@ from torch.distributed import TCPStore
 
 from consensus.errors import DebrislabError
 from training.backbones.clipseg import PromptedDecoder
-from training.fitting.devices import Place, best_device
+from training.fitting.devices import Rank, best_device
 from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
 
@@ -107,4 +107,4 @@ def test_a_gpu_is_preferred_and_counted(monkeypatch):
         monkeypatch.setattr(torch.cuda, name, lambda answer=answer: answer)
     assert best_device() == torch.device("cuda:0")
     with pytest.raises(DebrislabError, match="torch sees only 1"):
-        Place(0, 2, 2).claim_gpu()
+        Rank(0, 2, 2).claim_gpu()

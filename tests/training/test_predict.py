@@ -101,7 +101,7 @@ def test_a_bad_model_folder_is_explained(name, content, message, trained_models,
 def test_a_survey_adds_embeddings_that_tell_scenes_apart(kind, trained_models):
     predictor = Predictor(trained_models[kind])
     pictures = [Picture(easy_tile(seed, seed == 2)[0], np.ones((48, 48), bool)) for seed in range(3)]
-    chances, embeddings = zip(*predictor.survey(pictures), strict=True)
+    chances, embeddings = zip(*predictor.embed(pictures), strict=True)
     np.testing.assert_array_equal(chances, list(predictor.probabilities(pictures)))
     clear, also_clear, debris = embeddings
     width = 32 * len(predictor.card.settings.blocks)

@@ -15,7 +15,7 @@ from imagery.progress import silent
 from tests.tiny_models import TINY_STEPS
 from tests.training.scenes import easy_tile, easy_tiles, write_tiles
 from training.backbones.interface import Backbone, load_backbone
-from training.data.samples import draw_views, survey
+from training.data.samples import draw_views, summarise
 from training.fitting import fine_tuning
 from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
@@ -106,7 +106,7 @@ def test_val_and_test_tiles_teach_nothing(quick, tmp_path):
 
 def test_positives_are_half_the_draws_however_rare(tmp_path):
     tiles = [("train", *easy_tile(index, index < 2)) for index in range(12)]
-    samples = survey(read_dataset(write_tiles(tmp_path / "dataset", tiles)).tiles, silent)
+    samples = summarise(read_dataset(write_tiles(tmp_path / "dataset", tiles)).tiles, silent)
     drawn = draw_views(samples, 40, TrainingSettings(views=2))
     assert [bool(sample.densities) for sample, _ in drawn] == [True, False] * 20
     assert len({(sample.tile.name, view) for sample, view in drawn}) == 24

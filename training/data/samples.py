@@ -1,4 +1,4 @@
-"""A dataset's tiles as training takes them: surveyed once, then drawn from the cache."""
+"""A dataset's tiles as training takes them: summarised once, then drawn from the cache."""
 
 import hashlib
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ def read_tile(tile: DatasetTile) -> tuple[Picture, Mask]:
     return Picture(pixels, mask != NO_DATA), mask
 
 
-def survey(tiles: Sequence[DatasetTile], progress: Progress) -> list[Sample]:
+def summarise(tiles: Sequence[DatasetTile], progress: Progress) -> list[Sample]:
     """Reads every tile, so that a bad file is found before the long work. Tiles with no data are dropped."""
     samples = []
     for done, tile in enumerate(tiles, 1):

@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Place:
+class Rank:
     """A process's place among those of one run. Rank 0 leads: it alone writes files."""
 
     rank: int = 0
@@ -62,17 +62,17 @@ def best_device() -> torch.device:
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
-def own_place(devices: int) -> Place:
+def own_rank(devices: int) -> Rank:
     """The place that torchrun gave this process, or else the lead of `devices` on this machine."""
     if distributed.is_available() and distributed.is_torchelastic_launched():
-        return Place(*(int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")))
+        return Rank(*(int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")))
     if devices > 1 and sys.platform != "linux":
         raise DebrislabError("Training on several devices needs Linux. Set devices to 1.")
-    return Place(0, devices, devices)
+    return Rank(0, devices, devices)
 
 
 @contextmanager
-def in_step(place: Place, follow: Callable[[Place], object]) -> Iterator[None]:
+def in_step(place: Rank, follow: Callable[[Rank], object]) -> Iterator[None]:
     """Joins the run's processes. Unless torchrun has started the others, each is started to run `follow`."""
     if place.processes == 1:
         yield
@@ -85,9 +85,9 @@ def in_step(place: Place, follow: Callable[[Place], object]) -> Iterator[None]:
 
 
 @contextmanager
-def _followers(lead: Place, follow: Callable[[Place], object]) -> Iterator[Store]:
+def _followers(lead: Rank, follow: Callable[[Rank], object]) -> Iterator[Store]:
     """Lightning's own launchers would run the whole command again, or take the lead out of this process."""
-    places = [Place(rank, lead.processes, lead.per_node) for rank in range(1, lead.processes)]
+    places = [Rank(rank, lead.processes, lead.per_node) for rank in range(1, lead.processes)]
     with tempfile.TemporaryDirectory() as folder:
         # They meet through a file and talk over loopback: torch's default listens on every interface.
         meeting = str(Path(folder, "meeting"))
@@ -110,7 +110,7 @@ def _followers(lead: Place, follow: Callable[[Place], object]) -> Iterator[Store
                 follower.join()
 
 
-def _follow(place: Place, meeting: str, follow: Callable[[Place], object]) -> None:
+def _follow(place: Rank, meeting: str, follow: Callable[[Rank], object]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The lead gets Ctrl+C too, and ends the others.
     place.claim_gpu()
     store = FileStore(meeting, -1)
@@ -121,7 +121,7 @@ def _follow(place: Place, meeting: str, follow: Callable[[Place], object]) -> No
 
 
 @contextmanager
-def _joined(place: Place, store: Store | None) -> Iterator[None]:
+def _joined(place: Rank, store: Store | None) -> Iterator[None]:
     backend = "nccl" if torch.cuda.is_available() else "gloo"
     distributed.init_process_group(backend, store=store, rank=place.rank, world_size=place.processes)
     try:

@@ -20,7 +20,7 @@ from training.data.encoding import BATCH_SIZE
 from training.data.samples import CachedViews
 from training.fitting.calibration import choose_offset, counts_by_offset
 from training.fitting.checkpoint import Checkpoint, State
-from training.fitting.devices import Place
+from training.fitting.devices import Rank
 from training.model_card import History, Validation
 from training.scoring.pooling import selection_score
 from training.settings import TrainingSettings
@@ -48,7 +48,7 @@ class FineTuning(lightning.LightningModule):
         settings: TrainingSettings,
         val: CachedViews,
         checkpoint: Checkpoint,
-        place: Place,
+        place: Rank,
         progress: Progress,
     ) -> None:
         super().__init__()

@@ -20,7 +20,7 @@ from training.backbones.weights import (
 )
 from training.data.encoding import CachedEncoder
 from training.data.labels import check_labels, count_positives
-from training.data.samples import CachedViews, Sample, draw_views, encode_views, survey
+from training.data.samples import CachedViews, Sample, draw_views, encode_views, summarise
 from training.data.visual_prompts import embed_visual_prompts
 from training.fitting.checkpoint import Checkpoint
 from training.model_card import DECODER_FILE, read_card
@@ -70,7 +70,7 @@ def prepare(request: Request, processes: int, progress: Progress) -> Prepared:
     if request.start_from:
         load_decoder(decoder, request.start_from)
 
-    samples = survey([*dataset.split("train"), *dataset.split("val")], progress)
+    samples = summarise([*dataset.split("train"), *dataset.split("val")], progress)
     train = [sample for sample in samples if sample.tile.split == "train"]
     val = [sample for sample in samples if sample.tile.split == "val"]
     check_labels(train)

@@ -7,7 +7,7 @@ import torch
 
 from imagery.progress import Progress, silent
 from training.data.labels import count_positives, label_notes, usual_tile_meters
-from training.fitting.devices import Place, in_step, own_place
+from training.fitting.devices import Rank, in_step, own_rank
 from training.fitting.fine_tuning import FineTuning
 from training.fitting.preparing import Prepared, Request, prepare
 from training.fitting.trainer import fit
@@ -37,7 +37,7 @@ def train_model(
     """
     check_out(out)
     request = Request(dataset_folder, out, settings, cache_dir, work_dir, start_from)
-    place = own_place(settings.devices)
+    place = own_rank(settings.devices)
     place.claim_gpu()
     with torch.random.fork_rng():
         prepared = prepare(request, place.processes, progress)
@@ -50,11 +50,11 @@ def train_model(
     return card
 
 
-def _follow(request: Request, place: Place) -> None:
+def _follow(request: Request, place: Rank) -> None:
     _fine_tune(prepare(request, place.processes, silent), place, silent)
 
 
-def _fine_tune(prepared: Prepared, place: Place, progress: Progress) -> FineTuning:
+def _fine_tune(prepared: Prepared, place: Rank, progress: Progress) -> FineTuning:
     run = FineTuning(
         prepared.decoder, prepared.settings, prepared.val_views, prepared.checkpoint, place, progress
     )

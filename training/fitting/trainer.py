@@ -10,7 +10,7 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 from torch.utils.data import DataLoader, Subset
 
 from training.data.samples import CachedViews
-from training.fitting.devices import Place
+from training.fitting.devices import Rank
 from training.fitting.fine_tuning import FineTuning
 from training.quiet import quiet_libraries
 
@@ -18,7 +18,7 @@ from training.quiet import quiet_libraries
 class _KnownPlace(LightningEnvironment):
     """Left to itself, Lightning takes any SLURM or MPI job that it finds itself in for a distributed run."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Rank) -> None:
         super().__init__()
         self.place = place
 

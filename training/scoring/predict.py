@@ -32,7 +32,7 @@ class Segmenter:
         for _, _, logits in self._answers(pictures):
             yield logits.softmax(0).numpy()
 
-    def survey(self, pictures: Iterable[Picture]) -> Iterator[tuple[Floats, Floats]]:
+    def embed(self, pictures: Iterable[Picture]) -> Iterator[tuple[Floats, Floats]]:
         """The probabilities, and two embeddings that lie close to those of similar pictures.
 
         They are the first block's class token, which sums up texture, and every block's mean patch.

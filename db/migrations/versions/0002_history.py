@@ -101,6 +101,7 @@ def _replace_stored_scores() -> None:
 def _change_tiles() -> None:
     op.add_column("tiles", sa.Column("queue_place", WHOLE, nullable=False, server_default="0"))
     op.add_column("tiles", sa.Column("basis", Text(), nullable=False, server_default=""))
+    op.alter_column("tiles", "findings", new_column_name="review_reasons")
     op.execute("UPDATE tiles SET queue_place = shuffle")
     for wanted in ("votes_wanted", "masks_wanted"):
         op.drop_index(f"ix_tiles_{wanted}_shuffle", "tiles")

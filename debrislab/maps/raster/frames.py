@@ -11,7 +11,7 @@ from rasterio.features import geometry_mask
 from consensus.classes import Flags
 from debrislab.maps.raster.blocks import Block
 from debrislab.maps.raster.pasting import paste
-from debrislab.maps.raster.planning import Survey
+from debrislab.maps.raster.planning import Coverage
 from imagery.images import Picture
 from imagery.ingest import Cell, Location, Mosaic
 
@@ -29,9 +29,9 @@ class Frame:
 class FrameReader:
     """For one thread at a time."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey, self._layout = survey, survey.layout
-        self._mosaic = Mosaic(survey.layout.tiles, survey.sources)
+    def __init__(self, coverage: Coverage) -> None:
+        self._survey, self._layout = coverage, coverage.layout
+        self._mosaic = Mosaic(coverage.layout.tiles, coverage.sources)
 
     def close(self) -> None:
         self._mosaic.close()

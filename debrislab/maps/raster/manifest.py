@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from consensus.errors import DebrislabError
 from debrislab.maps.raster.blocks import Block, BlockGrid
-from debrislab.maps.raster.planning import PlannedBlock, Survey
+from debrislab.maps.raster.planning import Coverage, PlannedBlock
 from imagery.files.atomic import write_whole
 
 FORMAT_VERSION = 1
@@ -33,21 +33,21 @@ class Manifest(BaseModel):
     """Each with its `PlannedBlock.imagery`."""
 
     @classmethod
-    def of(cls, survey: Survey, plan: Mapping[Block, PlannedBlock], model: str) -> Self:
+    def of(cls, coverage: Coverage, plan: Mapping[Block, PlannedBlock], model: str) -> Self:
         """`model` changes whenever the model's answers may."""
-        layout = survey.layout
+        layout = coverage.layout
         return cls(
             grid=layout.grid,
             choices={
                 "another model": model,
                 "another --tile-meters": str(float(layout.tiles.tile_meters)),
                 "imagery in another UTM zone": layout.tiles.crs,
-                "another --bbox": "" if survey.area is None else _hashed(survey.area.wkt),
+                "another --bbox": "" if coverage.area is None else _hashed(coverage.area.wkt),
                 "imagery of another resolution": f"{layout.window} {layout.overlap} {layout.block_windows}",
             },
             files=[
                 MappedFile(name=source.path.name, sha256=source.sha256, place=_hashed(str(source.path)))
-                for source in survey.sources
+                for source in coverage.sources
             ],
             blocks=[(block, planned.imagery) for block, planned in plan.items()],
         )

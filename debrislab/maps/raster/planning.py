@@ -21,7 +21,7 @@ WINDOW_REACH = 2
 
 
 @dataclass(frozen=True)
-class Survey:
+class Coverage:
     """The imagery of a map, and how it is cut."""
 
     layout: Layout
@@ -43,7 +43,7 @@ class PlannedBlock:
     """Changes when the files under its frame do, or their order of priority."""
 
 
-def survey_of(
+def coverage_of(
     sources: Sequence[Source],
     tile_meters: float,
     problems: list[str],
@@ -51,7 +51,7 @@ def survey_of(
     most_tile_pixels: int,
     bbox: Bbox | None = None,
     epsg: int | None = None,
-) -> Survey | None:
+) -> Coverage | None:
     """None if no source can be mapped. Each that can't is named in `problems`."""
     problems += [
         f"{source.path} is a plain image, with no place on the ground, so it can't be mapped. "
@@ -68,16 +68,16 @@ def survey_of(
         return None
     finest = min(source.on_ground()[1] for source in fitting)
     layout = layout_for(grid, min(most_tile_pixels, tile_pixels(tile_meters, finest)))
-    return Survey(layout, fitting, grid.area(bbox) if bbox else None)
+    return Coverage(layout, fitting, grid.area(bbox) if bbox else None)
 
 
-def plan_blocks(survey: Survey) -> dict[Block, PlannedBlock]:
+def plan_blocks(coverage: Coverage) -> dict[Block, PlannedBlock]:
     """The blocks whose frames may hold ground to map, in reading order."""
-    layout = survey.layout
+    layout = coverage.layout
     under: dict[Block, list[tuple[Source, shapely.Geometry]]] = defaultdict(list)
-    for source in sorted(survey.sources, key=lambda source: source.priority):
+    for source in sorted(coverage.sources, key=lambda source: source.priority):
         footprint = layout.tiles.footprint(source)
-        area = survey.area_near(footprint)
+        area = coverage.area_near(footprint)
         seen = footprint if area is None else footprint & area.buffer(WINDOW_REACH)
         for block in _blocks_touching(layout, seen):
             under[block].append((source, seen))
@@ -86,7 +86,7 @@ def plan_blocks(survey: Survey) -> dict[Block, PlannedBlock]:
         sources, outlines = zip(*under[block], strict=True)
         frame = shapely.box(*layout.frame_bounds(block))
         ground = shapely.union_all(shapely.intersection(outlines, frame))
-        area = survey.area_near(frame)
+        area = coverage.area_near(frame)
         if cells := (ground if area is None else ground & area).area:
             tiles = math.ceil(cells * (layout.grid.block_pixels / layout.frame_pixels) ** 2 - 1e-6)
             plan[block] = PlannedBlock(max(1, tiles), _fingerprint(sources))

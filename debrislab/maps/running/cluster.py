@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from consensus.errors import DebrislabError
 from debrislab.maps.raster.assembly import ScoredBlock
 from debrislab.maps.raster.blocks import Block
-from debrislab.maps.raster.planning import Survey
+from debrislab.maps.raster.planning import Coverage
 from debrislab.maps.running.model import MapModel
 from debrislab.maps.running.worker import Assignment, score_block
 
@@ -25,12 +25,12 @@ GO_ON = "The same command goes on from the finished blocks."
 
 
 def score_on(
-    address: str, model: MapModel, survey: Survey, blocks: Sequence[Block]
+    address: str, model: MapModel, coverage: Coverage, blocks: Sequence[Block]
 ) -> Generator[ScoredBlock | None]:
     """In the order that they are done. While the scheduler has no worker, it yields None now and then."""
     with _connect(address) as client:
         try:
-            yield from _scores(client, Assignment(model, survey), iter(blocks))
+            yield from _scores(client, Assignment(model, coverage), iter(blocks))
         except (CancelledError, OSError) as error:
             raise DebrislabError(f"The Dask scheduler was lost ({error}). Start it again. {GO_ON}") from error
 

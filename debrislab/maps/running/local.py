@@ -7,17 +7,17 @@ from contextlib import closing
 from debrislab.maps.raster.assembly import ScoredBlock, score_frame
 from debrislab.maps.raster.blocks import Block
 from debrislab.maps.raster.frames import FrameReader
-from debrislab.maps.raster.planning import Survey
+from debrislab.maps.raster.planning import Coverage
 from debrislab.maps.running.model import MapModel
 
 
-def score_here(model: MapModel, survey: Survey, blocks: Sequence[Block]) -> Generator[ScoredBlock]:
+def score_here(model: MapModel, coverage: Coverage, blocks: Sequence[Block]) -> Generator[ScoredBlock]:
     """The next block is read meanwhile, so that neither a GPU nor a slow disk waits for the other."""
-    with closing(FrameReader(survey)) as reader, ThreadPoolExecutor(1) as thread:
+    with closing(FrameReader(coverage)) as reader, ThreadPoolExecutor(1) as thread:
         ahead = thread.submit(reader.read, blocks[0])
         probabilities = model.load()
         for following in [*blocks[1:], None]:
             frame = ahead.result()
             if following:
                 ahead = thread.submit(reader.read, following)
-            yield score_frame(survey.layout, frame, probabilities)
+            yield score_frame(coverage.layout, frame, probabilities)

@@ -14,7 +14,7 @@ from debrislab.maps.raster.blocks import Block, FinishedBlocks
 from debrislab.maps.raster.debris_raster import RASTER_FILE, write_debris_raster
 from debrislab.maps.raster.manifest import Manifest
 from debrislab.maps.raster.map_folder import check_out, claimed, publishing
-from debrislab.maps.raster.planning import PlannedBlock, Survey, plan_blocks, survey_of
+from debrislab.maps.raster.planning import Coverage, PlannedBlock, coverage_of, plan_blocks
 from debrislab.maps.running.cluster import score_on
 from debrislab.maps.running.local import score_here
 from debrislab.maps.running.model import MapModel
@@ -76,20 +76,20 @@ def make_map(
     )
     sources += [one for one in imagery if isinstance(one, Source)]
     problems += failures
-    survey = survey_of(
+    coverage = coverage_of(
         sources, tile_meters, problems, most_tile_pixels=model.most_tile_pixels, bbox=options.bbox, epsg=epsg
     )
-    plan = plan_blocks(survey) if survey else {}
-    if not (survey and plan):
+    plan = plan_blocks(coverage) if coverage else {}
+    if not (coverage and plan):
         raise _nothing_to_map(problems)
     for remark in (*model.notes(tile_meters), *problems):
         warn(remark)
-    with claimed(out, Manifest.of(survey, plan, model.fingerprint), overwrite=options.overwrite) as blocks:
+    with claimed(out, Manifest.of(coverage, plan, model.fingerprint), overwrite=options.overwrite) as blocks:
         assembly = Assembly(blocks, plan)
         if to_score := assembly.to_score():
             if options.scheduler is None:
                 fetch_base_weights(model.card.base_weights, progress)
-            with _scoring(model, survey, to_score, options.scheduler) as scores:
+            with _scoring(model, coverage, to_score, options.scheduler) as scores:
                 _assemble(assembly, scores, plan, progress)
         problems += assembly.damage()
         if not list(blocks):
@@ -98,7 +98,7 @@ def make_map(
             title=out.resolve().name,
             model=model.folder.name,
             scores=model.scores,
-            sources=sorted(source.path.name for source in survey.sources),
+            sources=sorted(source.path.name for source in coverage.sources),
             failures=without_folders(
                 problems, [one.path if isinstance(one, Source) else one for one in imagery]
             ),
@@ -118,11 +118,11 @@ def _nothing_to_map(problems: Sequence[str]) -> DebrislabError:
 
 
 def _scoring(
-    model: MapModel, survey: Survey, blocks: Sequence[Block], scheduler: str | None
+    model: MapModel, coverage: Coverage, blocks: Sequence[Block], scheduler: str | None
 ) -> AbstractContextManager[Iterator[ScoredBlock | None]]:
     if scheduler is None:
-        return closing(score_here(model, survey, blocks))
-    return closing(score_on(scheduler, model, survey, blocks))
+        return closing(score_here(model, coverage, blocks))
+    return closing(score_on(scheduler, model, coverage, blocks))
 
 
 def _assemble(

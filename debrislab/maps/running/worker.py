@@ -11,7 +11,7 @@ from debrislab.maps.raster.assembly import ScoredBlock, score_frame
 from debrislab.maps.raster.blending import Probabilities
 from debrislab.maps.raster.blocks import Block
 from debrislab.maps.raster.frames import FrameReader
-from debrislab.maps.raster.planning import Survey
+from debrislab.maps.raster.planning import Coverage
 from debrislab.maps.running.model import MapModel
 
 MOST_MODELS = 2
@@ -25,13 +25,13 @@ _thread = threading.local()
 @dataclass(frozen=True)
 class Assignment:
     model: MapModel
-    survey: Survey
+    coverage: Coverage
     run: UUID = field(default_factory=uuid4)
 
 
 def score_block(assignment: Assignment, block: Block) -> ScoredBlock:
     frame = _reader(assignment).read(block)
-    return score_frame(assignment.survey.layout, frame, _loaded(assignment.model))
+    return score_frame(assignment.coverage.layout, frame, _loaded(assignment.model))
 
 
 def _loaded(model: MapModel) -> Probabilities:
@@ -48,13 +48,13 @@ def _reader(assignment: Assignment) -> FrameReader:
         _check_shared(assignment)
         if hasattr(_thread, "reader"):
             _thread.reader.close()
-        _thread.run, _thread.reader = assignment.run, FrameReader(assignment.survey)
+        _thread.run, _thread.reader = assignment.run, FrameReader(assignment.coverage)
     reader: FrameReader = _thread.reader
     return reader
 
 
 def _check_shared(assignment: Assignment) -> None:
-    files = (source for source in assignment.survey.sources if isinstance(source.path, Path))
+    files = (source for source in assignment.coverage.sources if isinstance(source.path, Path))
     unseen = [] if assignment.model.folder.is_dir() else [assignment.model.folder]
     if lacking := [*unseen, *(source.path for source in files if not source.is_unchanged())]:
         raise DebrislabError(

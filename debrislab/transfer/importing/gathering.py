@@ -20,7 +20,7 @@ from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep, Unknown
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
-from imagery.label_formats.interface import Label, NewImage, Place, Reading
+from imagery.label_formats.interface import Footprint, Label, NewImage, Reading
 from imagery.label_formats.legend import Legend, UnknownClasses
 from imagery.label_formats.spool import Spool
 from imagery.progress import Progress
@@ -99,7 +99,7 @@ class Gatherer:
         try:
             match = finder.match(label.target)
         except NoSuchTile:
-            if label.image is None or isinstance(label.target, Place):
+            if label.image is None or isinstance(label.target, Footprint):
                 raise
             if self._options.dry_run:
                 self._foresee(label, label.image, person)

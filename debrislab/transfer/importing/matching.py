@@ -16,11 +16,11 @@ from db.tiles import lookups
 from db.tiles.events import list_events
 from db.tiles.records import find_tile, full_name, get_tile
 from debrislab.project.opening import Project
-from debrislab.transfer.tile_footprints import place_of
+from debrislab.transfer.tile_footprints import footprint_of
 from imagery.files.names import safe_file_name
 from imagery.images import read_valid
-from imagery.label_formats.cut_images import PIECE_NAME, CutImage, Piece
-from imagery.label_formats.interface import Place
+from imagery.label_formats.cut_images import PART_NAME, CutImage, ImagePart
+from imagery.label_formats.interface import Footprint
 
 
 class NoSuchTile(DebrislabError):
@@ -61,14 +61,14 @@ class TileFinder:
                 for name in (tile.stem, _long_name(tile)):
                     self._also_called[_key(name)].add(tile.id)
 
-    def places(self) -> Iterator[Place]:
+    def places(self) -> Iterator[Footprint]:
         for event in self._chosen:
             for tile_id, column, row in lookups.cells_of(self._session, event.id):
-                if place := place_of(tile_id, event, column, row):
+                if place := footprint_of(tile_id, event, column, row):
                     yield place
 
-    def match(self, target: Sequence[str] | Place) -> Match:
-        if isinstance(target, Place):
+    def match(self, target: Sequence[str] | Footprint) -> Match:
+        if isinstance(target, Footprint):
             return self.whole(get_tile(self._session, target.tile_id))
         found: dict[str, Sequence[Tile]] = {}
         for name in target:
@@ -103,35 +103,37 @@ class TileFinder:
         return list(filter(self._is_chosen, tiles))
 
     @cached_property
-    def _piece_ids(self) -> dict[str, list[int]]:
+    def _part_ids(self) -> dict[str, list[int]]:
         """By the name of the image that they were cut from."""
         ids = defaultdict(list)
         for tile_id, stem in lookups.plain_tiles(self._session):
-            if named := PIECE_NAME.fullmatch(stem):
+            if named := PART_NAME.fullmatch(stem):
                 ids[_key(named["image"])].append(tile_id)
         return ids
 
     def _cut_image(self, names: Sequence[str]) -> Match:
-        ids = next(filter(None, (self._piece_ids.get(_key(name)) for name in names)), [])
+        ids = next(filter(None, (self._part_ids.get(_key(name)) for name in names)), [])
         tiles = [tile for tile_id in ids if self._is_chosen(tile := get_tile(self._session, tile_id))]
         source = lookups.source_of(self._session, tiles[0]) if tiles else None
         if source is None:
             raise NoSuchTile
         if any(tile.source_hashes != [source.sha256] for tile in tiles):
             raise DebrislabError("Several images of this name were ingested. Choose an event (--event).")
-        pieces = [_piece(tile) for tile in tiles]
+        parts = [_part(tile) for tile in tiles]
         record = source.record
         gsd = record["pixel_meters"] and record["pixel_meters"][0]
-        image = CutImage(record["height"], record["width"], gsd).upright(pieces)
+        image = CutImage(record["height"], record["width"], gsd).upright(parts)
 
         def share_out(mask: Mask) -> Iterator[tuple[Tile, Mask]]:
-            for tile, piece in zip(tiles, pieces, strict=True):
-                yield tile, with_no_data(image.cut(mask, piece), self._valid(tile))
+            for tile, part in zip(tiles, parts, strict=True):
+                yield tile, with_no_data(image.cut(mask, part), self._valid(tile))
 
         return Match(tiles, np.ones((image.height, image.width), bool), share_out)
 
 
-def _piece(tile: Tile) -> Piece:
-    named = PIECE_NAME.fullmatch(tile.stem)
-    assert named is not None, "pieces are found by this pattern"
-    return Piece(int(named["row"]), int(named["column"]), (tile.height, tile.width), tile.meters_per_pixel)
+def _part(tile: Tile) -> ImagePart:
+    named = PART_NAME.fullmatch(tile.stem)
+    assert named is not None, "parts are found by this pattern"
+    return ImagePart(
+        int(named["row"]), int(named["column"]), (tile.height, tile.width), tile.meters_per_pixel
+    )

@@ -16,7 +16,7 @@ from consensus.errors import DebrislabError
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.geojson.layer import Entry, Layer
 from imagery.label_formats.geojson.writing import transformer
-from imagery.label_formats.interface import Label, Place, Reading
+from imagery.label_formats.interface import Footprint, Label, Reading
 from imagery.label_formats.legend import Legend, UnknownClasses
 from imagery.label_formats.shapes import Points, Region, Shape, no_area, paint, within_reach
 from imagery.label_formats.spool import open_spool
@@ -59,7 +59,7 @@ def _meaning(name: str, legend: Legend) -> int | None:
         return UNTOUCHED
 
 
-def _footprint(place: Place, crs: str, margin: float) -> shapely.Geometry | None:
+def _footprint(place: Footprint, crs: str, margin: float) -> shapely.Geometry | None:
     """None where `crs` cannot show the tile."""
     shares = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (1 + 2 * margin) - margin
     east, north = ((place.west, place.north) + shares * (place.meters, -place.meters)).T
@@ -70,7 +70,9 @@ def _footprint(place: Place, crs: str, margin: float) -> shapely.Geometry | None
     return shapely.Polygon(corners) if np.isfinite(corners).all() else None
 
 
-def _hits(layer: Layer, entries: Sequence[Entry], reading: Reading) -> Iterator[tuple[Place, list[Entry]]]:
+def _hits(
+    layer: Layer, entries: Sequence[Entry], reading: Reading
+) -> Iterator[tuple[Footprint, list[Entry]]]:
     tree = shapely.STRtree([shapely.box(*entry.bounds) for entry in entries if entry.bounds])
     for place in reading.places():
         # A little less than the tile, so that a polygon which ends at its edge is not on it.
@@ -86,7 +88,7 @@ def _hits(layer: Layer, entries: Sequence[Entry], reading: Reading) -> Iterator[
             yield place, on_tile
 
 
-def _check_one_event(hits: Sequence[tuple[Place, list[Entry]]]) -> None:
+def _check_one_event(hits: Sequence[tuple[Footprint, list[Entry]]]) -> None:
     event_of: dict[int, str] = {}
     for place, entries in hits:
         for entry in entries:
@@ -98,7 +100,12 @@ def _check_one_event(hits: Sequence[tuple[Place, list[Entry]]]) -> None:
 
 
 def _draw(
-    layer: Layer, entries: Sequence[Entry], place: Place, is_outlined: bool, reading: Reading, valid: Flags
+    layer: Layer,
+    entries: Sequence[Entry],
+    place: Footprint,
+    is_outlined: bool,
+    reading: Reading,
+    valid: Flags,
 ) -> Mask | None:
     shapes = [Shape(entry.name, partial(_in_pixels, layer, entry, place, valid)) for entry in entries]
     mask = paint(valid.shape, shapes, reading.legend, blank=UNTOUCHED)
@@ -118,7 +125,7 @@ def _draw(
     return None
 
 
-def _in_pixels(layer: Layer, entry: Entry, place: Place, valid: Flags) -> Region:
+def _in_pixels(layer: Layer, entry: Entry, place: Footprint, valid: Flags) -> Region:
     outline, window = layer.outline(entry), _footprint(place, layer.crs, MARGIN)
     # An outline that crosses itself cannot be clipped, but it can be filled.
     if entry.is_valid and window is not None and not window.contains(outline.envelope):

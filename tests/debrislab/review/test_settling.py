@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from db.review.shelves import ReviewFilter, Shelf
-from db.schema.vocabulary import Finding, Role, Stage, TileState
+from db.schema.vocabulary import ReviewReason, Role, Stage, TileState
 from db.tiles.rounds import start_next_round
 from debrislab.labeling.guidelines import finished_mask
 from debrislab.labeling.submitting import Flagging, Skip, submit
@@ -115,8 +115,8 @@ def test_the_queue_is_ordered_by_dispute_and_filters_by_kind_and_people(project)
     paint_tile(project, 2, box(side=30), box(side=30), box(side=30, value=2))
     paint_tile(project, 3, True, False)
     assert listed(project) == [2, 1, 3]
-    kinds = (Finding.LONE_REGION, Finding.LOW_OR_HIGH, Finding.SPLIT_VOTE)
-    assert [listed(project, finding=kind) for kind in kinds] == [[1], [2], [3]]
+    kinds = (ReviewReason.LONE_REGION, ReviewReason.LOW_OR_HIGH, ReviewReason.SPLIT_VOTE)
+    assert [listed(project, reason=kind) for kind in kinds] == [[1], [2], [3]]
     ids = [user.id for user in project.team]
     assert listed(project, user_ids=ids[:1]) == [2, 1, 3] and listed(project, user_ids=ids[:2]) == [2, 1]
     assert listed(project, round_id=2) == listed(project, event_id=2) == []
@@ -126,7 +126,7 @@ def test_a_model_disagrees_only_where_it_is_sure(project):
     paint_tile(project, 2, False, False, False)
     paint_tile(project, 3, PILE, PILE, PILE)
     give_model(project, PILE + LONE, sure=np.where(LONE > 0, 255, PILE).astype(np.uint8))
-    assert listed(project, finding=Finding.MODEL_DIFFERS) == [2]
+    assert listed(project, reason=ReviewReason.MODEL_DIFFERS) == [2]
 
 
 def test_a_blank_painter_who_sees_nothing_is_found_although_the_tile_is_not_held(project):
@@ -135,7 +135,7 @@ def test_a_blank_painter_who_sees_nothing_is_found_although_the_tile_is_not_held
     for user in project.team:
         (task,) = claim_tasks(project, user, Stage.MASK, 1)
         paint(project, user, 2, task.prelabel[1] if task.prelabel else EMPTY)
-    assert listed(project, Shelf.COMPLETE, finding=Finding.BLANK_DIFFERS) == [2]
+    assert listed(project, Shelf.COMPLETE, reason=ReviewReason.BLANK_DIFFERS) == [2]
 
 
 def test_leaving_someone_out_is_reversible_and_spares_settled_tiles(project):

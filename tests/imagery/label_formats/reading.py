@@ -9,10 +9,10 @@ from consensus.errors import DebrislabError
 from imagery.images import Picture
 from imagery.label_formats import EXPORTERS, IMPORTERS
 from imagery.label_formats.files import label_files
-from imagery.label_formats.interface import LabelledTile, Place, Reading
+from imagery.label_formats.interface import Footprint, LabelledTile, Reading
 from imagery.label_formats.legend import Legend
 
-PLACE = Place(1, "Ian", 32617, 400_000, 2_925_000, 50)
+PLACE = Footprint(1, "Ian", 32617, 400_000, 2_925_000, 50)
 
 
 @dataclass

@@ -67,9 +67,9 @@ def test_a_sidecar_that_may_be_another_flights_waits(server, join):
     put(lead, "DJI_1.jgw", b"second"), put(lead, "unrelated.tif")
     assert open_upload().earlier_with_image("DJI_1.jgw") == [first.folder]
     open_upload().close(lead.user.id)
-    assert names(open_upload()) == [path.name for path in open_upload().strays()] == ["DJI_1.jgw"]
+    assert names(open_upload()) == [path.name for path in open_upload().lone_sidecars()] == ["DJI_1.jgw"]
     put(lead, "DJI_1.jpg", b"other pixels")
-    assert names(open_upload()) == ["DJI_1.jgw", "DJI_1.jpg"] and not open_upload().strays()
+    assert names(open_upload()) == ["DJI_1.jgw", "DJI_1.jpg"] and not open_upload().lone_sidecars()
     assert (first.folder / "DJI_1.jgw").read_bytes() == b"first"
 
     open_upload().close(lead.user.id)

@@ -11,7 +11,7 @@ from debrislab.maps.raster.debris_raster import write_debris_raster
 from debrislab.maps.raster.frames import FrameReader
 from debrislab.maps.raster.manifest import Manifest
 from debrislab.maps.raster.map_folder import claimed
-from debrislab.maps.raster.planning import plan_blocks, survey_of
+from debrislab.maps.raster.planning import coverage_of, plan_blocks
 from imagery.ingest import open_source
 
 
@@ -40,28 +40,28 @@ class Counting:
             yield answer
 
 
-def survey(*paths, tile_meters=16, bbox=None, **layout):
+def coverage(*paths, tile_meters=16, bbox=None, **layout):
     problems = []
-    made = survey_of(list(map(open_source, paths)), tile_meters, problems, most_tile_pixels=256, bbox=bbox)
+    made = coverage_of(list(map(open_source, paths)), tile_meters, problems, most_tile_pixels=256, bbox=bbox)
     assert not problems
     return replace(made, layout=replace(made.layout, **layout))
 
 
-def make_blocks(survey, out, model=by_whim, *, choose=list, name="model", overwrite=False):
+def make_blocks(coverage, out, model=by_whim, *, choose=list, name="model", overwrite=False):
     """Scores the blocks that `choose` takes from those to do. Returns the blocks, and any damage."""
-    plan = plan_blocks(survey)
+    plan = plan_blocks(coverage)
     with (
-        claimed(out, Manifest.of(survey, plan, name), overwrite=overwrite) as blocks,
-        closing(FrameReader(survey)) as reader,
+        claimed(out, Manifest.of(coverage, plan, name), overwrite=overwrite) as blocks,
+        closing(FrameReader(coverage)) as reader,
     ):
         assembly = Assembly(blocks, plan)
         for block in choose(assembly.to_score()):
-            assembly.add(score_frame(survey.layout, reader.read(block), model))
+            assembly.add(score_frame(coverage.layout, reader.read(block), model))
         return blocks, assembly.damage()
 
 
-def make_raster(survey, out, model=by_whim, **options):
-    blocks, _ = make_blocks(survey, out, model, **options)
+def make_raster(coverage, out, model=by_whim, **options):
+    blocks, _ = make_blocks(coverage, out, model, **options)
     write_debris_raster(blocks, out / "debris.tif")
     return read_raster(out / "debris.tif")
 

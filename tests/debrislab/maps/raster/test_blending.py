@@ -7,10 +7,10 @@ from rasterio.transform import rowcol, xy
 from scipy import ndimage
 
 from consensus.classes import NO_DATA
-from debrislab.maps.raster.planning import plan_blocks, survey_of
+from debrislab.maps.raster.planning import coverage_of, plan_blocks
 from imagery.images import Picture
 from imagery.ingest import Bbox, open_source
-from tests.debrislab.maps.raster.making import Counting, by_colour, by_whim, make_raster, same, survey
+from tests.debrislab.maps.raster.making import Counting, by_colour, by_whim, coverage, make_raster, same
 from tests.debrislab.maps.raster.seams import seam_ratios
 from tests.imagery.rasters import (
     NORTH,
@@ -42,7 +42,7 @@ def cut_out(classes, transform, east, south, shape):
 
 
 def test_blocks_give_what_blending_the_whole_area_at_once_gives(ragged, tmp_path):
-    made, counted = survey(ragged, block_windows=2), Counting(by_whim)
+    made, counted = coverage(ragged, block_windows=2), Counting(by_whim)
     classes, transform = make_raster(made, tmp_path / "map", counted)
 
     left, top = 28 + (WEST + 3) % 14, 28 + (5 - NORTH) % 14
@@ -75,8 +75,8 @@ def test_neither_the_size_of_blocks_nor_their_order_matters(ragged, tmp_path, bl
     def shuffled(blocks):
         return random.Random(0).sample(blocks, len(blocks))
 
-    small = make_raster(survey(ragged, block_windows=block_windows), tmp_path / "small", choose=shuffled)
-    assert same(small, make_raster(survey(ragged), tmp_path / "large"))
+    small = make_raster(coverage(ragged, block_windows=block_windows), tmp_path / "small", choose=shuffled)
+    assert same(small, make_raster(coverage(ragged), tmp_path / "large"))
     assert not list((tmp_path / "small").rglob("*.npz"))
 
 
@@ -85,7 +85,7 @@ def test_overlap_removes_the_seams_that_a_model_leaves(tmp_path):
     path = write_raster(tmp_path / "a.tif", (145 + 8 * (smooth - 145)).clip(20, 255).astype(np.uint8))
     ratios = {}
     for overlap in (8, 0):
-        made = survey(path, tile_meters=64, overlap=overlap)
+        made = coverage(path, tile_meters=64, overlap=overlap)
         ratios[overlap] = seam_ratios(*make_raster(made, tmp_path / f"map{overlap}"), made.layout)
     assert ratios[0]["edges"] > 8
     assert ratios[8]["edges"] < 1.6
@@ -101,7 +101,7 @@ def test_overlap_removes_the_seams_that_a_model_leaves(tmp_path):
     ],
 )
 def test_the_map_lies_on_the_imagery(tmp_path, crs, linear):
-    made = survey(write_ground(tmp_path / "a.tif", crs, linear), tile_meters=30)
+    made = coverage(write_ground(tmp_path / "a.tif", crs, linear), tile_meters=30)
     classes, transform = make_raster(made, tmp_path / "map", by_colour)
     rows, columns = np.nonzero(classes != NO_DATA)
 
@@ -119,7 +119,7 @@ def test_shared_ground_comes_from_the_finest_file_then_the_newest(tmp_path):
         return write_raster(tmp_path / name, values.astype(np.uint8), north_up(meters, east), tags=tags)
 
     files = flight("old.tif", 0, 0.5, 0, 2020), flight("new.tif", 1, 0.5, 20, 2021)
-    made = survey(*files, flight("coarse.tif", 2, 1, 40, 2022))
+    made = coverage(*files, flight("coarse.tif", 2, 1, 40, 2022))
     classes, transform = make_raster(made, tmp_path / "map", by_colour)
     assert transform == north_up(0.5)
     assert np.array_equal(classes, np.tile(np.repeat([0, 1, 1, 2], 40), (80, 1)))
@@ -128,7 +128,7 @@ def test_shared_ground_comes_from_the_finest_file_then_the_newest(tmp_path):
 def test_the_resolution_is_the_finest_files_up_to_what_the_model_can_use(tmp_path):
     def window(meters):
         path = write_raster(tmp_path / "a.tif", texture(20, 20), north_up(meters))
-        return survey(path, tile_meters=50).layout.window
+        return coverage(path, tile_meters=50).layout.window
 
     assert [window(meters) for meters in (3, 0.5, 0.25, 0.03)] == [24, 104, 200, 256]
 
@@ -140,9 +140,9 @@ def test_a_bbox_gives_that_part_of_the_whole_map_for_less_work(tmp_path):
     )
     counted = Counting(by_whim)
     part, transform = make_raster(
-        survey(path, bbox=Bbox(west, south, east, north), block_windows=2), tmp_path / "part", counted
+        coverage(path, bbox=Bbox(west, south, east, north), block_windows=2), tmp_path / "part", counted
     )
-    whole = make_raster(survey(path), tmp_path / "whole")
+    whole = make_raster(coverage(path), tmp_path / "whole")
     mapped = part != NO_DATA
     same_ground = cut_out(*whole, transform.c - WEST, NORTH - transform.f, part.shape)
     assert mapped.sum() == pytest.approx(50 * 40, rel=0.02)
@@ -151,14 +151,14 @@ def test_a_bbox_gives_that_part_of_the_whole_map_for_less_work(tmp_path):
 
 
 def test_a_bbox_of_the_whole_world_changes_nothing(ragged, tmp_path):
-    world = make_raster(survey(ragged, bbox=Bbox(-180, -90, 180, 90)), tmp_path / "world")
-    assert same(world, make_raster(survey(ragged), tmp_path / "plain"))
+    world = make_raster(coverage(ragged, bbox=Bbox(-180, -90, 180, 90)), tmp_path / "world")
+    assert same(world, make_raster(coverage(ragged), tmp_path / "plain"))
 
 
 def test_the_ground_between_distant_files_has_no_blocks(tmp_path):
     near = write_raster(tmp_path / "near.tif", texture(20, 20))
     far = write_raster(tmp_path / "far.tif", texture(20, 20, 1), north_up(east=100_000, south=100_000))
-    assert len(plan_blocks(survey(near, far))) <= 8
+    assert len(plan_blocks(coverage(near, far))) <= 8
 
 
 def test_files_that_cannot_be_mapped_are_named_and_decide_nothing(tmp_path):
@@ -167,7 +167,7 @@ def test_files_that_cannot_be_mapped_are_named_and_decide_nothing(tmp_path):
     coarse = write_raster(tmp_path / "coarse.tif", texture(20, 20), north_up(30))
     plain = write_raster(tmp_path / "plain.png", texture(20, 20), Affine.identity(), None, driver="PNG")
     problems = []
-    made = survey_of(
+    made = coverage_of(
         list(map(open_source, [stray, coarse, plain, *good])), 48, problems, most_tile_pixels=256
     )
     assert ([source.path for source in made.sources], made.layout.window) == (good, 48)

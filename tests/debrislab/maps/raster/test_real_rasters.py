@@ -8,7 +8,7 @@ from rasterio.vrt import WarpedVRT
 from scipy import ndimage
 
 from consensus.classes import NO_DATA
-from tests.debrislab.maps.raster.making import make_raster, survey
+from tests.debrislab.maps.raster.making import coverage, make_raster
 from tests.real_data import real_data
 
 
@@ -21,7 +21,7 @@ def by_brightness(pictures):
 def mapped_and_warped(name, tile_meters, out):
     """The map's classes, and the file's first three bands and mask as GDAL lays them on the same pixels."""
     path = real_data(f"rasters/{name}")
-    made = survey(path, tile_meters=tile_meters)
+    made = coverage(path, tile_meters=tile_meters)
     classes, transform = make_raster(made, out, by_brightness)
     grid = dict(zip(("height", "width"), classes.shape, strict=True), transform=transform)
     with (

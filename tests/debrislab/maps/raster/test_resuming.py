@@ -10,10 +10,10 @@ from tests.debrislab.maps.raster.making import (
     Counting,
     by_colour,
     by_whim,
+    coverage,
     make_blocks,
     make_raster,
     same,
-    survey,
 )
 from tests.imagery.rasters import flat, north_up, texture, write_raster
 
@@ -29,7 +29,7 @@ def out(tmp_path):
 
 
 def cut(*paths, **options):
-    return survey(*paths, block_windows=2, **options)
+    return coverage(*paths, block_windows=2, **options)
 
 
 def test_a_run_that_stops_again_and_again_computes_no_window_twice(flight, out, tmp_path):
@@ -123,7 +123,7 @@ def test_damage_is_named_and_other_files_fill_in_only_there(tmp_path, out):
     def by_file(pictures):
         return (np.eye(3, dtype=np.float32)[one.pixels[..., 0] // 100].transpose(2, 0, 1) for one in pictures)
 
-    made = survey(fine, coarse, tile_meters=64, block_windows=4)
+    made = coverage(fine, coarse, tile_meters=64, block_windows=4)
     (message,) = make_blocks(made, out, by_file)[1]
     classes, _ = make_raster(made, out, by_file)
     assert "fine.tif" in message
