@@ -27,7 +27,7 @@ from db.tiles.records import list_tiles
 from debrislab.ingest.ingesting import IngestOptions, ingest
 from debrislab.jobs.control import add_job
 from debrislab.jobs.running import run_job
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_models
 from debrislab.transfer.importing import ImportOptions, import_labels
 from imagery.dataset import Dataset, DatasetTile, read_dataset
@@ -52,7 +52,7 @@ def thinned_pool(dataset: Dataset, seed: int) -> list[DatasetTile]:
     return negatives + random.Random(seed).sample([tile for tile in train if tile.positive], count)
 
 
-def new_project(folder: Path, pool: list[DatasetTile], seed: int, strategy: str, cache: Path) -> Project:
+def new_project(folder: Path, pool: list[DatasetTile], seed: int, strategy: str, cache: Path) -> OpenProject:
     settings = {
         "labeling": {"annotators_per_tile": 1},
         "rounds": {"tiles": FIRST_ROUND, **STRATEGIES[strategy]},
@@ -70,7 +70,7 @@ def new_project(folder: Path, pool: list[DatasetTile], seed: int, strategy: str,
     return project
 
 
-def play_round(project: Project, dataset: Dataset) -> RoundResult:
+def play_round(project: OpenProject, dataset: Dataset) -> RoundResult:
     with project.store.read() as session:
         names = {tile.name for tile in list_tiles(session, [TileState.VOTING])}
     import_labels(project, [project.folder / "masks" / f"{name}.png" for name in names], ImportOptions("xBD"))

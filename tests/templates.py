@@ -13,7 +13,7 @@ from db.engines.store import connect
 from db.schema.tables import ProjectRecord
 from debrislab.project.database import write_link
 from debrislab.project.files import DATABASE_FILE, SETTINGS_FILE
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.settings import create_settings
 
 
@@ -47,4 +47,4 @@ class Template:
             location = shutil.copyfile(self._folder / DATABASE_FILE, folder / DATABASE_FILE)
         with closing(connect(location)) as store, store.write() as session:
             session.execute(update(ProjectRecord).values(uuid=own_uuid, ticket_key=own_uuid))
-        return Project(folder)
+        return OpenProject(folder)

@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("consensus", "imagery", "db", "training", "labeling_app")
+PACKAGES = ("consensus", "imagery", "db", "training", "debrislab", "labeling_app")
 
 
 def test_the_wheel_holds_every_file_of_the_packages_and_no_other(tmp_path):

@@ -8,10 +8,10 @@ import streamlit as st
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from db.people.accounts import user_named
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from tests.projects import claim, tile_now, vote
 
-project = st.cache_resource(Project)(Path(sys.argv[1]))
+project = st.cache_resource(OpenProject)(Path(sys.argv[1]))
 with project.store.read() as session:
     user = user_named(session, st.query_params["user"])
 

@@ -14,7 +14,7 @@ from benchmarks.model_parts.stand_ins import full_size_clipseg, half_positive, s
 from db.schema.vocabulary import JobKind, Stage
 from debrislab.jobs.control import recent_jobs
 from debrislab.labeling.tasks import claim_tasks
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_status
 from debrislab.transfer.importing import ImportOptions, import_labels
 from tests.projects import add_imagery, add_person
@@ -29,7 +29,7 @@ def measure(folder: Path) -> dict[str, float]:
     return time_retrain(build_project(folder))
 
 
-def build_project(folder: Path) -> Project:
+def build_project(folder: Path) -> OpenProject:
     # Random weights must neither cut the run short nor cost the model its promotion, and so its pre-labeling.
     settings = {
         "training": {"backbone": str(full_size_clipseg(folder)), "patience": 0},
@@ -51,7 +51,7 @@ def build_project(folder: Path) -> Project:
     return project
 
 
-def time_retrain(project: Project) -> dict[str, float]:
+def time_retrain(project: OpenProject) -> dict[str, float]:
     annotator = add_person(project, "Simulated")
     waits: list[float] = []
     steps: Counter[str] = Counter()

@@ -16,7 +16,7 @@ from benchmarks.survey_parts.rasters import noaa_like
 from db.schema.tables import Tile
 from db.tiles.events import list_events
 from db.tiles.records import list_tiles
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from imagery.images import read_picture
 from imagery.ingest import Grid
 
@@ -100,7 +100,7 @@ def _warp_and_retile(raster: Path, grid: Grid, tiles: Sequence[Tile], out: Path)
         subprocess.run(list(map(str, command)), env=os.environ | GDAL_SETTINGS, stdout=sys.stderr, check=True)
 
 
-def _difference(project: Project, tiles: Sequence[Tile], out: Path) -> float:
+def _difference(project: OpenProject, tiles: Sequence[Tile], out: Path) -> float:
     """Between our middle tile and GDAL's, whose names count rows from the north, then columns, from 1."""
     west, _, _, north = _extent(tiles)
     tile = tiles[len(tiles) // 2]

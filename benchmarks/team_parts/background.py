@@ -11,7 +11,7 @@ import numpy as np
 
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 from debrislab.jobs.control import cancel_job, recent_jobs, start_job
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from labeling_app.wording.jobs import outcome_of
 from tests.imagery.rasters import north_up, write_raster
 
@@ -32,7 +32,9 @@ def write_survey(path: Path, cells_a_side: int, seed: int) -> Path:
 class Repeated(threading.Thread):
     """`arguments` is given the number of the run."""
 
-    def __init__(self, project: Project, kind: JobKind, arguments: Callable[[int], dict[str, Any]]) -> None:
+    def __init__(
+        self, project: OpenProject, kind: JobKind, arguments: Callable[[int], dict[str, Any]]
+    ) -> None:
         super().__init__(daemon=True)
         self.project, self.kind, self.arguments = project, kind, arguments
         self.at_work, self.stop = threading.Event(), threading.Event()

@@ -19,7 +19,7 @@ from consensus.classes import HIGH
 from db.schema.tables import Assignment, User
 from db.schema.vocabulary import JobKind, TileState
 from debrislab.jobs.control import running_kinds
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_status
 from tests.projects import add_imagery, add_person, add_team, answer_tile, tiles_of
 from tests.serving import Server
@@ -84,7 +84,7 @@ def measure(folder: Path, scale: float) -> dict[str, float]:
     }
 
 
-def _build_project(folder: Path, tiles: int) -> Project:
+def _build_project(folder: Path, tiles: int) -> OpenProject:
     from tests.tiny_models import save_tiny_clipseg  # It loads torch, which the other part does without.
 
     training = {"backbone": str(save_tiny_clipseg(folder / "weights")), "input_size": 56, "steps": 40}
@@ -147,7 +147,7 @@ def _spell(annotator: SimulatedAnnotator, stage: str, length: int, rng: random.R
         annotator.submit(answer)
 
 
-def _count_overassigned(project: Project) -> int:
+def _count_overassigned(project: OpenProject) -> int:
     """Stages of tiles that were handed to more than N people. Nobody skips, and no claim is left to lapse."""
     handed = select(func.count()).select_from(Assignment).group_by(Assignment.tile_id, Assignment.stage)
     with project.store.read() as session:

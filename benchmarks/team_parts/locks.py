@@ -17,7 +17,7 @@ from db.schema.tables import Model
 from db.schema.vocabulary import Role, Split, TileState
 from db.tiles import events, rounds
 from debrislab.project.history import undo_step
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.settling import carry_out, plan_finishing
 from debrislab.rounds import choosing
 from debrislab.team import people
@@ -33,7 +33,7 @@ FINISHED, IMPORTED, RANKED = 2_000, 200, 20_000
 class LockWatch:
     """Times every write from getting the lock to the end of its commit."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: OpenProject) -> None:
         self.longest: dict[str, float] = defaultdict(float)
         self._write, self._doing = project.store.write, ""
         project.store.write = self._timed_write
@@ -90,14 +90,14 @@ def measure(folder: Path, scale: float) -> dict[str, float]:
     return {"longest_lock_seconds": max(each.values()), **each}
 
 
-def _import_and_undo(project: Project, masks: Path, annotator: str) -> None:
+def _import_and_undo(project: OpenProject, masks: Path, annotator: str) -> None:
     masks.mkdir()
     for tile in tiles_of(project, TileState.COMPLETE)[:IMPORTED]:
         Image.fromarray(box(size=SIDE)).save(masks / f"{tile.name}.png")
     undo_step(project, import_labels(project, [masks], ImportOptions(annotator, as_consensus=True)).step)
 
 
-def _end_round(project: Project) -> None:
+def _end_round(project: OpenProject) -> None:
     """The writes of a retrain's last part, with no model trained."""
     with project.store.write() as session:
         names = dict.fromkeys(("folder", "dataset_folder", "dataset_hash", "backbone", "verdict"), "")

@@ -15,7 +15,7 @@ from db.schema import revisions
 from db.schema.tables import Model
 from db.schema.verifying import Kept, tile_files, verify_stored
 from debrislab.backup.checksums import CHECKSUMS_FILE, file_hash, read_checksums
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.project.database import open_store
 from debrislab.project.files import SETTINGS_FILE, require_project, tile_file
 from debrislab.project.settings import read_settings

@@ -14,7 +14,7 @@ from db.schema.snapshot import save_snapshot, tile_hashes
 from debrislab.backup import layout as layout
 from debrislab.backup.checksums import CHECKSUMS_FILE
 from debrislab.backup.shelf import remember_backup
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.project.files import SETTINGS_FILE, tile_file
 from debrislab.project.settings import read_settings
 from debrislab.rounds.model_files import recorded_folders

@@ -14,7 +14,7 @@ from db.schema.vocabulary import Role, TileState
 from db.tiles.records import get_tile, list_tiles
 from debrislab.demo.simulated import CAREFUL, OVER_LABELER, UNDER_LABELER, Habits, simulated_mask
 from debrislab.ingest.ingesting import IngestOptions, ingest
-from debrislab.project.opening import SETTINGS_FILE, Project, create_project
+from debrislab.project.opening import SETTINGS_FILE, OpenProject, create_project
 from imagery.files.atomic import whole_folder
 from imagery.progress import Progress, silent
 from imagery.scene import Scene, generate_scene
@@ -32,7 +32,7 @@ TEAM = {
 }
 
 
-def open_demo(folder: Path, progress: Progress = silent) -> Project:
+def open_demo(folder: Path, progress: Progress = silent) -> OpenProject:
     """Built on first use. After that it is opened as it is, with whatever was labelled in it."""
     if not (folder / SETTINGS_FILE).exists():
         with whole_folder(folder) as scratch:
@@ -41,7 +41,7 @@ def open_demo(folder: Path, progress: Progress = silent) -> Project:
         raise DebrislabError(
             f"{folder} is a project of your own. Use `debrislab serve`, or another --folder."
         )
-    return Project(folder)
+    return OpenProject(folder)
 
 
 def _build(folder: Path, progress: Progress) -> None:

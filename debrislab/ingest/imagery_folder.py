@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from consensus.errors import DebrislabError
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.uploads import Upload
 from imagery.files.names import safe_file_name
 from imagery.ingest import IMAGE_SUFFIXES, SIDECAR_SUFFIXES, find_imagery
@@ -18,17 +18,17 @@ SPARE_DISK_BYTES = 2**30  # A full disk would stop people's answers from being s
 MAX_LISTED_FILES = 2000
 
 
-def imagery_roots(project: Project) -> dict[str, Path]:
+def imagery_roots(project: OpenProject) -> dict[str, Path]:
     """Uploads stay in the project, as the imagery folder may be read-only."""
     chosen = os.path.expanduser(project.settings.server.imagery_folder)  # noqa: PTH111 (Path's own may raise.)
     return {"imagery": project.folder / chosen, "uploads": project.folder / ImageryUpload.ROOT}
 
 
-def imagery_folder(project: Project) -> Path:
+def imagery_folder(project: OpenProject) -> Path:
     return imagery_roots(project)["imagery"]
 
 
-def imagery_choices(project: Project) -> dict[str, Path]:
+def imagery_choices(project: OpenProject) -> dict[str, Path]:
     """What can be ingested, by the label to show: folders first, then single files."""
     folders: dict[str, Path] = {}
     files: dict[str, Path] = {}
@@ -80,7 +80,7 @@ class ImageryUpload(Upload):
         return self.folder / name
 
     @staticmethod
-    def _check(project: Project, name: str, size: int) -> None:
+    def _check(project: OpenProject, name: str, size: int) -> None:
         if not safe_file_name(name).lower().endswith((*IMAGE_SUFFIXES, *SIDECAR_SUFFIXES)):
             raise DebrislabError(
                 f"{name} is no image or sidecar. Upload GeoTIFF, PNG or JPEG files, unzipped."

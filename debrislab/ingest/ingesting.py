@@ -11,11 +11,11 @@ from db.history.sweeps import catch_up
 from db.schema.tables import Event
 from db.tiles import events
 from db.tiles.records import Stored
-from debrislab.counting import counted
 from debrislab.ingest.sources import Ingested, record_sources, recorded_sources
 from debrislab.ingest.tile_storing import store_tiles
 from debrislab.labeling.submitting import adopt_waiting_answers
-from debrislab.project.opening import Project
+from debrislab.messages.counting import counted
+from debrislab.project.opening import OpenProject
 from debrislab.rounds.choosing import fill_round
 from imagery import ingest as cutting
 from imagery.ingest import Bbox, CutReport, CutTile, Grid, Location, Mosaic, Source
@@ -73,7 +73,7 @@ Keep = Callable[[Session, IngestResult], None]
 
 
 def ingest(
-    project: Project,
+    project: OpenProject,
     locations: Sequence[Location],
     options: IngestOptions,
     progress: Progress = silent,
@@ -100,7 +100,7 @@ def ingest(
 class _Ingest:
     def __init__(
         self,
-        project: Project,
+        project: OpenProject,
         event: Event,
         options: IngestOptions,
         bbox: Bbox | None,

@@ -6,7 +6,7 @@ from typing import Self
 
 from db.schema.tables import Event, SourceFile
 from db.tiles import events
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.ingest import Bbox, Source, Url
 from imagery.ingest.bbox import WORLD
 
@@ -29,17 +29,17 @@ class Ingested:
         return replace(self, asked=asked, finished=(*self.finished, area) if finished else self.finished)
 
 
-def recorded_sources(project: Project) -> list[Ingested]:
+def recorded_sources(project: OpenProject) -> list[Ingested]:
     """A URL among them cannot be fetched."""
     with project.store.read() as session:
         return [_from_row(project, row) for row in events.list_sources(session)]
 
 
-def event_sources(project: Project, event_id: int) -> list[Ingested]:
+def event_sources(project: OpenProject, event_id: int) -> list[Ingested]:
     return [one for one in recorded_sources(project) if one.event.id == event_id]
 
 
-def record_sources(project: Project, ingested: Iterable[Ingested]) -> None:
+def record_sources(project: OpenProject, ingested: Iterable[Ingested]) -> None:
     with project.store.write() as session:
         for one in ingested:
             source = one.source
@@ -48,7 +48,7 @@ def record_sources(project: Project, ingested: Iterable[Ingested]) -> None:
             events.record_source(session, one.event.id, source.sha256, path, source.to_record() | parts)
 
 
-def _from_row(project: Project, row: SourceFile) -> Ingested:
+def _from_row(project: OpenProject, row: SourceFile) -> Ingested:
     record = dict(row.record)
     asked, finished = (tuple(Bbox(*sides) for sides in record.pop(key)) for key in ("asked", "finished"))
     path = Url(row.path) if "://" in row.path else project.folder / row.path

@@ -8,7 +8,7 @@ from db.engines.store import Session
 from db.schema.tables import Event
 from db.schema.vocabulary import Split
 from db.tiles.records import NewTile, Stored, cell_origin, store_tile
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.atomic import write_whole
 from imagery.files.names import safe_file_name
 from imagery.images import picture_hash
@@ -19,7 +19,7 @@ TILES_PER_COMMIT = 100
 
 
 def store_tiles(
-    project: Project,
+    project: OpenProject,
     event: Event,
     grid: Grid | None,
     tiles: Iterable[CutTile],
@@ -37,7 +37,7 @@ def store_tiles(
         yield from outcomes
 
 
-def _save(project: Project, event: Event, grid: Grid | None, tile: CutTile) -> NewTile:
+def _save(project: OpenProject, event: Event, grid: Grid | None, tile: CutTile) -> NewTile:
     """Writes the tile's file, which must be on disk before any row names it."""
     content_hash = picture_hash(tile.picture)
     path = project.tile_path(content_hash)

@@ -10,7 +10,7 @@ from db.engines.store import Session, StoreUnavailable
 from db.jobs import add_facts, get_job
 from db.schema.tables import Job
 from debrislab.jobs.facts import Facts, read_facts
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.disk_space import DiskNearlyFull, require_room
 from imagery.progress import Progress
 
@@ -33,7 +33,9 @@ class Incomplete(DebrislabError):
 
 
 class JobContext:
-    def __init__(self, project: Project, job_id: int, show: Progress, echo: Callable[[str], None]) -> None:
+    def __init__(
+        self, project: OpenProject, job_id: int, show: Progress, echo: Callable[[str], None]
+    ) -> None:
         self.project, self.job_id = project, job_id
         self.leaves_room = True
         """Whether `progress` stops the job before it takes the space that annotators need."""

@@ -15,7 +15,7 @@ from db.models.predictions import Unseen, any_lacks_prelabel
 from db.schema.tables import Job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 from debrislab.jobs.files import Ending, JobFiles
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.atomic import remove_abandoned
 from imagery.files.process_marks import has_ended, process_mark
 
@@ -36,7 +36,7 @@ DIED = (
 )
 
 
-def add_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int:
+def add_job(project: OpenProject, kind: JobKind, arguments: dict[str, Any]) -> int:
     fail_dead_jobs(project)
     with project.store.write() as session:
         for job in jobs.live_jobs(session):
@@ -45,7 +45,7 @@ def add_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int:
         return jobs.add_job(session, kind, arguments, process_mark()).id
 
 
-def start_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int:
+def start_job(project: OpenProject, kind: JobKind, arguments: dict[str, Any]) -> int:
     """Runs it in a process of its own, which outlives the server."""
     job_id = add_job(project, kind, arguments)
     files = JobFiles(project, job_id)
@@ -77,7 +77,7 @@ def start_job(project: Project, kind: JobKind, arguments: dict[str, Any]) -> int
     return job_id
 
 
-def record_ending(project: Project, job_id: int, ending: Ending) -> bool:
+def record_ending(project: OpenProject, job_id: int, ending: Ending) -> bool:
     """False if the database can't be written just now."""
     try:
         with project.store.write() as session:
@@ -88,24 +88,24 @@ def record_ending(project: Project, job_id: int, ending: Ending) -> bool:
     return True
 
 
-def prelabels_are_missing(project: Project, among: Iterable[Unseen] = (Unseen.QUEUED,)) -> bool:
+def prelabels_are_missing(project: OpenProject, among: Iterable[Unseen] = (Unseen.QUEUED,)) -> bool:
     with project.store.read() as session:
         return any(any_lacks_prelabel(session, which) for which in among)
 
 
-def request_prelabels(project: Project) -> None:
+def request_prelabels(project: OpenProject) -> None:
     """For tiles that have just joined the round. A job that is at it already will take them too."""
     if prelabels_are_missing(project) and JobKind.RETRAIN not in running_kinds(project):
         with suppress(DebrislabError):
             start_job(project, JobKind.PRELABEL, {})
 
 
-def cancel_job(project: Project, job_id: int) -> None:
+def cancel_job(project: OpenProject, job_id: int) -> None:
     with project.store.write() as session:
         jobs.get_job(session, job_id).cancel_requested = True
 
 
-def recent_jobs(project: Project, kinds: Collection[JobKind], count: int = 1) -> Sequence[Job]:
+def recent_jobs(project: OpenProject, kinds: Collection[JobKind], count: int = 1) -> Sequence[Job]:
     unrecorded = fail_dead_jobs(project)
     with project.store.read() as session:
         latest = jobs.latest_jobs(session, kinds, count)
@@ -122,13 +122,13 @@ def as_ended(job: Job, ending: Ending) -> Job:
     return job
 
 
-def running_kinds(project: Project) -> set[JobKind]:
+def running_kinds(project: OpenProject) -> set[JobKind]:
     unrecorded = fail_dead_jobs(project)
     with project.store.read() as session:
         return {job.kind for job in jobs.live_jobs(session) if job.id not in unrecorded}
 
 
-def fail_dead_jobs(project: Project) -> dict[int, Ending]:
+def fail_dead_jobs(project: OpenProject) -> dict[int, Ending]:
     """Returns the endings that can't be recorded yet, as on a full disk, by job id."""
     with project.store.read() as session:
         dead = [job.id for job in jobs.live_jobs(session) if _is_dead(project, job)]
@@ -136,7 +136,7 @@ def fail_dead_jobs(project: Project) -> dict[int, Ending]:
     return {job_id: end for job_id, end in ends.items() if not record_ending(project, job_id, end)}
 
 
-def _is_dead(project: Project, job: Job) -> bool:
+def _is_dead(project: OpenProject, job: Job) -> bool:
     may_yet_start = not has_ended(job.process) and time.time() - job.created_at < START_SECONDS
     return not (job.state is JobState.STARTING and may_yet_start) and not JobFiles(project, job.id).is_locked
 

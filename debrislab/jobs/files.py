@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from db.jobs import live_jobs
 from db.schema.vocabulary import JobState
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.atomic import remove_abandoned
 
 OUTCOME_BYTES = 4096
@@ -22,7 +22,7 @@ class Ending(NamedTuple):
     """Those that the database could not take at the time."""
 
 
-def remove_leftovers(project: Project) -> None:
+def remove_leftovers(project: OpenProject) -> None:
     """Of processes that were killed."""
     remove_abandoned(project.folder, deep=True)
     reserved = [int(path.stem) for path in project.folder.glob("jobs/*.outcome") if path.stem.isdecimal()]
@@ -35,7 +35,7 @@ def remove_leftovers(project: Project) -> None:
 
 
 class JobFiles:
-    def __init__(self, project: Project, job_id: int) -> None:
+    def __init__(self, project: OpenProject, job_id: int) -> None:
         self.folder = project.folder / "jobs"
         self.log = self.folder / f"{job_id}.log"
         self.lock = FileLock(self.folder / f"{job_id}.lock")

@@ -14,7 +14,7 @@ from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs.context import Cancelled, JobContext, OutOfRoom
 from debrislab.jobs.control import as_ended, record_ending
 from debrislab.jobs.files import Ending, JobFiles, remove_leftovers
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.disk_space import explained
 from imagery.progress import Progress, silent
 from labeling_app.wording.jobs import Outcome, outcome_of
@@ -47,7 +47,7 @@ class JobStopped(DebrislabError):
 
 
 def run_job(
-    project: Project,
+    project: OpenProject,
     job_id: int,
     show: Progress = silent,
     echo: Callable[[str], None] = lambda line: None,
@@ -93,7 +93,7 @@ def run_job(
         return str(end(JobState.DONE))
 
 
-def _begin(project: Project, job_id: int) -> Job:
+def _begin(project: OpenProject, job_id: int) -> Job:
     with project.store.write() as session:
         job = get_job(session, job_id)
         if job.state is not JobState.STARTING:

@@ -14,7 +14,7 @@ from db.schema.project_record import project_record
 from db.schema.tables import Tile
 from db.schema.vocabulary import TileState
 from db.tiles.records import get_tile
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 
 MAX_TEXT_LENGTH = 20_000
@@ -30,7 +30,7 @@ class ExampleTile:
     mask: Mask
 
 
-def guideline_text(project: Project) -> str:
+def guideline_text(project: OpenProject) -> str:
     with project.store.read() as session:
         return _text(session)
 
@@ -40,7 +40,7 @@ def _text(session: Session) -> str:
     return own or files(__package__).joinpath("default_guidelines.md").read_text(encoding="utf-8")
 
 
-def set_guideline_text(project: Project, text: str, seen: str | None = None) -> None:
+def set_guideline_text(project: OpenProject, text: str, seen: str | None = None) -> None:
     """An empty text brings back the default. `seen` is the text that it replaces."""
     if len(text) > MAX_TEXT_LENGTH:
         raise DebrislabError(f"Shorten the guidelines to {MAX_TEXT_LENGTH:,} characters.")
@@ -53,7 +53,7 @@ def set_guideline_text(project: Project, text: str, seen: str | None = None) -> 
         project_record(session).guidelines = text.strip() or None
 
 
-def example_tiles(project: Project) -> list[ExampleTile]:
+def example_tiles(project: OpenProject) -> list[ExampleTile]:
     """Those that are complete now: one that is open again would show its painters an answer."""
     with project.store.read() as session:
         shown = [one for one in examples.list_examples(session) if one.tile.state is TileState.COMPLETE]
@@ -65,7 +65,7 @@ def example_tiles(project: Project) -> list[ExampleTile]:
         ]
 
 
-def add_example(project: Project, tile_id: int, caption: str) -> None:
+def add_example(project: OpenProject, tile_id: int, caption: str) -> None:
     with project.store.write() as session:
         tile = get_tile(session, tile_id)
         if tile.state is not TileState.COMPLETE:
@@ -75,16 +75,16 @@ def add_example(project: Project, tile_id: int, caption: str) -> None:
         examples.set_example(session, tile.id, caption.strip()[:MAX_CAPTION_LENGTH])
 
 
-def remove_example(project: Project, tile_id: int) -> None:
+def remove_example(project: OpenProject, tile_id: int) -> None:
     with project.store.write() as session:
         examples.remove_example(session, tile_id)
 
 
-def example_candidates(project: Project) -> Sequence[Tile]:
+def example_candidates(project: OpenProject) -> Sequence[Tile]:
     with project.store.read() as session:
         return examples.candidates(session, MAX_CANDIDATES)
 
 
-def finished_mask(project: Project, tile_id: int) -> Mask:
+def finished_mask(project: OpenProject, tile_id: int) -> Mask:
     with project.store.read() as session:
         return Merger(project, session).final(tile_answers(session, get_tile(session, tile_id)))

@@ -11,7 +11,7 @@ from db.schema.tables import Tile, User
 from db.schema.vocabulary import Stage, TileState
 from debrislab.labeling.revisions import OwnWork
 from debrislab.labeling.tasks import require_given
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
 
 MOST_LISTED = 2000
@@ -28,7 +28,7 @@ class Entry:
     """Set if it has strokes that were not submitted."""
 
 
-def list_own_work(project: Project, user: User) -> list[Entry]:
+def list_own_work(project: OpenProject, user: User) -> list[Entry]:
     """Each tile once in a stage: first what has no answer, then this round's answers, the newest first."""
     with project.store.read() as session:
         asked = session, user.id, MOST_LISTED
@@ -56,7 +56,7 @@ def list_own_work(project: Project, user: User) -> list[Entry]:
     return list(listed.values())
 
 
-def own_thumbnail(project: Project, user: User, tile_id: int) -> Image.Image:
+def own_thumbnail(project: OpenProject, user: User, tile_id: int) -> Image.Image:
     """With their unsubmitted strokes, else their mask."""
     with project.store.read() as session:
         tile = require_given(session, user, tile_id, Stage.MASK)

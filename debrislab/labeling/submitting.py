@@ -25,7 +25,7 @@ from db.schema.vocabulary import ChangeKind, DecisionKind, Stage, StepKind
 from db.tiles.records import get_tile
 from debrislab.labeling.revisions import OwnWork, Seen
 from debrislab.labeling.tasks import require_given
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.images import read_valid
 
 MAX_NOTE_LENGTH = 1000
@@ -101,7 +101,7 @@ class _Checked:
     mask: Mask | None
 
 
-def submit(project: Project, user: User, answers: Sequence[Answer]) -> None:
+def submit(project: OpenProject, user: User, answers: Sequence[Answer]) -> None:
     """Stores all or none. An answer sent again is stored once; an outdated one is a `Conflict`."""
     # Checked and decoded first, so that nobody waits for the write lock meanwhile.
     with project.store.read() as session:
@@ -113,7 +113,7 @@ def submit(project: Project, user: User, answers: Sequence[Answer]) -> None:
                 _store(session, user, one)
 
 
-def adopt_waiting_answers(project: Project) -> None:
+def adopt_waiting_answers(project: OpenProject) -> None:
     """Gives the tiles that have come back the answers that were waiting for them."""
     with project.store.read() as session:
         waiting_ids = waiting_answers.those_with_tile(session)
@@ -126,7 +126,7 @@ def adopt_waiting_answers(project: Project) -> None:
                 session.delete(waiting)
 
 
-def _check(project: Project, session: Session, user: User, answer: Answer) -> _Checked:
+def _check(project: OpenProject, session: Session, user: User, answer: Answer) -> _Checked:
     ticket, tile = _locate(session, user, answer.tile, answer.ticket)
     painted = (
         _mask_on(project, tile, answer.runs) if tile and isinstance(answer, Painting | Correction) else None
@@ -204,7 +204,7 @@ def _store(session: Session, user: User, checked: _Checked) -> None:
             annotations.take_back_flags(session, tile, user.id)
 
 
-def save_draft(project: Project, user: User, tile_id: int, new: NewDraft) -> int:
+def save_draft(project: OpenProject, user: User, tile_id: int, new: NewDraft) -> int:
     with project.store.read() as session:
         ticket, tile = _locate(session, user, tile_id, new.ticket)
     if tile is None or tile.id != tile_id:
@@ -224,14 +224,16 @@ def save_draft(project: Project, user: User, tile_id: int, new: NewDraft) -> int
         return store_draft(session, user.id, tile_id, new.stage, None if is_submitted else mask, new.seconds)
 
 
-def checked_mask(project: Project, tile_id: int, runs: Sequence[int], *, own_no_data: bool = False) -> Mask:
+def checked_mask(
+    project: OpenProject, tile_id: int, runs: Sequence[int], *, own_no_data: bool = False
+) -> Mask:
     """`own_no_data` lets the mask say no-data where the tile has pixels, as one made from imports can."""
     with project.store.read() as session:
         tile = get_tile(session, tile_id)
     return _mask_on(project, tile, runs, own_no_data=own_no_data)
 
 
-def _mask_on(project: Project, tile: Tile, runs: Sequence[int], *, own_no_data: bool = False) -> Mask:
+def _mask_on(project: OpenProject, tile: Tile, runs: Sequence[int], *, own_no_data: bool = False) -> Mask:
     mask, valid = from_runs(runs, (tile.height, tile.width)), read_valid(project.tile_path(tile.content_hash))
     if not own_no_data and np.any(mask[valid] == NO_DATA):
         raise DebrislabError(

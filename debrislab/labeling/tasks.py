@@ -20,7 +20,7 @@ from db.tiles.records import get_tile, neighbours
 from db.tiles.rounds import open_round_id
 from debrislab.jobs.control import request_prelabels
 from debrislab.labeling.revisions import OwnWork, Seen
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 from debrislab.rounds.choosing import top_up
 
@@ -47,7 +47,7 @@ class Task:
 
 
 def claim_tasks(
-    project: Project, user: User, stage: Stage, count: int, have: Collection[int] = ()
+    project: OpenProject, user: User, stage: Stage, count: int, have: Collection[int] = ()
 ) -> list[Task]:
     if user.left_out:
         return []
@@ -66,7 +66,7 @@ def claim_tasks(
     return sorted(claimed, key=lambda task: task.comment is None)
 
 
-def unwanted_tiles(project: Project, user: User, stage: Stage, have: Sequence[int]) -> Sequence[int]:
+def unwanted_tiles(project: OpenProject, user: User, stage: Stage, have: Sequence[int]) -> Sequence[int]:
     if user.left_out or not have:
         return have
     with project.store.read() as session:
@@ -86,7 +86,7 @@ def _has_emptied_round(session: Session, user: User) -> bool:
     return not (progress.to_vote or progress.to_paint)
 
 
-def reopen_task(project: Project, user: User, tile_id: int, stage: Stage) -> Task:
+def reopen_task(project: OpenProject, user: User, tile_id: int, stage: Stage) -> Task:
     if stage is Stage.CORRECTION:
         return _correction_task(project, user, tile_id)
     with project.store.read() as session:
@@ -100,7 +100,7 @@ def reopen_task(project: Project, user: User, tile_id: int, stage: Stage) -> Tas
         return task
 
 
-def _correction_task(project: Project, user: User, tile_id: int) -> Task:
+def _correction_task(project: OpenProject, user: User, tile_id: int) -> Task:
     with project.store.write() as session:
         require_given(session, user, tile_id, Stage.CORRECTION).opened = True
     with project.store.read() as session:
@@ -138,12 +138,12 @@ def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
     return task
 
 
-def own_progress(project: Project, user: User) -> OwnProgress:
+def own_progress(project: OpenProject, user: User) -> OwnProgress:
     with project.store.read() as session:
         progress = count_progress(session, user.id)
     return replace(progress, to_vote=0, to_paint=0, sent_back=0, left_out=True) if user.left_out else progress
 
 
-def tile_by_id(project: Project, tile_id: int) -> Tile:
+def tile_by_id(project: OpenProject, tile_id: int) -> Tile:
     with project.store.read() as session:
         return get_tile(session, tile_id)

@@ -15,7 +15,7 @@ from db.queue.annotations import tiles_finished_since
 from db.schema.tables import Step
 from db.schema.vocabulary import JobKind, StepKind
 from debrislab.jobs.control import request_prelabels, running_kinds
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class Undone:
     """On these, an answer or decision that came later still stands."""
 
 
-def list_steps(project: Project, count: int | None = None) -> Sequence[Step]:
+def list_steps(project: OpenProject, count: int | None = None) -> Sequence[Step]:
     with project.store.read() as session:
         return steps.big_steps(session, count)
 
 
-def undo_step(project: Project, step_id: int, lead_id: int | None = None) -> Undone:
+def undo_step(project: OpenProject, step_id: int, lead_id: int | None = None) -> Undone:
     """Whatever was done since stays. If this is cut short, undoing the step again finishes it."""
     with project.store.read() as session:
         step = _step_in_force(session, step_id)
@@ -56,7 +56,7 @@ def _step_in_force(session: Session, step_id: int) -> Step:
     return step
 
 
-def _restore_setting(project: Project, session: Session, step: Step) -> None:
+def _restore_setting(project: OpenProject, session: Session, step: Step) -> None:
     if step.kind is StepKind.RULES:
         before, after = ({"labeling": step.details[when]} for when in ("before", "after"))
         try:
@@ -72,7 +72,7 @@ def _restore_setting(project: Project, session: Session, step: Step) -> None:
         accounts.set_left_out(session, user, not user.left_out)
 
 
-def _release_tiles_finished_under(project: Project, step: Step) -> None:
+def _release_tiles_finished_under(project: OpenProject, step: Step) -> None:
     """Tiles that people finished while N was too low would otherwise keep that N."""
     before, after = (step.details[when].get("annotators_per_tile", 0) for when in ("before", "after"))
     project.reload_settings()

@@ -7,9 +7,9 @@ from db.review.shelves import ReviewFilter, Shelf, count_matching
 from db.schema.vocabulary import JobKind, Stage, TileState
 from db.statistics.counts import count_unanswered
 from db.statistics.effort import recent_pace
-from debrislab.counting import counted
 from debrislab.jobs.control import running_kinds
-from debrislab.project.opening import Project
+from debrislab.messages.counting import counted
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import Status
 from training.backbones.weights import weights_present
 
@@ -32,7 +32,7 @@ class NextStep:
     """Its path, with any query."""
 
 
-def hours_left(project: Project, status: Status) -> HoursLeft | None:
+def hours_left(project: OpenProject, status: Status) -> HoursLeft | None:
     """At the pace of the newest answers, and with as many positives as so far. None until both are known."""
     with project.store.read() as session:
         pace, unseen = recent_pace(session, PACE_ANSWERS), count_unanswered(session)
@@ -51,7 +51,7 @@ def hours_left(project: Project, status: Status) -> HoursLeft | None:
     return HoursLeft(in_round / 3600, in_pool / 3600)
 
 
-def next_steps(project: Project, status: Status) -> list[NextStep]:
+def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
     """The most pressing first. There is always one."""
     with project.store.read() as session:
         stuck = count_matching(session, ReviewFilter(Shelf.STUCK))

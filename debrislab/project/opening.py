@@ -28,7 +28,7 @@ from imagery.images import Picture, read_picture
 __all__ = ["SETTINGS_FILE", "Project", "create_project"]
 
 
-class Project:
+class OpenProject:
     def __init__(self, folder: Path) -> None:
         require_project(folder)
         self.folder = folder.resolve()
@@ -95,7 +95,7 @@ class Project:
         return self.folder / "cache"
 
 
-def create_project(folder: Path, changes: Changes, database: PostgresUrl | None = None) -> Project:
+def create_project(folder: Path, changes: Changes, database: PostgresUrl | None = None) -> OpenProject:
     """If it fails, `folder` and `database` are as they were."""
     if (folder / SETTINGS_FILE).exists() or (folder / DATABASE_FILE).exists():
         raise DebrislabError(f"{folder} is a project already. Choose another folder.")
@@ -111,7 +111,7 @@ def create_project(folder: Path, changes: Changes, database: PostgresUrl | None 
             path.rmdir()
         raise
     (folder / settings.server.imagery_folder).mkdir(exist_ok=True)
-    return Project(folder)
+    return OpenProject(folder)
 
 
 def _start_database(folder: Path, database: PostgresUrl | None, rules: Rules) -> None:

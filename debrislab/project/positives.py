@@ -9,11 +9,11 @@ from db.schema.vocabulary import TileState
 from db.statistics.counts import count_tiles
 from db.statistics.overlaps import painted_tiles
 from db.tiles.records import get_tile
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 
 
-def count_positives(project: Project) -> int:
+def count_positives(project: OpenProject) -> int:
     """The stored count is made with nothing learned of the annotators, so a rule that learns corrects it."""
     with project.store.read() as session:
         groups = count_tiles(session)

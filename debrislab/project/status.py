@@ -11,7 +11,7 @@ from db.schema.vocabulary import UNFINISHED, Split, TileState
 from db.statistics.counts import MapSquare, TileCount, count_by_round, count_tiles, map_squares
 from db.tiles.events import list_events
 from db.tiles.rounds import open_round_id
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 
 MAP_SQUARES = 2500
 
@@ -68,7 +68,7 @@ class Status:
         }
 
 
-def project_status(project: Project) -> Status:
+def project_status(project: OpenProject) -> Status:
     with project.store.read() as session:
         return Status(
             count_tiles(session),
@@ -80,21 +80,21 @@ def project_status(project: Project) -> Status:
         )
 
 
-def tiles_by_round(project: Project, first_round: int = 1) -> list[tuple[int, TileState, int]]:
+def tiles_by_round(project: OpenProject, first_round: int = 1) -> list[tuple[int, TileState, int]]:
     with project.store.read() as session:
         return count_by_round(session, first_round)
 
 
-def project_events(project: Project) -> Sequence[Event]:
+def project_events(project: OpenProject) -> Sequence[Event]:
     with project.store.read() as session:
         return list_events(session)
 
 
-def project_models(project: Project) -> Sequence[Model]:
+def project_models(project: OpenProject) -> Sequence[Model]:
     with project.store.read() as session:
         return list_models(session)
 
 
-def event_map(project: Project, event: Event) -> list[MapSquare]:
+def event_map(project: OpenProject, event: Event) -> list[MapSquare]:
     with project.store.read() as session:
         return map_squares(session, event.id, MAP_SQUARES)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from consensus.errors import DebrislabError
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.atomic import partial_path
 from imagery.files.names import safe_file_name
 
@@ -38,22 +38,22 @@ class Upload(ABC):
     IF_IN_TWICE: ClassVar[str]
     """What to do if both files of one name are wanted."""
 
-    def __init__(self, project: Project, batch: str) -> None:
+    def __init__(self, project: OpenProject, batch: str) -> None:
         self.project, self.batch = project, batch
         self.folder = self.files_folder = batch_folder(project.folder / self.ROOT, batch)
 
     @classmethod
-    def open_for(cls, project: Project, lead_id: int) -> Self | None:
+    def open_for(cls, project: OpenProject, lead_id: int) -> Self | None:
         mark = max((project.folder / cls.ROOT).glob(f"????-??-??-????????/.open-{lead_id}"), default=None)
         return cls(project, mark.parent.name) if mark else None
 
     @classmethod
-    def open_or_begin(cls, project: Project, lead_id: int) -> Self:
+    def open_or_begin(cls, project: OpenProject, lead_id: int) -> Self:
         with _ONE_TAB_AT_A_TIME:
             return cls.open_for(project, lead_id) or cls._begin(project, lead_id)
 
     @classmethod
-    def admit(cls, project: Project, name: str, size: int) -> Path:
+    def admit(cls, project: OpenProject, name: str, size: int) -> Path:
         """Refuses a file before it is sent, or says where to write it meanwhile."""
         if not 0 < size <= MAX_UPLOAD_BYTES:
             raise DebrislabError(f"{name} is empty, or above the {MAX_UPLOAD_BYTES >> 30} GB of an upload.")
@@ -62,7 +62,7 @@ class Upload(ABC):
         return partial_path(project.folder / cls.ROOT / "arriving")
 
     @classmethod
-    def take(cls, project: Project, lead_id: int, name: str, arrived: Path) -> Path:
+    def take(cls, project: OpenProject, lead_id: int, name: str, arrived: Path) -> Path:
         """Moves a whole file to its place, which is returned. It replaces nothing."""
         with _ONE_TAB_AT_A_TIME:
             upload = cls.open_or_begin(project, lead_id)
@@ -76,7 +76,7 @@ class Upload(ABC):
         return target
 
     @classmethod
-    def _begin(cls, project: Project, lead_id: int) -> Self:
+    def _begin(cls, project: OpenProject, lead_id: int) -> Self:
         upload = cls(project, new_batch())
         upload.files_folder.mkdir(parents=True)
         (upload.folder / f".open-{lead_id}").touch()
@@ -95,7 +95,7 @@ class Upload(ABC):
 
     @staticmethod
     @abstractmethod
-    def _check(project: Project, name: str, size: int) -> None: ...
+    def _check(project: OpenProject, name: str, size: int) -> None: ...
 
     def _place_for(self, name: str) -> Path:
         return self.files_folder / name

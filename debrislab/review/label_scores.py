@@ -10,11 +10,13 @@ from db.engines.store import Session, StoreUnavailable
 from db.review.answers import tile_answers
 from db.schema.tables import LabelScore
 from db.statistics.label_scores import Scored
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 
 
-def scores_now(project: Project, find: Callable[[Session], list[Scored]]) -> list[tuple[Scored, Confusion]]:
+def scores_now(
+    project: OpenProject, find: Callable[[Session], list[Scored]]
+) -> list[tuple[Scored, Confusion]]:
     """All of one moment, so that labels which arrive meanwhile favour nobody."""
     scores, renewed = [], []
     with project.store.read() as session:

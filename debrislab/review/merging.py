@@ -10,7 +10,7 @@ from db.engines.store import Session
 from db.review.answers import TileAnswers
 from db.schema.project_record import rules_in_force
 from db.statistics.overlaps import painted_tiles
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 
 
 class Merger:
@@ -18,7 +18,7 @@ class Merger:
     rule that learns reads them all.
     """
 
-    def __init__(self, project: Project, session: Session, rule: str | None = None) -> None:
+    def __init__(self, project: OpenProject, session: Session, rule: str | None = None) -> None:
         self._project, self.rule_name = project, rule or rules_in_force(session).rule
         self._rule = rule_named(self.rule_name)
         painted = painted_tiles(session) if self._rule.learns else []

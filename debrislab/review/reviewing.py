@@ -20,7 +20,7 @@ from db.review.shelves import ReviewFilter, review_tiles
 from db.schema.tables import Decision, Draft, Flag, Tile, User
 from db.schema.vocabulary import Stage
 from db.tiles.records import get_tile, neighbours
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
 from debrislab.review.merging import Merger
 
@@ -48,7 +48,9 @@ class TileReview:
     """It is gold, and nobody in the team can get it as a check."""
 
 
-def review_queue(project: Project, wanted: ReviewFilter, count: int) -> tuple[list[tuple[Tile, str]], int]:
+def review_queue(
+    project: OpenProject, wanted: ReviewFilter, count: int
+) -> tuple[list[tuple[Tile, str]], int]:
     """The first `count` tiles, each with its basis, and how many there are."""
     with project.store.read() as session:
         tiles, total = review_tiles(session, wanted, count)
@@ -56,7 +58,7 @@ def review_queue(project: Project, wanted: ReviewFilter, count: int) -> tuple[li
         return [(one.tile, merger.basis(one.tile.id, one.basis)) for some in answered for one in some], total
 
 
-def review_tile(project: Project, lead: User, tile_id: int) -> TileReview:
+def review_tile(project: OpenProject, lead: User, tile_id: int) -> TileReview:
     with project.store.read() as session:
         tile = get_tile(session, tile_id)
         answers, prelabel_id = tile_answers(session, tile), current_prelabel_id(session, tile)
@@ -78,17 +80,17 @@ def review_tile(project: Project, lead: User, tile_id: int) -> TileReview:
         )
 
 
-def count_useless_as_checks(project: Project, gold_tile_ids: set[int]) -> int:
+def count_useless_as_checks(project: OpenProject, gold_tile_ids: set[int]) -> int:
     with project.store.read() as session:
         return len(gold_tile_ids and gold_tile_ids - tiles_open_to_checks(session))
 
 
-def is_undone(project: Project, step_id: int) -> bool:
+def is_undone(project: OpenProject, step_id: int) -> bool:
     with project.store.read() as session:
         return get_step(session, step_id).undone_at is not None
 
 
-def thumbnail(project: Project, tile_id: int) -> Image.Image:
+def thumbnail(project: OpenProject, tile_id: int) -> Image.Image:
     """With the lead's mask, else everything that anyone marked."""
     with project.store.read() as session:
         answers = tile_answers(session, get_tile(session, tile_id))
@@ -98,7 +100,7 @@ def thumbnail(project: Project, tile_id: int) -> Image.Image:
     return preview(project, answers.tile, mask, THUMBNAIL_SIDE)
 
 
-def decision_log(project: Project) -> list[dict[str, object]]:
+def decision_log(project: OpenProject) -> list[dict[str, object]]:
     def when(seconds: float | None) -> str | None:
         return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds") if seconds else None
 

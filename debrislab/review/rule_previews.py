@@ -15,7 +15,7 @@ from db.schema.project_record import rules_in_force
 from db.schema.vocabulary import TileState
 from db.statistics.overlaps import painted_tiles
 from db.tiles.records import get_tile
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
 from debrislab.review.merging import Merger
 
@@ -37,7 +37,7 @@ class RuleChange:
         return sorted(self.changed_shares, key=self.changed_shares.__getitem__, reverse=True)[:count]
 
 
-def preview_rule(project: Project, rule: str) -> RuleChange:
+def preview_rule(project: OpenProject, rule: str) -> RuleChange:
     change = RuleChange()
     with project.store.read() as session:
         old, new = Merger(project, session), Merger(project, session, rule)
@@ -58,7 +58,7 @@ def preview_rule(project: Project, rule: str) -> RuleChange:
     return change
 
 
-def before_and_after(project: Project, rule: str, tile_ids: list[int]) -> list[list[Image.Image]]:
+def before_and_after(project: OpenProject, rule: str, tile_ids: list[int]) -> list[list[Image.Image]]:
     with project.store.read() as session:
         mergers = Merger(project, session), Merger(project, session, rule)
         return [
@@ -78,12 +78,12 @@ class HoldCurve:
         return {share: self.held(replace(settings, share_of_debris=share)) for share in THRESHOLDS}
 
 
-def hold_curve(project: Project) -> HoldCurve:
+def hold_curve(project: OpenProject) -> HoldCurve:
     with project.store.read() as session:
         return HoldCurve([Dispute(*shares) for shares in dispute_shares(session)])
 
 
-def preview_annotators(project: Project, annotators_per_tile: int) -> tuple[Forecast, int]:
+def preview_annotators(project: OpenProject, annotators_per_tile: int) -> tuple[Forecast, int]:
     """With the number of tiles that people have finished under a lower N, which they keep."""
     with project.store.read() as session:
         rules = replace(rules_in_force(session), annotators_per_tile=annotators_per_tile)

@@ -25,7 +25,7 @@ from db.schema.vocabulary import FINAL, UNFINISHED, ChangeKind, DecisionKind, St
 from db.tiles.lookups import revisions_by
 from db.tiles.records import get_tile
 from debrislab.labeling.submitting import MAX_NOTE_LENGTH, Runs, checked_mask
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 
 Action = Literal[
@@ -65,7 +65,7 @@ class Outcome:
     """What undoes it all, if anything was changed."""
 
 
-def carry_out(project: Project, lead: User, orders: Sequence[Order]) -> Outcome:
+def carry_out(project: OpenProject, lead: User, orders: Sequence[Order]) -> Outcome:
     """As one step. A tile that has changed is refused, and the rest go ahead."""
     outcome = Outcome()
     journal = Journal(StepKind.DECIDE, lead.id, actions=sorted({order.action for order in orders}))
@@ -90,7 +90,7 @@ def carry_out(project: Project, lead: User, orders: Sequence[Order]) -> Outcome:
 
 
 def _apply(
-    project: Project, session: Session, answers: TileAnswers, lead: User, order: Order, merger: Merger
+    project: OpenProject, session: Session, answers: TileAnswers, lead: User, order: Order, merger: Merger
 ) -> list[Made]:
     tile, mask = answers.tile, None
     match order.action:
@@ -191,7 +191,7 @@ class Finishing:
     """Left as they are: someone saw debris, and nobody has painted it."""
 
 
-def plan_finishing(project: Project) -> Finishing:
+def plan_finishing(project: OpenProject) -> Finishing:
     orders, by_answers, held, unpainted = [], Counter[int](), 0, 0
     with project.store.read() as session:
         hold = rules_in_force(session).hold

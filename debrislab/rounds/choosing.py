@@ -13,7 +13,7 @@ from db.schema.vocabulary import ChangeKind, Split, StepKind, TileState
 from db.tiles import rounds
 from db.tiles.records import states_in_area
 from debrislab.jobs.control import request_prelabels
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 
 TEST_SHARE = 0.2
 VAL_SHARE = 0.2  # Of the rest, as in the pool.
@@ -55,7 +55,7 @@ def choose_from_pool(session: Session, count: int) -> list[int]:
     return list(chosen)
 
 
-def top_up(project: Project, session: Session) -> int:
+def top_up(project: OpenProject, session: Session) -> int:
     """For someone who has nothing left to do. Returns how many tiles the pool had."""
     count = min(max(round(project.settings.rounds.tiles * TOP_UP_SHARE), 1), MOST_TOPPED_UP)
     return len(rounds.add_to_round(session, choose_from_pool(session, count)))
@@ -71,7 +71,7 @@ def spread_out(tiles: Sequence[Tile]) -> list[Tile]:
     return [tile for _, tile in sorted(turns, key=lambda turn: turn[0])]
 
 
-def fill_round(project: Project, *, is_new: bool = False) -> int:
+def fill_round(project: OpenProject, *, is_new: bool = False) -> int:
     """A new round gets chosen tiles however many were carried over. Returns how many joined."""
     size, joined = project.settings.rounds.tiles, list[int]()
     with project.store.read() as session:
@@ -83,7 +83,7 @@ def fill_round(project: Project, *, is_new: bool = False) -> int:
     return len(joined)
 
 
-def add_tiles(project: Project, tile_ids: Sequence[int], lead_id: int | None = None) -> Journal:
+def add_tiles(project: OpenProject, tile_ids: Sequence[int], lead_id: int | None = None) -> Journal:
     """Those of them that are still in the pool join the open round."""
     journal = Journal(StepKind.ADD_TILES, lead_id)
     spacing = math.ceil(len(tile_ids) / project.settings.rounds.tiles)
@@ -96,7 +96,7 @@ def add_tiles(project: Project, tile_ids: Sequence[int], lead_id: int | None = N
     return journal
 
 
-def return_tiles(project: Project, tile_ids: Sequence[int], lead_id: int | None = None) -> Journal:
+def return_tiles(project: OpenProject, tile_ids: Sequence[int], lead_id: int | None = None) -> Journal:
     """Those of them that still hold no work go back to the pool."""
     journal = Journal(StepKind.RETURN_TILES, lead_id)
 
@@ -107,23 +107,27 @@ def return_tiles(project: Project, tile_ids: Sequence[int], lead_id: int | None 
     return journal
 
 
-def tiles_without_work(project: Project) -> Sequence[int]:
+def tiles_without_work(project: OpenProject) -> Sequence[int]:
     with project.store.read() as session:
         return rounds.tiles_without_work(session)
 
 
-def pool_in_area(project: Project, event_id: int, area: rounds.CellArea | None) -> Sequence[int]:
+def pool_in_area(project: OpenProject, event_id: int, area: rounds.CellArea | None) -> Sequence[int]:
     with project.store.read() as session:
         return rounds.pool_tile_ids(session, event_id, area)
 
 
-def area_states(project: Project, event_id: int, area: rounds.CellArea) -> Counter[TileState]:
+def area_states(project: OpenProject, event_id: int, area: rounds.CellArea) -> Counter[TileState]:
     with project.store.read() as session:
         return states_in_area(session, event_id, area)
 
 
 def browse_pool(
-    project: Project, event_id: int, area: rounds.CellArea | None, offset: int = 0, count: int | None = None
+    project: OpenProject,
+    event_id: int,
+    area: rounds.CellArea | None,
+    offset: int = 0,
+    count: int | None = None,
 ) -> Sequence[Tile]:
     with project.store.read() as session:
         return rounds.pool_tiles(session, event_id, area, offset, count)

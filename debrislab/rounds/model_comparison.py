@@ -15,7 +15,7 @@ from db.schema.vocabulary import Split, TileState
 from db.statistics.counts import count_tiles
 from db.statistics.label_scores import Scored, val_predictions
 from db.tiles.records import get_tile
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
 from debrislab.review.label_scores import scores_now
 from debrislab.review.merging import Merger
@@ -46,7 +46,7 @@ class Comparison:
         return sorted(self.counts, key=share_right)[:count]
 
 
-def compare_models(project: Project, model_ids: Sequence[int]) -> Comparison:
+def compare_models(project: OpenProject, model_ids: Sequence[int]) -> Comparison:
     by_model: dict[int, dict[int, Confusion]] = {model_id: {} for model_id in model_ids}
     complete = 0
 
@@ -66,7 +66,7 @@ def compare_models(project: Project, model_ids: Sequence[int]) -> Comparison:
 
 
 def side_by_side(
-    project: Project, tile_ids: Sequence[int], model_ids: Sequence[int]
+    project: OpenProject, tile_ids: Sequence[int], model_ids: Sequence[int]
 ) -> dict[str, list[Image.Image]]:
     """By tile name: the bare image, the label, then each model's answer."""
     with project.store.read() as session:

@@ -9,9 +9,9 @@ from db.engines.store import Session
 from db.jobs import models_in_use
 from db.models.catalogue import get_model
 from db.schema.tables import Model
-from debrislab.counting import in_bytes, named_models
 from debrislab.jobs.control import fail_dead_jobs
-from debrislab.project.opening import Project
+from debrislab.messages.counting import in_bytes, named_models
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events
 from debrislab.rounds.model_files import bytes_in
 from debrislab.rounds.unneeded_files import folders_of, map_folders, unlinked_pictures
@@ -44,7 +44,7 @@ class Deletion:
         ]
 
 
-def plan_deletion(project: Project, model_ids: Collection[int]) -> Deletion:
+def plan_deletion(project: OpenProject, model_ids: Collection[int]) -> Deletion:
     fail_dead_jobs(project)
     with project.store.read() as session:
         models = deletable(session, model_ids)

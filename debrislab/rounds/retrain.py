@@ -9,9 +9,9 @@ from db.schema.tables import Model
 from db.schema.vocabulary import TileState
 from db.tiles import rounds
 from debrislab.backup.checksums import record_checksums
-from debrislab.counting import counted
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Retrained
+from debrislab.messages.counting import counted
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.choosing import fill_round
 from debrislab.rounds.model_files import DATASETS, MODELS

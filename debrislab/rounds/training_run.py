@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.atomic import remove_whole
 from training.model_card import Validation, read_history
 
 
 class TrainingRun:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: OpenProject) -> None:
         self._folder = project.folder / "training-run"
         self.dataset = self._folder / "dataset"
         self.work = self._folder / "work"

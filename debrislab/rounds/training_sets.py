@@ -14,7 +14,7 @@ from db.models.catalogue import get_model
 from debrislab.backup.checksums import CHECKSUMS_FILE, read_checksums
 from debrislab.backup.layout import belongs_in_backup
 from debrislab.project.files import tile_file
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
 from debrislab.rounds.model_files import DATASETS, bytes_in, training_set_folder, was_moved_away
 from debrislab.transfer.exporting import ExportResult, export_dataset, folder_or_archive
@@ -28,7 +28,7 @@ from imagery.progress import Progress, silent
 REMEDY = "Check the project, and copy what is named back from a backup."
 
 
-def freeze_training_set(project: Project, out: Path, progress: Progress) -> ExportResult:
+def freeze_training_set(project: OpenProject, out: Path, progress: Progress) -> ExportResult:
     """Of the tiles that are complete now. `out` lies two folders deep in the project."""
     return export_dataset(project, out, share=partial(_share, project), progress=progress)
 
@@ -37,7 +37,7 @@ def _shared_file(sha256: str) -> str:
     return f"{SHARED}/{sha256[:2]}/{sha256}.png"
 
 
-def _share(project: Project, png: bytes, tile: Picture | None) -> str:
+def _share(project: OpenProject, png: bytes, tile: Picture | None) -> str:
     def holds_it(name: str) -> bool:
         return (project.folder / name).is_file() and (project.folder / name).read_bytes() == png
 
@@ -49,7 +49,7 @@ def _share(project: Project, png: bytes, tile: Picture | None) -> str:
     return name
 
 
-def export_training_set(project: Project, model_id: int, out: Path, progress: Progress = silent) -> None:
+def export_training_set(project: OpenProject, model_id: int, out: Path, progress: Progress = silent) -> None:
     """As an ordinary dataset folder, or an archive of one, with the very bytes that were trained on."""
     with project.store.read() as session:
         model = get_model(session, model_id)
@@ -86,7 +86,7 @@ def _verified(path: Path, sha256: str) -> bytes:
     raise DebrislabError(f"{path} is missing, or was changed after the model was trained. {REMEDY}")
 
 
-def sets_with_copies(project: Project) -> dict[int, Path]:
+def sets_with_copies(project: OpenProject) -> dict[int, Path]:
     """By model id, the oldest first: those that an older debrislab wrote, with a copy of every picture."""
     folders = {
         model.id: training_set_folder(project.folder, model)
@@ -100,7 +100,7 @@ def sets_with_copies(project: Project) -> dict[int, Path]:
     }
 
 
-def bytes_in_copies(project: Project, folders: Sequence[Path]) -> int:
+def bytes_in_copies(project: OpenProject, folders: Sequence[Path]) -> int:
     """What `compact` would free, if the images are still as their tiles."""
     size, staying = 0, set()
     for folder in folders:
@@ -120,7 +120,7 @@ def _pictures(folder: Path) -> dict[str, str]:
 class Compactor:
     """Turns copies into links. Each step can be cut short, and a file that someone changed or added stays."""
 
-    def __init__(self, project: Project, progress: Progress) -> None:
+    def __init__(self, project: OpenProject, progress: Progress) -> None:
         self._project, self._progress = project, progress
         self._places: dict[str, str] = {}
 

@@ -10,7 +10,7 @@ from db.models.catalogue import list_models
 from db.models.predictions import forget_deleted_models
 from db.schema.tables import Model
 from debrislab.maps.events.results import EventMap
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events, project_models
 from debrislab.rounds.model_files import DATASETS, MODELS, own_folder, training_set_folder
 from debrislab.rounds.training_run import TrainingRun
@@ -18,7 +18,7 @@ from imagery.dataset.links import LINKS, SHARED, DamagedLinks, read_links
 from imagery.files.atomic import remove_whole
 
 
-def remove_unneeded(project: Project) -> None:
+def remove_unneeded(project: OpenProject) -> None:
     """Only in one of the `MODEL_JOBS`: a training set that is being frozen has no links yet."""
     with project.store.read() as session:
         stopped, deleted = stopped_job_ids(session), list_models(session, deleted=True)
@@ -42,7 +42,7 @@ def remove_unneeded(project: Project) -> None:
         forget_deleted_models(project.store)
 
 
-def folders_of(project: Project, models: Sequence[Model]) -> list[Path]:
+def folders_of(project: OpenProject, models: Sequence[Model]) -> list[Path]:
     """Each model's own, its training set's and its maps'."""
     folders = []
     for model in models:
@@ -51,7 +51,7 @@ def folders_of(project: Project, models: Sequence[Model]) -> list[Path]:
     return [folder for folder in folders if folder.exists()]
 
 
-def map_folders(project: Project, model_id: int) -> dict[int, Path]:
+def map_folders(project: OpenProject, model_id: int) -> dict[int, Path]:
     """By event id."""
     return {
         event.id: made.folder
@@ -60,7 +60,7 @@ def map_folders(project: Project, model_id: int) -> dict[int, Path]:
     }
 
 
-def unlinked_pictures(project: Project, without: Collection[Path] = ()) -> list[Path]:
+def unlinked_pictures(project: OpenProject, without: Collection[Path] = ()) -> list[Path]:
     """The shared ones that no training set shows, if those in `without` were gone. None while in doubt."""
     for model in project_models(project):
         folder = training_set_folder(project.folder, model)

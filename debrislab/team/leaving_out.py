@@ -6,15 +6,15 @@ from db.history.steps import add_step
 from db.history.sweeps import catch_up
 from db.people import accounts
 from db.schema.vocabulary import StepKind
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 
 
-def foresee_left_out(project: Project, name: str, left_out: bool) -> Forecast:
+def foresee_left_out(project: OpenProject, name: str, left_out: bool) -> Forecast:
     with project.store.read() as session:
         return forecast_leaving_out(session, accounts.user_named(session, name), left_out)
 
 
-def set_left_out(project: Project, name: str, left_out: bool, lead_id: int | None = None) -> int:
+def set_left_out(project: OpenProject, name: str, left_out: bool, lead_id: int | None = None) -> int:
     """Returns its step. The answers are kept; settled tiles stay settled, and the rest are merged anew."""
     with project.store.write() as session:
         user = accounts.user_named(session, name)

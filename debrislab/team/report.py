@@ -15,7 +15,7 @@ from db.schema.vocabulary import Stage
 from db.statistics.effort import efforts, votes_by_tile
 from db.statistics.label_scores import gold_masks
 from db.statistics.overlaps import painted_tiles
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.label_scores import scores_now
 from debrislab.team.prelabel_effect import PrelabelEffect, prelabel_effect
 
@@ -54,7 +54,7 @@ class TeamReport:
         ]
 
 
-def team_report(project: Project) -> TeamReport:
+def team_report(project: OpenProject) -> TeamReport:
     with project.store.read() as session:
         painted, timed, users = painted_tiles(session), efforts(session), list_users(session)
         votes, gold_tiles, unchecked = votes_by_tile(session), count_gold(session), beyond_checks(session)
@@ -84,7 +84,7 @@ def team_report(project: Project) -> TeamReport:
     )
 
 
-def _gold_scores(project: Project) -> dict[int, dict[Stage, list[float]]]:
+def _gold_scores(project: OpenProject) -> dict[int, dict[Stage, list[float]]]:
     """By person: 1 for a right vote, and a mask's Dice."""
     scores: dict[int, dict[Stage, list[float]]] = defaultdict(lambda: defaultdict(list))
     with project.store.read() as session:

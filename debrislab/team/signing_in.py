@@ -13,7 +13,7 @@ from db.engines.store import Session
 from db.errors import Outdated
 from db.people import accounts, tokens
 from db.schema.tables import User
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.team.passwords import hash_password, is_password_of
 
 
@@ -25,7 +25,7 @@ class Link:
     """For the browser that asked, which may be the one that has just used it."""
 
 
-def find_link(project: Project, invite: str, browser: str) -> Link | None:
+def find_link(project: OpenProject, invite: str, browser: str) -> Link | None:
     """None if it is revoked, long spent, or was never made."""
     with project.store.read() as session:
         return _link(session, invite, browser)
@@ -40,7 +40,7 @@ def _link(session: Session, invite: str, browser: str) -> Link | None:
     return Link(owner, is_used=False, works=row.expires_at > time.time() and not owner.disabled)
 
 
-def sign_in_by_link(project: Project, invite: str, browser: str, password: str = "") -> str | None:
+def sign_in_by_link(project: OpenProject, invite: str, browser: str, password: str = "") -> str | None:
     """The sign-in's token, if the link works. With a link, nobody needs their old password to choose one."""
     link = find_link(project, invite, browser)
     if not (link and link.works):
@@ -58,7 +58,7 @@ def sign_in_by_link(project: Project, invite: str, browser: str, password: str =
         return _sign_in(session, link.owner, browser)
 
 
-def sign_in_by_password(project: Project, name: str, password: str, browser: str) -> str | None:
+def sign_in_by_password(project: OpenProject, name: str, password: str, browser: str) -> str | None:
     """The sign-in's token, if both are right."""
     named = None
     with project.store.read() as session, suppress(DebrislabError):  # What can be no name is nobody's.
@@ -70,7 +70,7 @@ def sign_in_by_password(project: Project, name: str, password: str, browser: str
         return _sign_in(session, user, browser) if user.password_hash == named.password_hash else None
 
 
-def choose_password(project: Project, user: User, token: str, password: str, present: str = "") -> None:
+def choose_password(project: OpenProject, user: User, token: str, password: str, present: str = "") -> None:
     """On the sign-in `token`. Whoever finds that left open can't replace a password without knowing it."""
     if user.password_hash and not is_password_of(user, present):
         if is_password_of(user, password):  # The same form again, as after a double click.
@@ -101,6 +101,6 @@ def _sign_in(session: Session, user: User, browser: str) -> str:
     return tokens.recent_sign_in(session, user, browser) or tokens.issue_sign_in(session, user, browser)
 
 
-def sign_out(project: Project, token: str) -> None:
+def sign_out(project: OpenProject, token: str) -> None:
     with project.store.write() as session:
         tokens.revoke_token(session, token)

@@ -17,8 +17,8 @@ from db.schema.vocabulary import Stage, TileState
 from db.statistics.counts import count_tiles
 from db.tiles.lookups import renamed_tiles, tile_ids_by_name
 from db.tiles.records import full_name, get_tile
-from debrislab.counting import counted
-from debrislab.project.opening import Project
+from debrislab.messages.counting import counted
+from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 from debrislab.transfer.tile_footprints import footprint_of
 from imagery.dataset import DatasetRecord, write_dataset
@@ -60,7 +60,7 @@ class ExportResult:
 
 
 def export_labels(
-    project: Project,
+    project: OpenProject,
     out: Path,
     format: str = DATASET,
     *,
@@ -98,7 +98,7 @@ def folder_or_archive(out: Path, progress: Progress) -> Iterator[Path]:
 
 
 def export_dataset(
-    project: Project,
+    project: OpenProject,
     out: Path,
     *,
     rule: str | None = None,
@@ -125,7 +125,7 @@ def export_dataset(
     return chosen.result
 
 
-def export_archive_path(project: Project, job_id: int) -> Path:
+def export_archive_path(project: OpenProject, job_id: int) -> Path:
     return project.folder / "exports" / f"export-{job_id}.zip"
 
 
@@ -141,7 +141,12 @@ class _Chosen:
     """The tiles to export, as of one moment in the project, even while people go on labeling."""
 
     def __init__(
-        self, project: Project, session: Session, rule: str | None, include_held: bool, on_grid: bool = False
+        self,
+        project: OpenProject,
+        session: Session,
+        rule: str | None,
+        include_held: bool,
+        on_grid: bool = False,
     ) -> None:
         self._project, self._session, self._merger = project, session, Merger(project, session, rule)
         self._tile_ids: list[int] = []

@@ -8,7 +8,7 @@ import typer
 
 from db.schema.vocabulary import JobKind
 from debrislab.ingest.ingesting import IngestOptions
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.ingest import Url, locate
 from labeling_app.cli.arguments import BboxText, Crs, Gsd, ImageryPaths, ProjectFolder
 from labeling_app.cli.running import run_here
@@ -36,7 +36,7 @@ def ingest(
     urls = [location for location in locations if isinstance(location, Url)]
     files = [str(location) for location in locations if location not in urls]
     run_here(
-        Project(folder),
+        OpenProject(folder),
         JobKind.INGEST,
         {"paths": files, "options": asdict(options)},
         urls=urls,

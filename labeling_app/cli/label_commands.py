@@ -12,7 +12,7 @@ import typer
 from consensus.errors import DebrislabError
 from consensus.rules import RULES
 from debrislab.project.history import list_steps
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.transfer import importing
 from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS, export_labels
 from debrislab.transfer.importing.result import Keep
@@ -65,7 +65,7 @@ def import_labels(
         class_field=class_field,
         dry_run=dry_run,
     )
-    project = Project(folder)
+    project = OpenProject(folder)
     with _naming_its_step(project, folder) as keep, showing_progress() as show:
         result = importing.import_labels(project, paths, options, show, keep=keep)
     say(result.summary())
@@ -74,7 +74,7 @@ def import_labels(
 
 
 @contextmanager
-def _naming_its_step(project: Project, folder: Path) -> Iterator[Keep]:
+def _naming_its_step(project: OpenProject, folder: Path) -> Iterator[Keep]:
     """However the import ends. If it is cut short, the history tells how much of it was stored."""
     steps: set[int | None] = set()
     finished = False
@@ -112,6 +112,6 @@ def export(
     """Write the complete tiles as a dataset or for another tool, whole or not at all."""
     with if_stopped("Nothing was exported."), showing_progress() as show:
         result = export_labels(
-            Project(folder), out, format, rule=rule, include_held=include_held, progress=show
+            OpenProject(folder), out, format, rule=rule, include_held=include_held, progress=show
         )
     say(result.summary())

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from imagery.ingest import Bbox, locate
 from labeling_app.cli.arguments import AsJson, BboxText, Crs
 from labeling_app.cli.console import note, say, say_json, showing_progress

@@ -9,7 +9,7 @@ import typer
 from consensus.errors import DebrislabError
 from db.schema.vocabulary import JobKind, Split
 from debrislab.project.backbone import backbone_setting
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.rounds.training_sets import export_training_set
@@ -82,7 +82,7 @@ def retrain(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run that was stopped.")] = False,
 ) -> None:
     """End the round: train on the complete tiles, then choose and pre-label the next round."""
-    run_here(Project(folder), JobKind.RETRAIN, {"resume": resume})
+    run_here(OpenProject(folder), JobKind.RETRAIN, {"resume": resume})
 
 
 @app.command("import")
@@ -93,7 +93,7 @@ def import_model(
     ] = None,
 ) -> None:
     """Make the paper's published model the project's current one, and pre-label with it."""
-    project = Project(folder)
+    project = OpenProject(folder)
     if file is None:  # Ahead of the job, which keeps leads from their other models.
         with if_stopped("No model was imported."), showing_progress() as show:
             fetch_published(show)
@@ -118,7 +118,7 @@ def list_models(folder: ProjectFolder) -> None:
     """List the project's models, the newest first."""
     rows = [
         (model.id, model.round_id, figure(model.val_dice), model.folder, "pre-labels now" * model.is_current)
-        for model in project_models(Project(folder))
+        for model in project_models(OpenProject(folder))
     ]
     if rows:
         say_table(("Model", "Round", "Val Dice then", "Folder", ""), rows)
@@ -134,7 +134,7 @@ def dataset(
 ) -> None:
     """Write what a model was trained on as an ordinary dataset folder."""
     with if_stopped("Nothing was exported."), showing_progress() as show:
-        export_training_set(Project(folder), number, out, show)
+        export_training_set(OpenProject(folder), number, out, show)
     say(f"Wrote the training set of model {number} to {out}.")
 
 
@@ -146,7 +146,7 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Don't ask.")] = False,
 ) -> None:
     """Delete old models and their training sets, after showing what that frees."""
-    project = Project(folder)
+    project = OpenProject(folder)
     plan = plan_deletion(project, numbers)
     note("\n".join(plan.in_words()))
     if plan.maps and not with_maps:
@@ -159,4 +159,4 @@ def delete(
 @app.command()
 def compact(folder: ProjectFolder) -> None:
     """Free the copies of pictures in the training sets of an older debrislab. Nothing is lost."""
-    run_here(Project(folder), JobKind.COMPACT, {})
+    run_here(OpenProject(folder), JobKind.COMPACT, {})

@@ -7,7 +7,7 @@ import typer
 from db.engines.store import PostgresUrl
 from db.schema.vocabulary import TileState
 from debrislab.project.backbone import backbone_setting
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.positives import count_positives
 from debrislab.project.status import project_status
 from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
@@ -41,7 +41,7 @@ def init(
 
 def status(folder: ProjectFolder, as_json: AsJson = False) -> None:
     """Count the project's tiles by state."""
-    project = Project(folder)
+    project = OpenProject(folder)
     now = project_status(project)
     if as_json:
         say_json(now.as_json() | {"positive": count_positives(project)})

@@ -8,11 +8,11 @@ from consensus.errors import DebrislabError
 from db.schema.vocabulary import JobKind
 from debrislab.jobs.control import add_job
 from debrislab.jobs.running import JobStopped, run_job
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from labeling_app.cli.console import note, say, showing_progress
 
 
-def run_here(project: Project, kind: JobKind, arguments: dict[str, Any], **unrecorded: Any) -> None:
+def run_here(project: OpenProject, kind: JobKind, arguments: dict[str, Any], **unrecorded: Any) -> None:
     """As a job too, so that the app shows it and starts no rival."""
     try:
         with showing_progress() as show:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.team import people
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.rounds.choosing import add_tiles, return_tiles
 from labeling_app.pages.messages import done
 from labeling_app.pages.steps import Proposal, propose

@@ -4,8 +4,8 @@ import streamlit as st
 
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.backup.shelf import KEPT, LastBackup, ShelvedBackup, last_backup, shelved_backups
-from debrislab.counting import dated
 from debrislab.jobs.control import recent_jobs
+from debrislab.messages.counting import dated
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.messages import done

@@ -7,8 +7,8 @@ from typing import NoReturn
 import streamlit as st
 
 from consensus.errors import DebrislabError
+from debrislab.messages.browser import for_browser
 from labeling_app.pages.visit import visited_project
-from labeling_app.wording.browser import for_browser
 
 _PENDING = "pending_message"
 

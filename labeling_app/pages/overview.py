@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from db.schema.vocabulary import TileState
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.project.next_steps import hours_left, next_steps
 from debrislab.project.status import Status, event_map, project_events, project_status, tiles_by_round
 from debrislab.review.settling import carry_out, plan_finishing

@@ -8,7 +8,7 @@ import streamlit as st
 from db.schema.tables import Event
 from db.schema.vocabulary import TileState
 from db.tiles.rounds import CellArea
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.project.previews import preview
 from debrislab.project.status import event_map, project_events, project_status
 from debrislab.rounds.choosing import browse_pool, pool_in_area, tiles_without_work

@@ -7,7 +7,7 @@ import streamlit as st
 
 from consensus.classes import DEBRIS_CLASSES
 from consensus.rules import RULES
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.review.rule_previews import before_and_after, hold_curve, preview_rule
 from labeling_app.pages.charts import PAIR, named_bars
 from labeling_app.pages.downloads import chart_heading

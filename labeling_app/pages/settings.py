@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.project.settings import MAX_ANNOTATORS, ProjectSettings
 from debrislab.review.rule_previews import preview_annotators
 from labeling_app.pages.layout import as_shown, start_page

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from db.schema.vocabulary import JobKind, JobState
-from debrislab.counting import dated
 from debrislab.jobs.control import recent_jobs
+from debrislab.messages.counting import dated
 from debrislab.review.reviewing import decision_log
 from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS, export_archive_path
 from imagery.label_formats import EXPORTERS

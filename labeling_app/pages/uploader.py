@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.project.uploads import Upload
 from labeling_app.pages.visit import Visit
 

@@ -9,7 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from consensus.classes import DEBRIS_CLASSES
 from db.schema.tables import User
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.team.people import signed_in_user
 from labeling_app.server.site import Site
 
@@ -34,7 +34,7 @@ class Visit:
     """Those that this person has, by path."""
 
     @property
-    def project(self) -> Project:
+    def project(self) -> OpenProject:
         return self.site.project
 
     def component_data(self, **extra: Any) -> dict[str, Any]:
@@ -63,8 +63,8 @@ def require_visit(site: Site) -> Visit:
     return Visit(site, user, token)
 
 
-def visited_project() -> Project:
-    project: Project = st.session_state["project"]
+def visited_project() -> OpenProject:
+    project: OpenProject = st.session_state["project"]
     return project
 
 

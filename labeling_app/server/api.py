@@ -16,9 +16,9 @@ from db.column_types import ID_LIMIT
 from db.engines.store import StoreUnavailable
 from db.errors import Forbidden, NotFound
 from db.schema.tables import User
-from debrislab.project.opening import Project
+from debrislab.messages.browser import for_browser
+from debrislab.project.opening import OpenProject
 from labeling_app.server.site import Site
-from labeling_app.wording.browser import for_browser
 
 MAX_BODY_BYTES = 128 * 2**10
 MAX_MASK_BODY_BYTES = 8 * 2**20  # The noisiest 1024 px mask takes half of it.
@@ -29,7 +29,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Call:
-    project: Project
+    project: OpenProject
     user: User
     path: Mapping[str, Any]
     query: Mapping[str, str]
@@ -101,7 +101,7 @@ def wrong_user(request: Request) -> Response | None:
     )
 
 
-def refusal_for(project: Project, error: DebrislabError | ValidationError) -> Response:
+def refusal_for(project: OpenProject, error: DebrislabError | ValidationError) -> Response:
     match error:
         case ValidationError():
             fault = error.errors(include_input=False)[0]

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from db.engines.store import StoreUnavailable
 from db.schema.tables import User
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.team.people import invited_user, signed_in_user
 from labeling_app.server.addresses import misaddressed
 from labeling_app.server.api import error_response
@@ -93,7 +93,9 @@ class Guard:
             return error_response(403, "refused", "Only a lead can do this.")
         return None
 
-    async def _look_up(self, holder: Callable[[Project, str], User | None], token: str | None) -> User | None:
+    async def _look_up(
+        self, holder: Callable[[OpenProject, str], User | None], token: str | None
+    ) -> User | None:
         if not token:
             return None
         return await anyio.to_thread.run_sync(holder, self.site.project, token, limiter=self._lookups)

@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1")
 
 
 @dataclass(frozen=True)
 class Site:
-    project: Project
+    project: OpenProject
     port: int
     public_url: str
     network_hosts: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ from db.schema.vocabulary import Stage
 from debrislab.labeling.own_work import Entry
 from debrislab.labeling.revisions import Rival, Seen
 from debrislab.labeling.tasks import Task
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.images import read_valid
 
 
@@ -71,7 +71,7 @@ def rival_json(rival: Rival) -> dict[str, Any]:
     }
 
 
-def task_json(project: Project, task: Task) -> dict[str, Any]:
+def task_json(project: OpenProject, task: Task) -> dict[str, Any]:
     common = {
         **tile_json(task.tile),
         "stage": task.stage,

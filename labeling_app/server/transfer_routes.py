@@ -13,13 +13,13 @@ from consensus.errors import DebrislabError
 from db.errors import NotFound
 from db.jobs import get_job
 from debrislab.ingest.imagery_folder import ImageryUpload
+from debrislab.messages.browser import for_browser
 from debrislab.project.uploads import MAX_UPLOAD_BYTES, Upload
 from debrislab.transfer.exporting import DATASET, export_archive_path
 from debrislab.transfer.importing.uploads import LabelUpload
 from imagery.files.disk_space import explained
 from labeling_app.server.api import Call, api_route, error_response, refusal_for, wrong_user
 from labeling_app.server.site import Site
-from labeling_app.wording.browser import for_browser
 
 
 def download_export(call: Call) -> Response | dict[str, Any]:

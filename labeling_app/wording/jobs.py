@@ -7,9 +7,9 @@ from typing import Any
 from db.schema.tables import Job
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.backup.checking import verdict_in_words
-from debrislab.counting import counted, in_bytes, named_models
 from debrislab.jobs import facts as of
 from debrislab.maps.products.report import area_text
+from debrislab.messages.counting import counted, in_bytes, named_models
 
 DONE, UNDONE = True, False
 Sentences = Iterator[tuple[bool, str]]

@@ -3,7 +3,7 @@
 from db.history.forecasts import Forecast
 from db.schema.tables import Step
 from db.schema.vocabulary import StepKind
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.project.history import Undone
 
 SETTINGS = {

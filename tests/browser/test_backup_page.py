@@ -9,7 +9,7 @@ from db.engines.store import PostgresUrl
 from db.schema.vocabulary import Role
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.shelf import shelved_backups
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from tests.postgres import holds_password
 from tests.projects import add_imagery, add_person, tiles_of, write_images
 from tests.serving import Server
@@ -34,7 +34,7 @@ def test_a_lead_backs_up_downloads_checks_and_deletes(server, open_page, tmp_pat
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     restore_backup(download.value.path(), tmp_path / "restored")
-    assert len(tiles_of(Project(tmp_path / "restored"))) == 2
+    assert len(tiles_of(OpenProject(tmp_path / "restored"))) == 2
 
     project.tile_path(tiles_of(project)[0].content_hash).unlink()
     page.get_by_role("button", name="Check now").click()

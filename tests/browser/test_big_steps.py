@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from db.schema.vocabulary import Role, TileState
 from debrislab.labeling import guidelines
 from debrislab.project.history import list_steps
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.team import people
 from tests.projects import add_person, add_team, answer_tile, box, make_project, order, tiles_of
 from tests.serving import Server
@@ -83,7 +83,7 @@ def test_a_change_of_n_is_counted_first_and_undone_under_history(server, visit):
 
 
 def test_a_form_neither_overwrites_nor_takes_back_what_another_lead_saved(server, visit):
-    page, other = visit("settings"), Project(server.project.folder)
+    page, other = visit("settings"), OpenProject(server.project.folder)
     page.get_by_label("Gold tiles that a newcomer practises on").fill("7")
     other.change_settings({"gold": {"rate": 0.1}})
     press(page, "Save")
@@ -107,7 +107,7 @@ def test_a_form_neither_overwrites_nor_takes_back_what_another_lead_saved(server
 
 
 def test_a_rule_is_not_changed_from_one_that_is_no_longer_in_force(server, visit):
-    page, other = visit("consensus"), Project(server.project.folder)
+    page, other = visit("consensus"), OpenProject(server.project.folder)
     page.get_by_text("weighted", exact=True).click()
     expect(page.get_by_role("button", name="Use weighted")).to_be_visible()
     other.change_settings({"labeling": {"rule": "majority"}})

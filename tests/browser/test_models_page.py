@@ -12,7 +12,7 @@ from db.models.predictions import store_prediction
 from db.schema.tables import LabelScore, Prelabel, Tile
 from db.schema.vocabulary import JobKind, Role, Split, TileState
 from debrislab.jobs.running import JobStopped
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
 from tests.browser.chromium import choose
 from tests.event_maps import map_event
@@ -105,10 +105,10 @@ def test_a_stale_page_neither_overwrites_the_backbone_nor_retrains_with_another(
     choose(page, "clipseg is the paper's", "clipseg")
     sees(page, "Nothing was overwritten")
     expect(page.get_by_role("combobox", name="clipseg is the paper's")).to_have_value("dinov2")
-    assert Project(project.folder).settings.training.backbone == "dinov2"
+    assert OpenProject(project.folder).settings.training.backbone == "dinov2"
     choose(page, "clipseg is the paper's", "clipseg")
     sees(page, "Its weights are not on this computer")
-    assert Project(project.folder).settings.training.backbone == "clipseg"
+    assert OpenProject(project.folder).settings.training.backbone == "clipseg"
     set_backbone(project, "dinov2")
     button(page, "Retrain").click()
     sees(page, "it is now round 4, with dinov2")

@@ -11,7 +11,7 @@ from db.schema.tables import Assignment, Tile
 from db.schema.vocabulary import Split, Stage, TileState
 from debrislab.labeling.submitting import NewDraft, Skip, save_draft, submit
 from debrislab.labeling.tasks import claim_tasks, own_progress
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.team import people
 from tests.projects import (
     add_team,
@@ -47,7 +47,7 @@ def test_of_people_racing_for_slots_exactly_n_get_each(tmp_path):
     start = threading.Barrier(len(team))
 
     def race(user):
-        own = Project(tmp_path)  # Its own connections and lock, as another process has.
+        own = OpenProject(tmp_path)  # Its own connections and lock, as another process has.
         start.wait()
         return claim(own, user, "vote", 5)
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from db.models.catalogue import promote
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from tests.templates import Template
 from tests.trained import trained_project
 
@@ -20,7 +20,7 @@ def twice_trained(tmp_path_factory, sqlite_template):
 @pytest.fixture
 def trained(twice_trained, tmp_path):
     """A copy, on SQLite, in round 3. Model 1 is current."""
-    project = Project(shutil.copytree(twice_trained.folder, tmp_path / "trained"))
+    project = OpenProject(shutil.copytree(twice_trained.folder, tmp_path / "trained"))
     project.annotator = twice_trained.annotator
     with project.store.write() as session:
         promote(session, 1)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from debrislab.phrases import PHRASES
+from debrislab.messages.browser import for_browser, reworded
+from debrislab.messages.phrases import PHRASES
 from debrislab.transfer.importing.uploads import LabelUpload
-from labeling_app.wording.browser import for_browser, reworded
 from tests.projects import make_project
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 OF_A_TERMINAL = re.compile(r"(?<![^\s(])(?<!var\()--[a-z]|`debrislab |pip install|\sDEBRISLAB_[A-Z]")
 # What no page or job of a page can meet, by words that it holds.
 ONLY_IN_A_TERMINAL = [
@@ -41,7 +41,7 @@ def texts_in(node):
 
 @cache
 def source_texts():
-    packages = ("consensus", "imagery", "db", "training", "labeling_app")
+    packages = ("consensus", "imagery", "db", "training", "debrislab", "labeling_app")
     files = [path.relative_to(ROOT) for package in packages for path in (ROOT / package).rglob("*.py")]
     return [
         (file, text)
@@ -52,7 +52,7 @@ def source_texts():
 
 
 def test_each_message_that_names_a_flag_or_command_has_a_wording_for_the_browser():
-    """If this fails, add a row to debrislab/phrases.py. A page's own text is not reworded."""
+    """If this fails, add a row to debrislab/messages/phrases.py. A page's own text is not reworded."""
     unworded = []
     for file, text in source_texts():
         shown = text if "pages" in file.parts else reworded(text, lambda phrase: phrase.browser)

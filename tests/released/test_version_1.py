@@ -22,7 +22,7 @@ from debrislab.labeling.guidelines import example_tiles
 from debrislab.labeling.tasks import claim_tasks
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.running.run import make_map
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.training_sets import export_training_set
 from debrislab.team import people
@@ -95,7 +95,7 @@ def test_the_project_opens_with_every_row_and_file(released, tmp_path):
     with closing(sqlite3.connect(folder / "debrislab.sqlite")) as connection:
         ((example_mask,),) = connection.execute("SELECT mask FROM examples")
 
-    project = Project(folder)
+    project = OpenProject(folder)
     assert example_tiles(project)[0].mask.tobytes() == zlib.decompress(example_mask)
     assert_holds_everything(project, rows, released, tmp_path)
     assert files_of(folder, *tops) == files
@@ -108,19 +108,19 @@ def test_the_project_opens_with_every_row_and_file(released, tmp_path):
     (before_upgrade,) = shelved_backups(folder)
     restore_backup(before_upgrade.path, tmp_path / "restored")
     del rows["tokens"]
-    assert_holds_everything(Project(tmp_path / "restored"), rows, released, tmp_path / "restored")
+    assert_holds_everything(OpenProject(tmp_path / "restored"), rows, released, tmp_path / "restored")
 
 
 def test_the_backup_restores_on_either_engine(released, tmp_path, engine, request):
     rows = stored_rows(released / "project/debrislab.sqlite", left_out=["tokens"])
     url = request.getfixturevalue("postgres").new_url() if engine == "postgres" else None
     restore_backup(released / "backup.zip", released / "restored", url)
-    with closing((project := Project(released / "restored")).store):
+    with closing((project := OpenProject(released / "restored")).store):
         assert_holds_everything(project, rows, released, tmp_path)
 
 
 def test_its_tiles_stand_as_they_did_and_work_goes_on(released):
-    project = Project(released / "project")
+    project = OpenProject(released / "project")
     derived = ("state", "votes_wanted", "masks_wanted", "positive", "settled", "flagged", "review_reasons")
     with project.store.write() as session:
         for old in tiles_of(project, *set(TileState) - {TileState.POOL}):
@@ -131,7 +131,7 @@ def test_its_tiles_stand_as_they_did_and_work_goes_on(released):
 
 
 def test_its_models_give_the_same_answers_scores_and_map(released, tmp_path):
-    project = Project(released / "project")
+    project = OpenProject(released / "project")
     pictures = [project.picture(tile) for tile in tiles_of(project)[:2]]
     for name, folder in (
         ("model", released / "model"),
@@ -157,7 +157,7 @@ def test_its_copies_are_freed_and_its_training_sets_come_back_byte_for_byte(rele
     sets = {path.name: files_of(path) for path in (released / "project").glob("datasets/*")}
     if origin == "backup":
         restore_backup(released / "backup.zip", released / origin)
-    project = Project(released / origin)
+    project = OpenProject(released / origin)
     assert run(project, JobKind.COMPACT).startswith("Compacted 2 training sets")
     pictures = [
         path.read_bytes() for top in ("tiles", "datasets") for path in project.folder.glob(f"{top}/**/*.png")
@@ -170,7 +170,7 @@ def test_its_copies_are_freed_and_its_training_sets_come_back_byte_for_byte(rele
 
 def test_a_training_set_that_was_moved_away_stops_neither_check_nor_backups(released):
     moved = (released / "project/datasets/round-001-job-1").rename(released / "elsewhere")
-    project = Project(released / "project")
+    project = OpenProject(released / "project")
     assert "training set of model 1 was moved away" in run(project, JobKind.CHECK)
     for _ in range(KEPT):
         said = run(project, JobKind.BACKUP)

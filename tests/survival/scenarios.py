@@ -19,7 +19,7 @@ from debrislab.backup.writing import write_backup
 from debrislab.jobs.control import add_job, prelabels_are_missing
 from debrislab.jobs.running import run_job
 from debrislab.maps.events.results import EventMap
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.model_comparison import compare_models
 from debrislab.rounds.training_run import TrainingRun
@@ -71,7 +71,7 @@ class Scenario:
 
 
 def _run_job(folder, kind, arguments):
-    project = Project(folder)
+    project = OpenProject(folder)
     run_job(project, add_job(project, kind, arguments))
 
 
@@ -119,7 +119,7 @@ def _ready_restore(project, inputs):
 
 
 def _restored(project):
-    restored = Project(project.folder.with_name("restored"))
+    restored = OpenProject(project.folder.with_name("restored"))
     with closing(restored.store):
         assert_whole(restored)
         assert peoples_work(restored) == peoples_work(project)

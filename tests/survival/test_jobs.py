@@ -14,7 +14,7 @@ import pytest
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs.control import recent_jobs, running_kinds
 from debrislab.jobs.running import WORK
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from tests.survival.disks import fillable_disk
 from tests.survival.inspection import achieved, assert_outcome_is_true, assert_whole, leftovers, peoples_work
 from tests.survival.processes import EVERY_MOMENT, kill_self, preload, run_apart
@@ -36,7 +36,7 @@ class Trials:
             self.undisturbed("retrain")
         with tempfile.TemporaryDirectory(dir=self.disk.folder, prefix="trial") as folder:
             original = self.inputs / ("retrain" if trained else "labelled")
-            project = Project(shutil.copytree(original, Path(folder, "project")))
+            project = OpenProject(shutil.copytree(original, Path(folder, "project")))
             with closing(project.store):
                 yield project
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db.schema.tables import Event
-from debrislab.counting import counted
 from debrislab.ingest.sources import Ingested, event_sources
 from debrislab.maps.events.stored_tiles import tiles_in_place_of
 from debrislab.maps.products import read_zones
-from debrislab.project.opening import Project
+from debrislab.messages.counting import counted
+from debrislab.project.opening import OpenProject
 from debrislab.project.uploads import batch_folder, new_batch
 from imagery.files.atomic import remove_whole, whole_folder
 from imagery.files.disk_space import require_room
@@ -38,7 +38,7 @@ class EventImagery:
     """Around the areas that were ingested, unless a file was ingested whole or across the antimeridian."""
 
 
-def event_imagery(project: Project, event: Event, progress: Progress = silent) -> EventImagery:
+def event_imagery(project: OpenProject, event: Event, progress: Progress = silent) -> EventImagery:
     ingested = event_sources(project, event.id)
     placed = [one for one in ingested if one.source.georeferenced]
     if not placed:
@@ -80,11 +80,11 @@ def _around_areas(ingested: list[Ingested]) -> Bbox | None:
     return Bbox(min(west), min(south), max(east), max(north))
 
 
-def _zones_folder(project: Project, event_id: int) -> Path:
+def _zones_folder(project: OpenProject, event_id: int) -> Path:
     return project.folder / "zones" / f"event-{event_id}"
 
 
-def _offer_folder(project: Project, offer: str) -> Path:
+def _offer_folder(project: OpenProject, offer: str) -> Path:
     return batch_folder(project.folder / "imports", offer)
 
 
@@ -92,11 +92,11 @@ def _zones_in(folder: Path) -> Path | None:
     return next((path for path in folder.glob("*") if path.suffix.lower() in ZONE_SUFFIXES), None)
 
 
-def stored_zones(project: Project, event_id: int) -> Path | None:
+def stored_zones(project: OpenProject, event_id: int) -> Path | None:
     return _zones_in(_zones_folder(project, event_id))
 
 
-def offer_zones(project: Project, files: Mapping[str, bytes]) -> str:
+def offer_zones(project: OpenProject, files: Mapping[str, bytes]) -> str:
     """Sets them aside for `take_zones`. A job does that, so that no file can stall the server."""
     if sum(Path(name).suffix.lower() in ZONE_SUFFIXES for name in files) != 1:
         raise DebrislabError(
@@ -110,7 +110,7 @@ def offer_zones(project: Project, files: Mapping[str, bytes]) -> str:
     return offer
 
 
-def take_zones(project: Project, event_id: int, offer: str, layer: str | None) -> None:
+def take_zones(project: OpenProject, event_id: int, offer: str, layer: str | None) -> None:
     """They replace the event's earlier zones only once they have been read."""
     offered, kept = _offer_folder(project, offer), _zones_folder(project, event_id)
     if (path := _zones_in(offered)) is None:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from db.errors import NotFound
 from db.models.catalogue import get_model
-from debrislab.counting import counted
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mapped
 from debrislab.maps.events.inputs import event_imagery, stored_zones, take_zones
@@ -15,9 +14,10 @@ from debrislab.maps.events.results import EventMap
 from debrislab.maps.products import MapFacts
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.running.run import MapOptions, make_map
+from debrislab.messages.browser import for_browser
+from debrislab.messages.counting import counted
 from debrislab.project.status import project_events
 from imagery.progress import Progress
-from labeling_app.wording.browser import for_browser
 from training.model_card import read_card
 
 SECONDS_BEFORE_ESTIMATE = 3

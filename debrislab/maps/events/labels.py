@@ -14,7 +14,7 @@ from db.tiles.records import complete_cells
 from debrislab.maps.events.stored_tiles import cell_of
 from debrislab.maps.products.ground import Floats, Integers, pixel_centres, pixel_m2
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 from imagery.progress import Progress
 
@@ -25,7 +25,9 @@ class HumanLabels:
     The map must be in the event's CRS. Its pixels need not line up with the tiles', nor be of their size.
     """
 
-    def __init__(self, project: Project, event_id: int, blocks: FinishedBlocks, progress: Progress) -> None:
+    def __init__(
+        self, project: OpenProject, event_id: int, blocks: FinishedBlocks, progress: Progress
+    ) -> None:
         self._blocks = blocks
         self._by_block: dict[Block, list[tuple[Tile, bytes]]] = defaultdict(list)
         with project.store.read() as session:

@@ -24,7 +24,7 @@ from debrislab.maps.raster.blocks import Block, FinishedBlocks, block_path
 from debrislab.maps.raster.debris_raster import RASTER_FILE
 from debrislab.maps.raster.map_folder import finished_blocks
 from debrislab.maps.raster.pasting import paste
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 
 DOWNLOADS = {
     REPORT_FILE: "One page to send or print",
@@ -41,7 +41,7 @@ NOT_MADE = "That map has not been made, or has no such part. Make it on the Map 
 class EventMap:
     """Each model's map has a folder of its own, so that trying another model loses no finished work."""
 
-    project: Project
+    project: OpenProject
     event_id: int
     model_id: int
 
@@ -98,7 +98,7 @@ class EventMap:
         return path
 
 
-def cell_picture(project: Project, event_id: int, column: int, row: int) -> Path:
+def cell_picture(project: OpenProject, event_id: int, column: int, row: int) -> Path:
     """The tile of that cell, which is sharper than a map's own imagery."""
     with project.store.read() as session:
         return project.tile_path(tile_at(session, event_id, column, row).content_hash)

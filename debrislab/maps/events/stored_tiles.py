@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from db.schema.tables import Event, Tile
 from db.tiles.records import list_tiles
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.ingest import Source, UnreadableRaster
 from imagery.ingest.header import Header
 from imagery.ingest.placement import Placement, parse_crs
@@ -14,7 +14,7 @@ from imagery.progress import Progress
 
 
 def tiles_in_place_of(
-    project: Project, event: Event, lost: Sequence[Source], progress: Progress
+    project: OpenProject, event: Event, lost: Sequence[Source], progress: Progress
 ) -> tuple[list[Source], int]:
     """A source for each tile that `lost` files gave pixels to, and how many more can't be read."""
     taken = {source.sha256: source.taken for source in lost}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from db.history.steps import Journal
 from db.schema.vocabulary import StepKind
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.transfer.importing.gathering import Gatherer
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep
@@ -23,7 +23,7 @@ MOST_NAMED = 3
 
 
 def import_labels(
-    project: Project,
+    project: OpenProject,
     paths: Sequence[Path],
     options: ImportOptions,
     progress: Progress = silent,

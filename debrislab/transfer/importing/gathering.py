@@ -13,7 +13,7 @@ from db.queue.annotations import mask_digest
 from db.schema.names import clean_name, name_key
 from db.schema.tables import Tile
 from db.schema.vocabulary import Split
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.transfer.importing.matching import NoSuchTile, TileFinder
 from debrislab.transfer.importing.new_tiles import add_tile
 from debrislab.transfer.importing.options import ImportOptions
@@ -53,7 +53,7 @@ class TileArrivals:
 
 class Gatherer:
     def __init__(
-        self, project: Project, options: ImportOptions, spool: Spool, result: ImportResult, keep: Keep
+        self, project: OpenProject, options: ImportOptions, spool: Spool, result: ImportResult, keep: Keep
     ) -> None:
         self._keep_result = keep
         self._project, self._options, self._spool, self._result = project, options, spool, result

@@ -15,7 +15,7 @@ from db.schema.tables import Tile
 from db.tiles import lookups
 from db.tiles.events import list_events
 from db.tiles.records import find_tile, full_name, get_tile
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.transfer.tile_footprints import footprint_of
 from imagery.files.names import safe_file_name
 from imagery.images import read_valid
@@ -46,7 +46,7 @@ def _long_name(tile: Tile) -> str:
 
 
 class TileFinder:
-    def __init__(self, project: Project, session: Session, event: str | None) -> None:
+    def __init__(self, project: OpenProject, session: Session, event: str | None) -> None:
         self._project, self._session = project, session
         self.events = list_events(session)
         self._chosen = [one for one in self.events if event is None or one.name_key == name_key(event)]

@@ -6,14 +6,14 @@ from db.schema.tables import Tile
 from db.tiles import events
 from db.tiles.records import find_tile
 from debrislab.ingest.tile_storing import store_tiles
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from imagery.files.names import safe_file_name
 from imagery.images import encode_picture
 from imagery.ingest import CutTile
 from imagery.label_formats.interface import NewImage
 
 
-def add_tile(project: Project, name: str, image: NewImage) -> Tile:
+def add_tile(project: OpenProject, name: str, image: NewImage) -> Tile:
     """For a name that no tile has."""
     with project.store.write() as session:
         event = events.ensure_event(session, image.event, as_test=image.is_test)

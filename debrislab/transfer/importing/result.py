@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from db.engines.store import Session
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from imagery.label_formats.legend import CLASS_NAMES, MEANINGS, WHITE
 
 MOST_LISTED = 20

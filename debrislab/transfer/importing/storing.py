@@ -18,7 +18,7 @@ from db.schema.tables import Tile, User
 from db.schema.vocabulary import ChangeKind, DecisionKind, Role, Stage, TileState
 from db.tiles.lookups import revisions_by
 from db.tiles.records import get_tile
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.transfer.importing.gathering import Arrival, TileArrivals
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep
@@ -31,7 +31,7 @@ class _Change:
 
 
 def take_in(
-    project: Project,
+    project: OpenProject,
     gathered: TileArrivals,
     options: ImportOptions,
     result: ImportResult,

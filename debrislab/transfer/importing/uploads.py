@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from consensus.errors import DebrislabError
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.uploads import Upload
 from imagery.files.atomic import write_whole
 from imagery.files.disk_space import require_room
@@ -47,7 +47,7 @@ class LabelUpload(Upload):
     ROOT = "imports"
     IF_IN_TWICE = "import these first, or put the folders in a zip"
 
-    def __init__(self, project: Project, batch: str) -> None:
+    def __init__(self, project: OpenProject, batch: str) -> None:
         super().__init__(project, batch)
         self.files_folder = self.folder / "files"
 
@@ -59,13 +59,13 @@ class LabelUpload(Upload):
         write_whole(self.folder / "questions.json", json.dumps(asdict(questions)).encode())
 
     @staticmethod
-    def _check(project: Project, name: str, size: int) -> None:
+    def _check(project: OpenProject, name: str, size: int) -> None:
         if not safe_file_name(name).lower().endswith(LABEL_SUFFIXES):
             raise DebrislabError(f"{name} holds no labels. Upload {', '.join(LABEL_SUFFIXES)} files.")
         require_room(project.folder, size)
 
     @classmethod
-    def _begin(cls, project: Project, lead_id: int) -> Self:
+    def _begin(cls, project: OpenProject, lead_id: int) -> Self:
         for folder in (project.folder / cls.ROOT).glob("[!.]*"):
             with suppress(FileNotFoundError):
                 if time.time() - folder.stat().st_mtime > KEPT_SECONDS:

@@ -5,7 +5,7 @@ import streamlit as st
 from db.schema.tables import Event
 from db.schema.vocabulary import TileState
 from db.tiles.rounds import CellArea
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.rounds.choosing import area_states, pool_in_area
 from labeling_app.pages.adding_tiles import offer_to_add
 from labeling_app.pages.layout import as_shown

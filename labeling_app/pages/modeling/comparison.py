@@ -6,7 +6,7 @@ import streamlit as st
 
 from db.schema.tables import Model
 from db.schema.vocabulary import JobKind
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.rounds.model_comparison import DICE_OF, compare_models, side_by_side
 from labeling_app.pages.charts import named_bars
 from labeling_app.pages.downloads import chart_heading

@@ -4,8 +4,8 @@ import streamlit as st
 
 from db.models.predictions import Unseen
 from db.schema.vocabulary import JobKind, Split, TileState
-from debrislab.counting import counted
 from debrislab.jobs.control import prelabels_are_missing
+from debrislab.messages.counting import counted
 from debrislab.project.status import project_status
 from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow

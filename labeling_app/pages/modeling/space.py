@@ -8,8 +8,8 @@ import streamlit as st
 
 from db.schema.tables import Model
 from db.schema.vocabulary import JobKind
-from debrislab.counting import counted, in_bytes
 from debrislab.jobs.control import start_job
+from debrislab.messages.counting import counted, in_bytes
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.rounds.training_sets import bytes_in_copies, sets_with_copies
 from labeling_app.pages.messages import showing_errors

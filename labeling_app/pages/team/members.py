@@ -4,7 +4,7 @@ import streamlit as st
 
 from db.people.tokens import INVITE_DAYS
 from db.schema.vocabulary import Role
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.team import people
 from debrislab.team.leaving_out import foresee_left_out, set_left_out
 from debrislab.team.report import TeamReport

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from debrislab.counting import counted
+from debrislab.messages.counting import counted
 from debrislab.team.prelabel_effect import Group
 from debrislab.team.report import TeamReport
 from labeling_app.pages.charts import named_bars

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from debrislab.backup.writing import write_backup
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from tests.debrislab.backup.worked import worked_project
 from tests.templates import Template
 
@@ -20,11 +20,11 @@ def original(tmp_path_factory, sqlite_template):
 @pytest.fixture
 def project(original, tmp_path):
     """A copy of the worked project, on SQLite."""
-    return Project(shutil.copytree(original, tmp_path / "project"))
+    return OpenProject(shutil.copytree(original, tmp_path / "project"))
 
 
 @pytest.fixture(scope="package")
 def backup(original, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("backup")
-    copy = Project(shutil.copytree(original, scratch / "project"))
+    copy = OpenProject(shutil.copytree(original, scratch / "project"))
     return write_backup(copy.folder, copy.store, scratch / "backup.zip").path

@@ -13,7 +13,7 @@ from debrislab.backup.restoring import restore_backup
 from debrislab.backup.shelf import last_backup
 from debrislab.backup.writing import write_backup
 from debrislab.jobs.control import add_job
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.team import people
 from debrislab.team.signing_in import sign_in_by_link, sign_in_by_password
 from debrislab.transfer.exporting import export_dataset
@@ -37,7 +37,7 @@ def back_up(project, file, *progress):
 
 def restored(file, folder, database=None):
     restore_backup(file, folder, database)
-    return Project(folder)
+    return OpenProject(folder)
 
 
 def everything(project, export):

@@ -12,7 +12,7 @@ from consensus.errors import DebrislabError
 from db.schema import revisions, tallies
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.shelf import shelved_backups
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_status
 from tests.debrislab.backup.worked import files_of, rows_of
 from tests.projects import add_person, answer_tile, box, make_project
@@ -63,17 +63,17 @@ def nicknames(project):
 def test_a_backup_precedes_a_migration(old, release, tmp_path, monkeypatch):
     before, released = rows_of(old), revisions.MIGRATIONS
     release()
-    new = Project(old.folder)
+    new = OpenProject(old.folder)
     assert nicknames(new) == ["Ann"] and rows_of(new) == before
-    (backup,) = shelved_backups(Project(old.folder).folder)
+    (backup,) = shelved_backups(OpenProject(old.folder).folder)
     restore_backup(backup.path, tmp_path / "by the new version")
-    assert nicknames(Project(tmp_path / "by the new version")) == ["Ann"]
+    assert nicknames(OpenProject(tmp_path / "by the new version")) == ["Ann"]
 
     monkeypatch.setattr(revisions, "MIGRATIONS", released)
     with pytest.raises(DebrislabError, match="newer debrislab"):
-        Project(old.folder)
+        OpenProject(old.folder)
     restore_backup(backup.path, tmp_path / "by the old version")
-    assert rows_of(Project(tmp_path / "by the old version")) == before
+    assert rows_of(OpenProject(tmp_path / "by the old version")) == before
 
 
 def test_the_newest_tallies_never_meet_an_older_schema(old, release, tmp_path, monkeypatch):
@@ -81,9 +81,9 @@ def test_the_newest_tallies_never_meet_an_older_schema(old, release, tmp_path, m
     by_kind, by_square = tallies._TALLIES
     weighed = replace(by_kind, reads=(*by_kind.reads, "weight"), condition="weight > 0")
     monkeypatch.setattr(tallies, "_TALLIES", (weighed, by_square))
-    (backup,) = shelved_backups(Project(old.folder).folder)
+    (backup,) = shelved_backups(OpenProject(old.folder).folder)
     restore_backup(backup.path, tmp_path / "restored")
-    for project in (Project(old.folder), Project(tmp_path / "restored")):
+    for project in (OpenProject(old.folder), OpenProject(tmp_path / "restored")):
         answer_tile(project, 1, {add_person(project, name): box() for name in ("Ben", "Cy")})
         assert project_status(project).count(state="complete") == project_status(project).count() == 1
 
@@ -93,7 +93,7 @@ def test_a_failed_migration_leaves_the_project_as_it_was(old, release, last_line
     before = rows_of(old)
     release(last_line)
     with pytest.raises(DebrislabError, match=r"could not be upgraded.*as it was"):
-        Project(old.folder)
+        OpenProject(old.folder)
     assert nicknames(old) is None and rows_of(old) == before
     assert not any((old.folder / "backups").iterdir())
 
@@ -102,7 +102,7 @@ def test_there_is_no_migration_without_its_backup(project, release):
     (project.folder / "backups").write_text("in the way")
     release()
     with pytest.raises(DebrislabError, match="An upgrade needs that backup"):
-        Project(project.folder)
+        OpenProject(project.folder)
     assert nicknames(project) is None
 
 
@@ -118,7 +118,7 @@ def test_a_newer_project_is_refused_untouched(project, newer):
             connection.execute("UPDATE alembic_version SET version_num = '9999'")
     before = files_of(project.folder)
     with pytest.raises(DebrislabError, match="newer debrislab"):
-        Project(project.folder)
+        OpenProject(project.folder)
     assert files_of(project.folder) == before
 
 
@@ -126,4 +126,4 @@ def test_a_file_that_is_no_database_is_named(project):
     project.store.close()
     (project.folder / "debrislab.sqlite").write_text("not a database" * 100)
     with pytest.raises(DebrislabError, match=r"debrislab\.sqlite is damaged.*restore"):
-        Project(project.folder)
+        OpenProject(project.folder)

@@ -11,7 +11,7 @@ from consensus.errors import DebrislabError
 from db.schema.vocabulary import Split, TileState
 from debrislab.ingest.ingesting import IngestOptions, ingest
 from debrislab.ingest.sources import recorded_sources
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events
 from imagery.files.names import safe_file_name
 from imagery.ingest import Bbox
@@ -56,7 +56,7 @@ def test_a_later_neighbour_completes_a_border_cell_also_after_the_project_moved(
     add_imagery(project, strip(project.folder / "imagery" / "west.tif", 0, 80, 90))
     assert coverage(project) == [1, 0.6]
     project.store.close()
-    project = Project(shutil.move(project.folder, tmp_path / "moved"))
+    project = OpenProject(shutil.move(project.folder, tmp_path / "moved"))
     add_imagery(project, strip(tmp_path / "east.tif", 80, 150, 160))
     assert coverage(project) == [1, 1, 1]
 

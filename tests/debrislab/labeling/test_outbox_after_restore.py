@@ -14,7 +14,7 @@ from debrislab.backup.writing import write_backup
 from debrislab.labeling.submitting import NewDraft, Painting, Vote, save_draft, submit
 from debrislab.labeling.tasks import claim_tasks
 from debrislab.project.next_steps import next_steps
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_status
 from tests.projects import (
     add_imagery,
@@ -36,7 +36,7 @@ def restored_now(project):
     file, folder = project.folder.with_name("backup.zip"), project.folder.with_name("restored")
     write_backup(project.folder, project.store, file)
     restore_backup(file, folder)
-    return Project(folder)
+    return OpenProject(folder)
 
 
 def letter(task, **changes):

@@ -13,7 +13,7 @@ from debrislab.labeling import guidelines
 from debrislab.labeling.submitting import Flagging, submit
 from debrislab.labeling.tasks import claim_tasks
 from debrislab.project.history import list_steps, undo_step
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.review.reviewing import review_queue
 from debrislab.review.rule_previews import preview_annotators
 from debrislab.review.settling import Order, carry_out, plan_finishing
@@ -97,7 +97,7 @@ def test_undoing_a_lower_n_also_reopens_what_people_finished_under_it(project):
     assert len(tiles_of(project, TileState.COMPLETE)) == 2
     undo_step(project, step)
     assert [tile_now(project, tile_id).votes_wanted for tile_id in (early, late)] == [2, 2]
-    assert Project(project.folder).settings.labeling.annotators_per_tile == 3
+    assert OpenProject(project.folder).settings.labeling.annotators_per_tile == 3
     assert len(list_steps(project)) == 1
     with pytest.raises(Outdated, match="undone already"):
         undo_step(project, step)
@@ -117,15 +117,15 @@ def test_steps_on_one_setting_are_undone_from_the_last(project):
 def test_a_change_made_in_the_file_is_a_step_too(project):
     file = project.folder / "debrislab.toml"
     file.write_text(file.read_text().replace("annotators_per_tile = 3", "annotators_per_tile = 1"))
-    (step,) = list_steps(Project(project.folder))
+    (step,) = list_steps(OpenProject(project.folder))
     assert step_in_words(step) == "Changed the people who answer each tile from 3 to 1."
 
 
 def test_a_setting_or_the_guidelines_are_not_saved_over_a_change_unseen(project):
-    set_n(Project(project.folder), 2)
+    set_n(OpenProject(project.folder), 2)
     with pytest.raises(Outdated, match="from 3 to 2 meanwhile"):
         set_n(project, 5, seen={"labeling": {"annotators_per_tile": 3}})
-    assert Project(project.folder).settings.labeling.annotators_per_tile == 2
+    assert OpenProject(project.folder).settings.labeling.annotators_per_tile == 2
     seen = guidelines.guideline_text(project)
     guidelines.set_guideline_text(project, "Boats count.", seen)
     with pytest.raises(Outdated, match="Boats count"):
@@ -139,7 +139,7 @@ def test_a_change_that_is_killed_midway_reaches_every_tile_at_the_next_opening(p
         with pytest.raises(KeyboardInterrupt):
             set_n(project, 1)
     assert not tiles_of(project, TileState.COMPLETE)
-    assert len(tiles_of(Project(project.folder), TileState.COMPLETE)) == 1
+    assert len(tiles_of(OpenProject(project.folder), TileState.COMPLETE)) == 1
     assert {tile.votes_wanted for tile in tiles_of(project, TileState.VOTING)} == {1}
 
 

@@ -19,7 +19,7 @@ from debrislab.backup.checking import check_project
 from debrislab.backup.shelf import shelved_backups
 from debrislab.jobs.control import add_job, start_job
 from debrislab.jobs.running import run_job
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.team.people import list_people
 from labeling_app.cli.main import app
 from tests.postgres import PASSWORD, holds_password
@@ -84,7 +84,7 @@ def test_a_database_in_use_is_left_alone(refusal, postgres, project):
     assert "is not empty" in refusal(postgres.address(other))
     assert postgres.tables(other) == {"invoices"}
     assert "belongs to another project" in refusal(postgres.address(database_of(project)))
-    assert Project(project.folder).uuid == project.uuid
+    assert OpenProject(project.folder).uuid == project.uuid
 
 
 def test_a_missing_driver_is_explained(refusal, postgres, monkeypatch):
@@ -103,14 +103,14 @@ def test_a_link_to_the_wrong_database_is_refused(project, postgres_template, pos
     }.items():
         link.write_text(written.replace(database_of(project), database))
         with pytest.raises(DebrislabError, match=words):
-            Project(project.folder)
+            OpenProject(project.folder)
     assert not postgres.tables(empty)
 
 
 def test_the_password_is_in_one_file_that_only_its_owner_reads(postgres, tmp_path, monkeypatch):
     folder, url = tmp_path / "project", postgres.guarded_address()
     shown = CliRunner().invoke(app, ["init", str(folder), "--database", url], catch_exceptions=False).output
-    project = Project(folder)
+    project = OpenProject(folder)
     shown += run_job(project, add_job(project, JobKind.BACKUP, {})) + repr(vars(project.store.database))
     with (
         monkeypatch.context() as patch,
@@ -130,7 +130,7 @@ def test_the_password_is_in_one_file_that_only_its_owner_reads(postgres, tmp_pat
     holder.write_text(holder.read_text().replace(f":{quote(PASSWORD, safe='')}@", "@"))
     with monkeypatch.context() as patch:
         patch.setenv("PGPASSWORD", PASSWORD)
-        assert not holds_password(holder.read_text()) and Project(folder).uuid == project.uuid
+        assert not holds_password(holder.read_text()) and OpenProject(folder).uuid == project.uuid
 
 
 def test_fifty_people_at_once_share_a_bounded_pool(project):

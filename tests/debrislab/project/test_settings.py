@@ -1,7 +1,7 @@
 import pytest
 
 from consensus.errors import DebrislabError
-from debrislab.project.opening import Project, create_project
+from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.settings import ProjectSettings, read_settings
 
 
@@ -11,15 +11,15 @@ def path(tmp_path):
 
 
 def test_a_new_file_holds_the_defaults(path):
-    assert Project(path.parent).settings == ProjectSettings()
+    assert OpenProject(path.parent).settings == ProjectSettings()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_by_notepad_is_read_and_keeps_its_comments(path, encoding):
     text = path.read_text().replace("tiles = 200", "tiles = 50") + "# agreed with María\n"
     path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    Project(path.parent).change_settings({"labeling": {"annotators_per_tile": 2}})
-    settings = Project(path.parent).settings
+    OpenProject(path.parent).change_settings({"labeling": {"annotators_per_tile": 2}})
+    settings = OpenProject(path.parent).settings
     assert (settings.rounds.tiles, settings.labeling.annotators_per_tile) == (50, 2)
     assert "agreed with María" in path.read_text("utf-8")
 
@@ -37,7 +37,7 @@ def test_a_file_saved_by_notepad_is_read_and_keeps_its_comments(path, encoding):
 def test_a_bad_setting_is_named(path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(DebrislabError, match=message):
-        Project(path.parent)
+        OpenProject(path.parent)
 
 
 def test_a_backbone_is_known_as_people_spell_it(path):
@@ -54,12 +54,12 @@ def test_an_emptied_file_is_not_taken_for_the_defaults(path):
 def test_a_refused_change_leaves_the_file(path):
     before = path.read_bytes()
     with pytest.raises(DebrislabError):
-        Project(path.parent).change_settings({"rounds": {"tiles": 0}})
+        OpenProject(path.parent).change_settings({"rounds": {"tiles": 0}})
     assert path.read_bytes() == before
 
 
 def test_the_public_url_is_spelled_as_browsers_do(path):
-    project = Project(path.parent)
+    project = OpenProject(path.parent)
     project.change_settings({"server": {"public_url": "HTTPS://Debris.Example.org:443/team"}})
     assert project.settings.server.public_url == "https://debris.example.org/team/"
 
@@ -68,4 +68,4 @@ def test_an_empty_database_file_is_named(tmp_path):
     create_project(tmp_path, {}).store.close()
     (tmp_path / "debrislab.sqlite").write_bytes(b"")
     with pytest.raises(DebrislabError, match="is empty"):
-        Project(tmp_path)
+        OpenProject(tmp_path)

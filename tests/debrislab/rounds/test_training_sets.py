@@ -15,8 +15,8 @@ from db.schema.vocabulary import JobKind, TileState
 from debrislab.backup.checking import check_project
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.writing import write_backup
-from debrislab.counting import in_bytes
-from debrislab.project.opening import Project
+from debrislab.messages.counting import in_bytes
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
 from debrislab.rounds.training_sets import bytes_in_copies, export_training_set, sets_with_copies
 from debrislab.transfer.exporting import export_dataset
@@ -61,7 +61,7 @@ def test_on_disk_in_a_backup_and_after_a_restore(trained, tmp_path):
         assert_each_picture_once({name: archive.read(name) for name in archive.namelist()})
     restore_backup(backup.path, tmp_path / "restored")
     assert files_of(tmp_path / "restored", "datasets") == files_of(trained.folder, "datasets")
-    assert_sets_come_whole(restored := Project(tmp_path / "restored"), tmp_path / "sets")
+    assert_sets_come_whole(restored := OpenProject(tmp_path / "restored"), tmp_path / "sets")
     assert not backup.unread and not found(restored)
 
 
@@ -97,7 +97,7 @@ def test_a_backup_has_a_tile_that_only_a_training_set_still_shows(trained, tmp_p
     restore_backup(
         write_backup(trained.folder, trained.store, tmp_path / "b.zip").path, tmp_path / "restored"
     )
-    assert_sets_come_whole(Project(tmp_path / "restored"), tmp_path / "sets")
+    assert_sets_come_whole(OpenProject(tmp_path / "restored"), tmp_path / "sets")
 
 
 def test_damage_is_named_once_and_never_exported(trained, tmp_path):
@@ -140,7 +140,7 @@ def test_compacting_frees_what_it_said_and_can_be_cut_short(trained, tmp_path):
     before = sum(size for name, size in stored_files(trained).items() if name.endswith(".png"))
     freed = before - sum(map(len, pictures(compact)))
     assert bytes_in_copies(trained, list(sets_with_copies(trained).values())) == freed
-    copy = Project(shutil.copytree(trained.folder, tmp_path / "copy"))
+    copy = OpenProject(shutil.copytree(trained.folder, tmp_path / "copy"))
     assert run(copy, JobKind.COMPACT) == f"Compacted 2 training sets, which freed {in_bytes(freed)}."
 
     def interrupt(step, done, total):

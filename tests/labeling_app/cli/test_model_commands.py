@@ -8,7 +8,7 @@ from transformers import CLIPSegForImageSegmentation
 
 from db.models import predictions
 from db.schema.vocabulary import Split
-from debrislab.project.opening import Project
+from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
 from labeling_app.cli import model_commands
 from tests.labeling_app.cli.test_commands import debrislab  # noqa: F401
@@ -100,7 +100,7 @@ def test_an_imported_model_prelabels_a_new_project(debrislab, tmp_path):
     save_published_checkpoint("theirs.ckpt")
     assert "Model 1 " in debrislab("model", "import", "p", "theirs.ckpt")
 
-    project = Project(Path("p"))
+    project = OpenProject(Path("p"))
     (model,) = project_models(project)
     assert (model.imported, model.is_current, model.val_dice, model.dataset_folder) == (True, True, None, "")
     assert read_card(project.folder / model.folder).imported

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from debrislab.ingest.imagery_folder import imagery_roots
-from debrislab.phrases import PHRASES, Phrase
-from debrislab.project.opening import Project
+from debrislab.messages.phrases import PHRASES, Phrase
+from debrislab.project.opening import OpenProject
 
 _VALUE = re.compile(r"\{\d\}")
 _PATTERNS = [
@@ -36,7 +36,7 @@ def _with_values(words: str, found: re.Match[str]) -> str:
     return words.format(*found.groups())
 
 
-def for_browser(project: Project, text: str) -> str:
+def for_browser(project: OpenProject, text: str) -> str:
     """It names the page's own fields, and files as the page lists them."""
     text = reworded(text, lambda phrase: phrase.browser)
     for folder, prefix, name in _known_folders(project):
@@ -47,7 +47,7 @@ def for_browser(project: Project, text: str) -> str:
     return text
 
 
-def _known_folders(project: Project) -> list[tuple[Path, str, str]]:
+def _known_folders(project: OpenProject) -> list[tuple[Path, str, str]]:
     """Each with what stands before the paths in it, and its own name. The innermost come first."""
     imagery = imagery_roots(project)["imagery"]
     folders = [
