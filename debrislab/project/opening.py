@@ -25,7 +25,7 @@ from debrislab.project.upgrade import upgrade_if_older
 from imagery.files.atomic import require_unused
 from imagery.images import Picture, read_picture
 
-__all__ = ["SETTINGS_FILE", "Project", "create_project"]
+__all__ = ["SETTINGS_FILE", "OpenProject", "create_project"]
 
 
 class OpenProject:

@@ -118,7 +118,7 @@ def test_a_rule_is_not_changed_from_one_that_is_no_longer_in_force(server, visit
 
 def test_leaving_out_is_shown_first_and_the_page_says_whom_no_check_reaches(server, visit):
     page = visit("people")
-    page.get_by_role("button", name="Leave work out").first.click()
+    page.locator(".st-key-person-1").get_by_role("button", name="Leave work out").click()
     expect(page.get_by_text("Merged again without them: 3 tiles.")).to_be_visible()
     press(page, "Leave it out")
     expect(page.get_by_text("The work of Annotator 1 is left out.")).to_be_visible()
@@ -133,7 +133,7 @@ def test_a_double_click_on_invite_shows_the_link(server, visit):
     page.get_by_label("Name").fill("Hasty")
     page.get_by_role("button", name="Invite").dblclick(delay=60)
     link = page.get_by_text(re.compile("/invite/")).inner_text()
-    page.get_by_role("button", name="Leave work out").first.click()
+    page.locator(".st-key-person-1").get_by_role("button", name="Leave work out").click()
     press(page, "Cancel")
     expect(page.get_by_role("dialog")).to_have_count(0)
     expect(page.get_by_text(link)).to_be_visible()
