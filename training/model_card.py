@@ -1,6 +1,5 @@
 """The JSON half of a model folder: what the model was trained on, how, and how well it does."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from consensus.errors import DebrislabError
 from imagery.files.atomic import write_whole
+from imagery.files.versions import parse_versioned
 from training.backbones.weights import BaseWeights
 from training.settings import TrainingSettings
 
@@ -104,14 +104,8 @@ def read_card(model_folder: Path) -> ModelCard:
             "Give a folder that `debrislab train` made."
         )
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise DebrislabError(
-                f"{model_folder} is in model format {stored['format_version']}, and this debrislab reads "
-                f"up to {FORMAT_VERSION}. Upgrade debrislab."
-            )
-        return ModelCard.model_validate(stored)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        return ModelCard.model_validate(parse_versioned(path.read_bytes(), FORMAT_VERSION, model_folder))
+    except (OSError, ValueError) as error:
         raise DebrislabError(
             f"{path} can't be read as a model card. Copy the model again, or retrain."
         ) from error

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import json
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +11,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from consensus.errors import DebrislabError
 from debrislab.backup import layout as layout
 from debrislab.project.files import SETTINGS_FILE
+from imagery.files.atomic import sync_file
+from imagery.files.versions import parse_versioned
 from imagery.progress import Progress
 
 MAX_TEXT_BYTES = 2**20
@@ -66,8 +66,7 @@ class Backup:
             while chunk := packed.read(layout.CHUNK_BYTES):
                 digest.update(chunk)
                 file.write(chunk)
-            file.flush()
-            os.fsync(file.fileno())
+        sync_file(path)
         return digest.digest()
 
     def _read_manifest(self) -> layout.Manifest:
@@ -75,11 +74,9 @@ class Backup:
         self._require_plain(entry)
         try:
             with self._archive.open(entry) as packed:
-                stored = json.loads(packed.read(MAX_TEXT_BYTES))
-            if stored["format_version"] > layout.FORMAT_VERSION:
-                raise DebrislabError(f"{self._path} was made by a newer debrislab. Upgrade to restore it.")
+                stored = parse_versioned(packed.read(MAX_TEXT_BYTES), layout.FORMAT_VERSION, self._path)
             return layout.Manifest.model_validate(stored)
-        except (*_ZIP_FAULTS, KeyError, TypeError, RecursionError) as error:
+        except _ZIP_FAULTS as error:
             raise BadBackup(self._path, f"its {layout.MANIFEST} can't be read") from error
 
     def _entry(self, name: str) -> ZipInfo:

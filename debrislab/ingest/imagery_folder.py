@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +13,6 @@ from debrislab.project.uploads import Upload
 from imagery.files.names import safe_file_name
 from imagery.ingest import IMAGE_SUFFIXES, SIDECAR_SUFFIXES, find_imagery
 
-SPARE_DISK_BYTES = 2**30  # A full disk would stop people's answers from being saved.
 MAX_LISTED_FILES = 2000
 
 
@@ -80,13 +78,11 @@ class ImageryUpload(Upload):
         return self.folder / name
 
     @staticmethod
-    def _check(project: OpenProject, name: str, size: int) -> None:
+    def _check_name(name: str) -> None:
         if not safe_file_name(name).lower().endswith((*IMAGE_SUFFIXES, *SIDECAR_SUFFIXES)):
             raise DebrislabError(
                 f"{name} is no image or sidecar. Upload GeoTIFF, PNG or JPEG files, unzipped."
             )
-        if shutil.disk_usage(project.folder).free < size + SPARE_DISK_BYTES:
-            raise DebrislabError(f"The project's disk has no room for {name}. Free some space first.")
 
 
 def _is_sidecar(name: str) -> bool:

@@ -10,6 +10,7 @@ from consensus.errors import DebrislabError
 from db.engines.store import PostgresUrl, Store, connect
 from db.schema.revisions import project_uuid
 from debrislab.project.files import DATABASE_FILE, LINK_FILE
+from imagery.files.atomic import sync_file
 
 OWNER_ONLY = 0o600
 
@@ -51,8 +52,7 @@ def write_link(folder: Path, url: PostgresUrl, uuid: str) -> None:
     link.update(url=url.with_password(), project=uuid)
     with open(folder / LINK_FILE, "xb", opener=lambda path, flags: os.open(path, flags, OWNER_ONLY)) as file:
         file.write(tomlkit.dumps(link).encode())
-        file.flush()
-        os.fsync(file.fileno())
+    sync_file(folder / LINK_FILE)
 
 
 def _read_link(path: Path) -> tuple[PostgresUrl, str]:

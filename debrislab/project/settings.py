@@ -18,6 +18,7 @@ from db.errors import Outdated
 from db.schema.project_record import Rules
 from imagery.files.atomic import write_whole
 from imagery.files.text_files import decode_text
+from imagery.files.versions import require_known_format
 from training.backbones.weights import BACKBONE_NAMES
 from training.settings import TrainingSettings
 
@@ -178,9 +179,8 @@ def _parse(path: Path) -> tomlkit.TOMLDocument:
 
 def _validated(document: Mapping[str, Any]) -> ProjectSettings:
     values = document.unwrap() if isinstance(document, tomlkit.TOMLDocument) else document
-    version = values.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise DebrislabError("This project was saved by a newer debrislab. Upgrade debrislab to open it.")
+    if isinstance(version := values.get("format_version"), int):
+        require_known_format(version, FORMAT_VERSION, "This project")
     try:
         return ProjectSettings.model_validate(values)
     except ValidationError as error:

@@ -13,7 +13,8 @@ from typing import ClassVar, Self
 
 from consensus.errors import DebrislabError
 from debrislab.project.opening import OpenProject
-from imagery.files.atomic import partial_path
+from imagery.files.atomic import partial_path, sync_file
+from imagery.files.disk_space import require_room
 from imagery.files.names import safe_file_name
 
 MAX_UPLOAD_BYTES = 20 * 2**30
@@ -57,13 +58,15 @@ class Upload(ABC):
         """Refuses a file before it is sent, or says where to write it meanwhile."""
         if not 0 < size <= MAX_UPLOAD_BYTES:
             raise DebrislabError(f"{name} is empty, or above the {MAX_UPLOAD_BYTES >> 30} GB of an upload.")
-        cls._check(project, name, size)
+        cls._check_name(name)
+        require_room(project.folder, size)
         (project.folder / cls.ROOT).mkdir(exist_ok=True)
         return partial_path(project.folder / cls.ROOT / "arriving")
 
     @classmethod
     def take(cls, project: OpenProject, lead_id: int, name: str, arrived: Path) -> Path:
         """Moves a whole file to its place, which is returned. It replaces nothing."""
+        sync_file(arrived)
         with _ONE_TAB_AT_A_TIME:
             upload = cls.open_or_begin(project, lead_id)
             target = upload._place_for(safe_file_name(name))
@@ -95,7 +98,7 @@ class Upload(ABC):
 
     @staticmethod
     @abstractmethod
-    def _check(project: OpenProject, name: str, size: int) -> None: ...
+    def _check_name(name: str) -> None: ...
 
     def _place_for(self, name: str) -> Path:
         return self.files_folder / name

@@ -13,7 +13,7 @@ from consensus.errors import DebrislabError
 from imagery.dataset.layout import FORMAT_VERSION, IMAGES, MANIFEST, MASKS, PROMPTS, SPLITS, TABLE
 from imagery.dataset.links import linked_files
 from imagery.dataset.table import read_table
-from imagery.files.text_files import decode_text
+from imagery.files.versions import parse_versioned
 from imagery.images import read_picture
 from imagery.masks import read_index_mask
 
@@ -146,10 +146,8 @@ def _check_version(manifest: Path) -> None:
         return
     try:
         with manifest.open("rb") as file:
-            newer = json.loads(decode_text(file.read(MAX_MANIFEST_BYTES)))["format_version"] > FORMAT_VERSION
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            parse_versioned(file.read(MAX_MANIFEST_BYTES), FORMAT_VERSION, manifest.parent)
+    except (OSError, ValueError) as error:
         raise DebrislabError(
             f"{manifest} is damaged or has no format_version. Export again, or delete that file."
         ) from error
-    if newer:
-        raise DebrislabError(f"{manifest.parent} was written by a newer debrislab. Upgrade debrislab.")

@@ -1,9 +1,11 @@
 """Files and folders that appear whole or not at all."""
 
+import math
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -21,20 +23,34 @@ def partial_path(target: Path) -> Path:
     return target.with_name(f".{process_mark()}.{uuid.uuid4().hex[:16]}{PARTIAL}")
 
 
-def remove_abandoned(folder: Path, *, deep: bool = False) -> None:
-    """Removes what killed processes were writing in `folder`, and if `deep` in the folders under it."""
+def remove_abandoned(folder: Path, *, deep: bool = False, after_seconds: float = math.inf) -> None:
+    """Removes what killed processes were writing in `folder`, and if `deep` in the folders under it.
+
+    A process on another computer is taken for killed once it has written nothing for `after_seconds`.
+    """
     for parent, folders, files in os.walk(folder):
-        for name in _abandoned(folders):
-            shutil.rmtree(Path(parent, name), ignore_errors=True)
-        for name in _abandoned(files):
+        for path in (Path(parent, name) for name in (*folders, *files) if name.endswith(PARTIAL)):
             with suppress(OSError):
-                Path(parent, name).unlink()
+                if not _is_abandoned(path, after_seconds):
+                    continue
+                if path.is_dir():
+                    shutil.rmtree(path, ignore_errors=True)
+                else:
+                    path.unlink()
         if not deep:
             return
 
 
-def _abandoned(names: Iterable[str]) -> list[str]:
-    return [name for name in names if name.endswith(PARTIAL) and has_ended(name.split(".")[1])]
+def _is_abandoned(path: Path, after_seconds: float) -> bool:
+    # A file server's clock may be ahead of ours.
+    idle_seconds = max(0, time.time() - path.stat().st_mtime)
+    return path.name.startswith(".") and (idle_seconds >= after_seconds or has_ended(path.name.split(".")[1]))
+
+
+def sync_file(path: Path) -> None:
+    """Before a file takes its name, or a power cut could leave that name on a part of it."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 @contextmanager
@@ -44,8 +60,7 @@ def whole_file(target: Path) -> Iterator[Path]:
     partial = partial_path(target)
     try:
         yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
+        sync_file(partial)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

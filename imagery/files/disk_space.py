@@ -7,6 +7,8 @@ from pathlib import Path
 SPARE_BYTES = 500 * 10**6
 SPARE_SHARE = 0.05
 """Of a disk too small to spare that much."""
+CACHE_SPARE_BYTES = 4 * SPARE_BYTES
+"""A cache stops well short of the spare part, or the job that fills it would be the next to stop."""
 
 
 class DiskNearlyFull(OSError):
@@ -28,6 +30,10 @@ def require_room(path: Path, size: int = 0) -> None:
             f"The disk that holds {folder} is nearly full: {_megabytes(usage.free)} are free, {needed}"
             f"the last {_megabytes(spare)} are kept for annotators' work. Free some space and try again.",
         )
+
+
+def has_room_for_cache(folder: Path, size: int) -> bool:
+    return shutil.disk_usage(folder).free - size >= CACHE_SPARE_BYTES
 
 
 def explained(error: OSError) -> str:

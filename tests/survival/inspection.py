@@ -98,8 +98,7 @@ def assert_outcome_is_true(job, before, after):
 
 
 def _is_scratch(path):
-    """A map's files are made in a folder called staging."""
-    return any(PARTIAL in part or part.startswith(("tmp", ".tmp", "staging")) for part in path.parts)
+    return any(PARTIAL in part or part.startswith(("tmp", ".tmp")) for part in path.parts)
 
 
 def assert_whole(project):

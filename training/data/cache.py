@@ -3,9 +3,7 @@
 import hashlib
 import io
 import os
-import shutil
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from consensus.errors import DebrislabError
-from imagery.files.atomic import write_whole
+from imagery.files.atomic import remove_abandoned, write_whole
+from imagery.files.disk_space import has_room_for_cache
 
-SPARE_DISK_BYTES = 2 * 10**9
-"""Never taken from the disk's free space: the project's labels need it more."""
 SHARE_KEPT = 0.9
 """Of the cap, after making room, so that the folder isn't listed for every new entry."""
 ABANDONED_SECONDS = 3600
@@ -44,7 +41,7 @@ class ArrayCache:
                 f"The feature cache can't be made in {self.folder} ({error.strerror}). "
                 "Set DEBRISLAB_CACHE to a folder you can write to."
             ) from error
-        self._remove_abandoned_writes()
+        remove_abandoned(self.folder, after_seconds=ABANDONED_SECONDS)
         self._bytes = self._shrink_to(max_bytes)
 
     def get(self, key: str) -> NDArray[Any] | None:
@@ -63,7 +60,7 @@ class ArrayCache:
         np.save(buffer, array)
         size = buffer.tell()
         with suppress(OSError):
-            if size > self.max_bytes or shutil.disk_usage(self.folder).free - size < SPARE_DISK_BYTES:
+            if size > self.max_bytes or not has_room_for_cache(self.folder, size):
                 return
             if self._bytes + size > self.max_bytes:
                 self._bytes = self._shrink_to(int(SHARE_KEPT * self.max_bytes) - size)
@@ -88,9 +85,3 @@ class ArrayCache:
                 path.unlink(missing_ok=True)
                 total -= size
         return total
-
-    def _remove_abandoned_writes(self) -> None:
-        for path in self.folder.glob(".*.partial"):
-            with suppress(OSError):
-                if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
-                    path.unlink()

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from imagery.files.atomic import write_whole
+from imagery.files.atomic import remove_abandoned, write_whole
 from training.model_card import Validation, write_history
 
 FORMAT_VERSION = 1
@@ -45,6 +45,6 @@ class Checkpoint:
     def discard(self) -> None:
         """Once the model is saved."""
         if self._path:
-            for pattern in ("checkpoint-*.pt", ".*.partial"):
-                for path in self._path.parent.glob(pattern):
-                    path.unlink(missing_ok=True)
+            for path in self._path.parent.glob("checkpoint-*.pt"):
+                path.unlink(missing_ok=True)
+            remove_abandoned(self._path.parent, after_seconds=0)

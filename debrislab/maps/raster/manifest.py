@@ -1,7 +1,6 @@
 """What the blocks in a map's folder were made from, so that blocks of two different maps never mix."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -12,6 +11,7 @@ from consensus.errors import DebrislabError
 from debrislab.maps.raster.blocks import Block, BlockGrid
 from debrislab.maps.raster.planning import Coverage, PlannedBlock
 from imagery.files.atomic import write_whole
+from imagery.files.versions import parse_versioned
 
 FORMAT_VERSION = 1
 
@@ -72,14 +72,8 @@ class Manifest(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            stored = json.loads(path.read_bytes())
-            if stored["format_version"] > FORMAT_VERSION:
-                raise DebrislabError(
-                    f"{path} is in map format {stored['format_version']}, and this debrislab reads up to "
-                    f"{FORMAT_VERSION}. Upgrade debrislab, or map into a new folder."
-                )
-            return cls.model_validate(stored)
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            return cls.model_validate(parse_versioned(path.read_bytes(), FORMAT_VERSION, path))
+        except (OSError, ValueError) as error:
             raise DebrislabError(f"{path} is missing or damaged. Map into a new folder.") from error
 
 

@@ -1,7 +1,5 @@
 """A map's folder: its files, and beside them the blocks that let a run go on or be repeated quickly."""
 
-import os
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,7 @@ from consensus.errors import DebrislabError
 from debrislab.maps.raster.assembly import forget_scores
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.raster.manifest import Manifest
+from imagery.files.atomic import remove_abandoned, scratch_folder, sync_file
 from imagery.ingest.finding import MAP_BLOCKS_FOLDER
 
 MANIFEST_FILE = "manifest.json"
@@ -46,8 +45,7 @@ def claimed(out: Path, manifest: Manifest, *, overwrite: bool = False) -> Iterat
             f"Another run is mapping into {out}. Let it end, or give another --out."
         ) from None
     try:
-        for left_by_a_kill in folder.glob(".*.partial"):
-            left_by_a_kill.unlink()
+        remove_abandoned(folder, after_seconds=0)  # With the lock held, nobody else is writing.
         if (folder / MANIFEST_FILE).exists() or FinishedBlocks(folder, manifest.grid).finished():
             _forget_what_differs(out, manifest, overwrite)
         manifest.write(folder / MANIFEST_FILE)
@@ -62,21 +60,15 @@ def publishing(out: Path, names: Collection[str], last: str) -> Iterator[Path]:
 
     While the file `last` is in `out`, the others are whole and of the same map.
     """
-    staging = out / MAP_BLOCKS_FOLDER / "staging"
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
-    try:
+    with scratch_folder(out / MAP_BLOCKS_FOLDER / "staging") as staging:
         yield staging
         written = sorted(staging.iterdir(), key=lambda path: path.name == last)
         for path in written:
-            with path.open("r+b") as file:
-                os.fsync(file.fileno())
+            sync_file(path)
         for name in (last, *names):
             _remove(out / name)
         for path in written:
             path.replace(out / path.name)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _forget_what_differs(out: Path, manifest: Manifest, overwrite: bool) -> None:

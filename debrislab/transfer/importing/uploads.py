@@ -14,7 +14,6 @@ from consensus.errors import DebrislabError
 from debrislab.project.opening import OpenProject
 from debrislab.project.uploads import Upload
 from imagery.files.atomic import write_whole
-from imagery.files.disk_space import require_room
 from imagery.files.names import safe_file_name
 from imagery.label_formats.mask_images import MASK_SUFFIXES
 
@@ -59,10 +58,9 @@ class LabelUpload(Upload):
         write_whole(self.folder / "questions.json", json.dumps(asdict(questions)).encode())
 
     @staticmethod
-    def _check(project: OpenProject, name: str, size: int) -> None:
+    def _check_name(name: str) -> None:
         if not safe_file_name(name).lower().endswith(LABEL_SUFFIXES):
             raise DebrislabError(f"{name} holds no labels. Upload {', '.join(LABEL_SUFFIXES)} files.")
-        require_room(project.folder, size)
 
     @classmethod
     def _begin(cls, project: OpenProject, lead_id: int) -> Self:

@@ -1,13 +1,16 @@
 """Where uploaded files land, when they come in several goes."""
 
 import os
+import shutil
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from db.schema.vocabulary import Role
 from debrislab.ingest.imagery_folder import ImageryUpload
 from debrislab.transfer.importing.uploads import KEPT_SECONDS, LabelUpload, listing
+from imagery.files.disk_space import SPARE_BYTES, DiskNearlyFull
 from tests.projects import tiles_of
 
 KINDS = [("uploads", ImageryUpload), ("label-uploads", LabelUpload)]
@@ -44,6 +47,14 @@ def test_each_leads_files_gather_in_one_folder_and_none_replaces_another(server,
     assert put(lead, "b.png", b"33", route).status_code == 200 and listing(upload.files()) != before
     upload.drop(upload.files())
     assert kind.open_for(server.project, lead.user.id) is None and not upload.folder.exists()
+
+
+@pytest.mark.parametrize("kind", [ImageryUpload, LabelUpload])
+def test_an_upload_leaves_the_room_that_a_job_leaves(server, monkeypatch, kind):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10**12, free=SPARE_BYTES + 9))
+    kind.admit(server.project, "a.png", 9)
+    with pytest.raises(DiskNearlyFull):
+        kind.admit(server.project, "a.png", 10)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,49 @@
+import os
+
+import pytest
+
+from consensus.errors import DebrislabError
+from imagery.files.atomic import partial_path, remove_abandoned
+from imagery.files.process_marks import process_mark
+from imagery.files.versions import parse_versioned
+
+NO_SUCH_PROCESS = 999_999_999
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        ({}, {"live", "elsewhere", "idle elsewhere", "a user's"}),
+        ({"after_seconds": 60}, {"live", "elsewhere", "a user's"}),
+        ({"after_seconds": 0}, {"a user's"}),
+    ],
+)
+def test_half_written_files_go_once_their_writer_has(tmp_path, options, kept):
+    paths = {
+        "killed": tmp_path / f".{process_mark(NO_SUCH_PROCESS)}.a.partial",
+        "live": partial_path(tmp_path / "a"),
+        "elsewhere": tmp_path / ".other-1.a.partial",
+        "idle elsewhere": tmp_path / ".other-2.a.partial",
+        "a user's": tmp_path / "notes.partial",
+    }
+    (paths["killed"] / "inner").mkdir(parents=True)
+    for path in paths.values():
+        path.touch()
+    os.utime(paths["idle elsewhere"], (0, 0))
+    os.utime(paths["elsewhere"], (2**32, 2**32))
+    remove_abandoned(tmp_path, **options)
+    assert {name for name, path in paths.items() if path.exists()} == kept
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_versioned_file_is_read_however_an_editor_saved_it(encoding):
+    content = '{"format_version": 2, "by": "María"}'.encode(encoding)
+    assert parse_versioned(content, 2, "It")["by"] == "María"
+    with pytest.raises(DebrislabError, match="format 2, and this one reads up to 1"):
+        parse_versioned(content, 1, "It")
+
+
+@pytest.mark.parametrize("content", [b"", b"{}", b"[]", b'{"format_version": "1"}', b"[" * 9999], ids=len)
+def test_what_names_no_version_is_damaged(content):
+    with pytest.raises(ValueError):
+        parse_versioned(content, 1, "It")
