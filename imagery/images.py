@@ -1,8 +1,9 @@
 """Tiles and dataset images: RGB pixels, and which of them hold data."""
 
 import hashlib
+import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,29 +26,41 @@ class Picture:
     valid: Flags
 
 
+def subject_of(source: Path | bytes) -> str:
+    """How a message begins. Whoever holds a file's bytes knows its name, and puts that in front."""
+    return str(source) if isinstance(source, Path) else "It"
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
     """Not yet decoded, and refused if it is far larger than a tile."""
-    too_large = f"{path} has more than {MAX_PIXELS:,} pixels, the limit for a tile or mask. Cut it up first."
+    it = subject_of(source)
+    too_large = f"{it} has over {max_pixels:,} pixels, the limit for a tile or mask. Cut it up first."
     try:
-        with path.open("rb") as file:
-            with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-                image = Image.open(file, formats=FORMATS)
-            if image.width * image.height > MAX_PIXELS:
+        file = source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
+        with file, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.")  # Of large sizes and odd tags.
+            image = Image.open(file, formats=FORMATS)
+            if image.width * image.height > max_pixels:
                 raise DebrislabError(too_large)
             yield image
     except Image.DecompressionBombError as error:
         raise DebrislabError(too_large) from error
     except FileNotFoundError as error:
-        raise DebrislabError(f"{path} does not exist. Put the file back.") from error
+        raise DebrislabError(f"{it} does not exist. Put the file back.") from error
     except UnidentifiedImageError as error:
-        raise DebrislabError(f"{path} is not an image. Save it as PNG.") from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise DebrislabError(f"{path} cannot be read ({error}). Replace it with a whole copy.") from error
+        raise DebrislabError(f"{it} is not an image. Save it as PNG.") from error
+    except (OSError, SyntaxError, ValueError, TypeError) as error:
+        raise DebrislabError(f"{it} cannot be read ({error}). Replace it with a whole copy.") from error
 
 
-def load_image(path: Path) -> Image.Image:
-    with _opened(path) as image:
+def load_image(
+    source: Path | bytes, max_pixels: int = MAX_PIXELS, check_size: Callable[[int, int], None] | None = None
+) -> Image.Image:
+    """`check_size` gets the width and height, and may refuse them before anything is decoded."""
+    with _opened(source, max_pixels) as image:
+        if check_size:
+            check_size(*image.size)
         image.load()
         return image
 

@@ -1,7 +1,8 @@
-"""Mask files whose pixel values are the classes."""
+"""Mask images: which values or colours a file holds, and where. Datasets and label imports read them here."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,28 +10,110 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from consensus.classes import MASK_VALUES, NO_DATA, Mask, unknown_values
+from consensus.classes import DEBRIS_CLASSES, MASK_VALUES, NO_DATA, NO_DEBRIS, Flags, Mask
 from consensus.errors import DebrislabError
-from imagery.images import load_image
+from imagery.images import MAX_PIXELS, load_image, subject_of
 
-EXPECTED = "A mask holds 0 (no debris), 1 (low density), 2 (high density) or 255 (no data) in one channel."
-MOST_LISTED = 6
+Colour = tuple[int, int, int]
+
+# No data is not a grey, which a mask of 0, 128 and 255 would be taken for.
+CLASS_COLOURS: dict[int, Colour] = {
+    NO_DEBRIS: (0, 0, 0),
+    **{debris.value: debris.colour for debris in DEBRIS_CLASSES},
+    NO_DATA: (96, 112, 128),
+}
+GREY_STEP, TRANSPARENT = 0x010101, 1 << 24
+"""Among colour codes, which are 0xRRGGBB."""
+CLASS_OF_CODE = {value * GREY_STEP: value for value in MASK_VALUES} | {
+    int.from_bytes(colour): value for value, colour in CLASS_COLOURS.items()
+}
+"""A palette of these colours is read by them, since programs that shrink a PNG renumber its palette."""
+MAX_KINDS = 256
 NO_DATA_NOTE = "NoData"
 """A text in the PNG that names the value or colour of no data, which its pixels alone may leave in doubt."""
 
 
-def read_index_mask(path: Path) -> Mask:
-    """Reads one channel of 8 or 16 bits, palette indices, or grey that was saved as RGB(A).
+@dataclass(frozen=True)
+class Coded:
+    """A number for each pixel, and those that occur where the image has data."""
 
-    255 is let through: only a caller that knows the tile can tell no-data from the white of a 0/255 file.
-    """
-    image = load_image(path)
+    codes: NDArray[np.integer]
+    present: list[int]
+
+    def as_mask(self, classes: Mapping[int, int | None]) -> Mask:
+        mask = np.full(self.codes.shape, NO_DEBRIS, np.uint8)
+        for code, value in classes.items():
+            if value:
+                mask[self.codes == code] = value
+        return mask
+
+    def as_greys(self) -> "Coded | None":
+        """From colours to the values that were saved as them. None unless all are grey."""
+        if any(code % GREY_STEP for code in self.present):
+            return None
+        return Coded(self.codes // GREY_STEP, [code // GREY_STEP for code in self.present])
+
+
+def open_mask(
+    source: Path | bytes, max_pixels: int = MAX_PIXELS, check_size: Callable[[int, int], None] | None = None
+) -> Image.Image:
+    """The one way from a mask's file to its pixels. The arguments are `load_image`'s."""
+    image = load_image(source, max_pixels, check_size)
     if image.format == "JPEG":
-        raise DebrislabError(f"{path} is a JPEG, whose compression changes class values. Save masks as PNG.")
-    values = _one_channel(image, path)
-    if unknown := unknown_values(values):
-        raise DebrislabError(f"{path} holds values that are no class: {_listed(unknown)}. {EXPECTED}")
-    return values.astype(np.uint8)
+        raise DebrislabError(
+            f"{subject_of(source)} is a JPEG, whose compression changes class values. Save masks as PNG."
+        )
+    return image
+
+
+def values_of(image: Image.Image, valid: Flags) -> Coded:
+    """Of one channel, or a palette's indices. White is 255, as in a 0/255 file: it names no class."""
+    values = np.asarray(image.convert("L") if image.mode == "1" else image)
+    if values.dtype.kind == "f":
+        values = np.where(valid, values, 0)
+        if not (np.abs(values) < 2**31).all() or (values != values.round()).any():
+            raise DebrislabError("It holds fractions, like a map of probabilities. Save the classes instead.")
+        values = values.astype(np.int32)
+    return _coded(np.atleast_3d(values)[..., 0], valid)
+
+
+def colours_of(image: Image.Image, valid: Flags, *, ignore_alpha: bool = False) -> Coded:
+    try:
+        rgba = np.asarray(image.convert("RGBA"))
+    except ValueError as error:
+        raise DebrislabError(f"Its colours ({image.mode}) are not RGB. Save it as an RGB PNG.") from error
+    codes = rgba.view(">u4")[..., 0] >> 8
+    if not ignore_alpha:
+        codes[rgba[..., 3] == 0] = TRANSPARENT
+    return _coded(codes, valid)
+
+
+def _coded(codes: NDArray[np.integer], valid: Flags) -> Coded:
+    flat = codes.ravel() if valid.all() else codes[valid]
+    present = np.union1d(flat[:1], flat[1:][flat[1:] != flat[:-1]])  # One of each run is enough to sort.
+    if len(present) > MAX_KINDS:
+        raise DebrislabError(
+            f"It has {len(present):,} colours or values, so it is a photo, or was smoothed or resized. "
+            "Give only masks, with one flat colour for each class."
+        )
+    return Coded(codes, present.tolist())
+
+
+def colour_name(colour: Iterable[int]) -> str:
+    return "#" + bytes(colour).hex()
+
+
+def name_of_colour(code: int) -> str:
+    return "transparent" if code == TRANSPARENT else colour_name(code.to_bytes(3))
+
+
+def in_colours(mask: Mask, colours: Mapping[int, Colour]) -> Image.Image:
+    """An image whose palette indices are the mask's values."""
+    palette = np.zeros((256, 3), np.uint8)
+    palette[list(colours)] = list(colours.values())
+    image = Image.fromarray(mask)
+    image.putpalette(palette.tobytes())
+    return image
 
 
 def encode_mask(mask: Mask) -> bytes:
@@ -44,36 +127,3 @@ def encode_png(image: Image.Image, no_data: str | None = None) -> bytes:
         notes.add_text(NO_DATA_NOTE, no_data)
     image.save(buffer, "PNG", pnginfo=notes)
     return buffer.getvalue()
-
-
-def _one_channel(image: Image.Image, path: Path) -> NDArray[np.integer]:
-    if image.mode == "1":
-        # Black and white, like a 0/255 file, does not say which class it means.
-        return np.asarray(image.convert("L"))
-    if image.mode == "P" and _is_renumbered_grey(image):
-        return np.asarray(image.convert("RGBA"))[..., 0]
-    if image.mode in ("LA", "PA"):
-        return np.asarray(image)[..., 0]
-    if len(image.getbands()) == 1:
-        values = np.asarray(image)
-        if image.mode == "F" and not np.array_equal(values, values.round()):
-            raise DebrislabError(f"{path} holds fractions. {EXPECTED}")
-        return values
-    rgb = np.asarray(image.convert("RGB"))
-    coloured = (rgb != rgb[..., :1]).any(axis=2)
-    if coloured.any():
-        codes = np.unique(rgb[coloured] @ np.array([1 << 16, 1 << 8, 1]))
-        colours = [f"#{code:06x}" for code in codes[: MOST_LISTED + 1]]
-        raise DebrislabError(f"{path} holds colours, not class values: {_listed(colours)}. {EXPECTED}")
-    return rgb[..., 0]
-
-
-def _is_renumbered_grey(image: Image.Image) -> bool:
-    """Programs that shrink a PNG turn the greys 0 and 2 into a palette, whose indices are 0 and 1."""
-    colours = [rgba[:3] for _, rgba in image.convert("RGBA").getcolors() or []]  # type: ignore[index]
-    is_one_each = len(colours) == len(image.getcolors() or [])
-    return is_one_each and set(colours) <= {(value,) * 3 for value in MASK_VALUES}
-
-
-def _listed(items: Sequence[object]) -> str:
-    return ", ".join(map(str, items[:MOST_LISTED])) + (" and more" if len(items) > MOST_LISTED else "")

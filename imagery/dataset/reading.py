@@ -10,12 +10,12 @@ from pathlib import Path
 
 from consensus.classes import NO_DATA, Mask, Pixels, is_debris, with_no_data
 from consensus.errors import DebrislabError
+from imagery.dataset.index_masks import read_index_mask
 from imagery.dataset.layout import FORMAT_VERSION, IMAGES, MANIFEST, MASKS, PROMPTS, SPLITS, TABLE
 from imagery.dataset.links import linked_files
 from imagery.dataset.table import read_table
 from imagery.files.versions import parse_versioned
 from imagery.images import read_picture
-from imagery.masks import read_index_mask
 
 MAX_MANIFEST_BYTES = 10**7
 

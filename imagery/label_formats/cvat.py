@@ -12,10 +12,9 @@ from imagery.files.text_files import decode_text
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Label, LabelledTile, Reading
-from imagery.label_formats.legend import CLASS_COLOURS, CLASS_NAMES, Colour, Legend, class_key
-from imagery.label_formats.mask_images import as_colours
-from imagery.label_formats.mask_pixels import colours_of, in_colours, name_of_colour, open_mask, values_of
-from imagery.masks import encode_png
+from imagery.label_formats.legend import CLASS_NAMES, Legend, class_key
+from imagery.label_formats.mask_images import as_colours, named_mask, open_label
+from imagery.masks import CLASS_COLOURS, Colour, colours_of, encode_png, in_colours, name_of_colour, values_of
 
 LABEL_MAP, MASKS = "labelmap.txt", "SegmentationClass"
 OBJECT_COLOURS: dict[int, Colour] = {LOW: (128, 0, 0), HIGH: (0, 128, 0), NO_DATA: (128, 128, 0)}
@@ -66,10 +65,10 @@ def parse_label_map(text: str) -> LabelMap:
 
 
 def _draw(file: LabelFile, label_map: LabelMap, valid: Flags, legend: Legend) -> Mask:
-    image = open_mask(file.read(limits.MAX_IMAGE_BYTES), valid)
+    image = open_label(file.read(limits.MAX_IMAGE_BYTES), valid)
     is_indexed = len(image.getbands()) == 1
     if not is_indexed or image.mode == "P":
-        coded = colours_of(image.convert("RGB"), valid)
+        coded = colours_of(image, valid, ignore_alpha=True)
         found = {code: name_of_colour(code) for code in coded.present}
         is_indexed = is_indexed and not set(found.values()) <= {colour for _, colour in label_map}
     if is_indexed:
@@ -78,7 +77,7 @@ def _draw(file: LabelFile, label_map: LabelMap, valid: Flags, legend: Legend) ->
         names = {value: by_line.get(value, str(value)) for value in coded.present}
     else:
         names = {code: _name_of(colour, label_map, legend) for code, colour in found.items()}
-    return coded.as_mask(names, legend.classes_of(names.values(), usual={"#000000": NO_DEBRIS}))
+    return named_mask(coded, names, legend, usual={"#000000": NO_DEBRIS})
 
 
 def _name_of(colour: str, label_map: LabelMap, legend: Legend) -> str:

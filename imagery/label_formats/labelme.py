@@ -14,7 +14,7 @@ from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Label, Reading, image_name
 from imagery.label_formats.json_records import ListOf, read_records, shaped
 from imagery.label_formats.legend import Legend
-from imagery.label_formats.mask_pixels import open_mask
+from imagery.label_formats.mask_images import open_label
 from imagery.label_formats.shapes import (
     Points,
     Region,
@@ -94,7 +94,7 @@ def _pasted(encoded: str, corners: Points, valid: Flags) -> Flags:
         content = base64.b64decode(encoded)
     except ValueError as error:
         raise DebrislabError("A mask shape in it is damaged. Draw it again.") from error
-    crop = open_mask(content, np.empty((bottom - top + 1, right - left + 1), bool))
+    crop = open_label(content, np.empty((bottom - top + 1, right - left + 1), bool))
     window = region[top : bottom + 1, left : right + 1]
     window[:] = np.atleast_3d(np.asarray(crop))[: len(window), : window.shape[1], 0] > 0
     return region

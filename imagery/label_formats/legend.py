@@ -8,18 +8,10 @@ from consensus.classes import DEBRIS_CLASSES, NO_DATA, NO_DEBRIS
 from consensus.errors import DebrislabError
 from imagery.label_formats.wording import printable
 
-Colour = tuple[int, int, int]
-
 CLASS_NAMES = {
     NO_DEBRIS: "no debris",
     **{debris.value: debris.name.lower() for debris in DEBRIS_CLASSES},
     NO_DATA: "no data",
-}
-# No data is not a grey, which a mask of 0, 128 and 255 would be taken for.
-CLASS_COLOURS: dict[int, Colour] = {
-    NO_DEBRIS: (0, 0, 0),
-    **{debris.value: debris.colour for debris in DEBRIS_CLASSES},
-    NO_DATA: (96, 112, 128),
 }
 MEANINGS: dict[str, int | None] = {
     "none": NO_DEBRIS,
@@ -39,10 +31,6 @@ class UnknownClasses(DebrislabError):
     def __init__(self, names: list[str]) -> None:
         super().__init__(f"It holds unknown classes: {', '.join(names)}.")
         self.names = names
-
-
-def colour_name(colour: Iterable[int]) -> str:
-    return "#" + bytes(colour).hex()
 
 
 def class_key(name: str) -> str:

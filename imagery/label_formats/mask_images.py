@@ -1,6 +1,7 @@
 """Mask images, each named as its tile: class values, a palette, our colours or the paper's one-hot ones."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +12,26 @@ from consensus.errors import DebrislabError
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Label, LabelledTile, Reading
-from imagery.label_formats.legend import CLASS_COLOURS, WHITE, Colour, Legend, colour_name
-from imagery.label_formats.mask_pixels import (
+from imagery.label_formats.legend import WHITE, Legend
+from imagery.label_formats.shapes import check_size
+from imagery.masks import (
+    CLASS_COLOURS,
+    CLASS_OF_CODE,
+    NO_DATA_NOTE,
     TRANSPARENT,
     Coded,
+    Colour,
+    colour_name,
     colours_of,
+    encode_png,
     in_colours,
     name_of_colour,
     open_mask,
     values_of,
 )
-from imagery.masks import NO_DATA_NOTE, encode_png
 
 MASK_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".gif")
 ONE_HOT: dict[int, Colour] = {NO_DEBRIS: (0, 0, 255), LOW: (0, 255, 0), HIGH: (255, 0, 0)}
-GREY_STEP = 0x010101
 
 _BLACK, _WHITE = "#000000", "#ffffff"
 _BY_OUR_COLOUR = {colour_name(colour): value for value, colour in CLASS_COLOURS.items()}
@@ -48,9 +54,14 @@ def read(reading: Reading) -> Iterator[Label]:
 
 def _label(file: LabelFile, legend: Legend) -> Label:
     def draw(valid: Flags) -> Mask:
-        return classes_in(open_mask(file.read(limits.MAX_IMAGE_BYTES), valid), valid, legend)
+        return classes_in(open_label(file.read(limits.MAX_IMAGE_BYTES), valid), valid, legend)
 
     return Label(str(file), (file.path.stem,), draw)
+
+
+def open_label(content: bytes, valid: Flags | None = None) -> Image.Image:
+    """A mask image within the limits of label files, and of the size of `valid` if that is given."""
+    return open_mask(content, limits.MAX_PIXELS, None if valid is None else partial(check_size, valid=valid))
 
 
 def classes_in(image: Image.Image, valid: Flags, legend: Legend) -> Mask:
@@ -61,8 +72,7 @@ def classes_in(image: Image.Image, valid: Flags, legend: Legend) -> Mask:
     if image.mode == "P" and not _palette_tells(image, colours, valid, legend):
         return _by_value(values_of(image, valid), legend, no_data)
     is_mapped = any(legend.is_mapped(name_of_colour(code)) for code in colours.present)
-    if no_data != _BLACK and not is_mapped and all(code % GREY_STEP == 0 for code in colours.present):
-        greys = Coded(colours.codes // GREY_STEP, [code // GREY_STEP for code in colours.present])
+    if no_data != _BLACK and not is_mapped and (greys := colours.as_greys()):
         return _by_value(greys, legend, no_data)
     return _by_colour(colours, legend, no_data)
 
@@ -78,10 +88,9 @@ def _palette_tells(image: Image.Image, colours: Coded, valid: Flags, legend: Leg
     # By its index, the background would be debris.
     if (np.isin(colours.codes, (0, TRANSPARENT)) & np.isin(indices.codes, (LOW, HIGH)) & valid).any():
         return True
-    greys = {name_of_colour(value * GREY_STEP) for value in MASK_VALUES}
     first = colour_name((image.getpalette() or [])[:3])
     is_one_hot = names <= _BY_ONE_HOT.keys() and first in _BY_ONE_HOT
-    return is_one_hot or names - {"transparent"} <= greys | _BY_OUR_COLOUR.keys()
+    return is_one_hot or set(colours.present) - {TRANSPARENT} <= CLASS_OF_CODE.keys()
 
 
 def _by_value(values: Coded, legend: Legend, no_data: object) -> Mask:
@@ -90,7 +99,7 @@ def _by_value(values: Coded, legend: Legend, no_data: object) -> Mask:
     says_what_255_is = no_data == str(NO_DATA) or (others and others <= {LOW, HIGH})
     if NO_DATA in names and not says_what_255_is and not legend.is_mapped(str(NO_DATA)):
         names[NO_DATA] = WHITE
-    return values.as_mask(names, legend.classes_of(names.values(), _BY_VALUE))
+    return named_mask(values, names, legend, _BY_VALUE)
 
 
 def _by_colour(colours: Coded, legend: Legend, no_data: object) -> Mask:
@@ -102,7 +111,13 @@ def _by_colour(colours: Coded, legend: Legend, no_data: object) -> Mask:
         usual = {name: value for name, value in usual.items() if name != _BLACK} | {"transparent": NO_DEBRIS}
     if not legend.is_mapped(_WHITE):
         names = {code: WHITE if name == _WHITE else name for code, name in names.items()}
-    return colours.as_mask(names, legend.classes_of(names.values(), usual))
+    return named_mask(colours, names, legend, usual)
+
+
+def named_mask(coded: Coded, names: Mapping[int, str], legend: Legend, usual: Mapping[str, int]) -> Mask:
+    """Each code is of the class that its name stands for."""
+    classes = legend.classes_of(names.values(), usual)
+    return coded.as_mask({code: classes[name] for code, name in names.items()})
 
 
 def as_palette(mask: Mask) -> bytes:

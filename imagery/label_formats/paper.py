@@ -11,14 +11,13 @@ from PIL import Image
 
 from consensus.classes import Flags, Mask, blank_mask
 from consensus.errors import DebrislabError
-from imagery.images import Picture
+from imagery.images import Picture, load_image
 from imagery.ingest.tiles import MAX_TILE_PIXELS
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Label, NewImage, Reading
 from imagery.label_formats.legend import Legend
-from imagery.label_formats.mask_images import classes_in
-from imagery.label_formats.mask_pixels import open_image, open_mask
+from imagery.label_formats.mask_images import classes_in, open_label
 
 AUTHORS = "Amini, Liu et al."
 EVENTS = {"Ian": range(1, 12527), "Ida": range(12527, 20133), "Ike": range(20133, 22528)}
@@ -74,7 +73,7 @@ def _image(file: LabelFile, number: int) -> NewImage:
     if event is None:
         raise DebrislabError(f"Its id belongs to none of {', '.join(EVENTS)}. Ingest it as other imagery.")
     content = file.read(limits.MAX_IMAGE_BYTES)
-    image = open_image(content)
+    image = load_image(content, limits.MAX_PIXELS)
     if image.mode not in ("RGB", "RGBA", "P", "L"):
         raise DebrislabError("It is not an 8-bit RGB image. Download it again.")
     image = image.convert("RGBA")
@@ -87,5 +86,5 @@ def _image(file: LabelFile, number: int) -> NewImage:
 
 def _draw(file: LabelFile, legend: Legend, valid: Flags) -> Mask:
     """A mask spans its image whatever its size, as in the authors' loader. No values are blended."""
-    image = open_mask(file.read(limits.MAX_IMAGE_BYTES))
+    image = open_label(file.read(limits.MAX_IMAGE_BYTES))
     return classes_in(image.resize(valid.shape[::-1], Image.Resampling.NEAREST), valid, legend)

@@ -8,8 +8,9 @@ from PIL import Image
 from consensus.classes import HIGH, LOW
 from consensus.errors import DebrislabError
 from imagery.dataset import DatasetRecord, read_dataset, write_dataset
+from imagery.dataset.index_masks import read_index_mask
 from imagery.images import Picture, read_picture
-from imagery.masks import encode_mask, read_index_mask
+from imagery.masks import encode_mask
 from tests.real_data import real_data
 
 PICTURE = Picture(np.full((8, 8, 3), 200, np.uint8), np.ones((8, 8), bool))

@@ -7,9 +7,12 @@ from PIL import Image
 from rasterio import MemoryFile
 
 from consensus.errors import DebrislabError
+from imagery.dataset.index_masks import read_index_mask
 from imagery.files.png import encode_png
 from imagery.images import Picture, encode_picture, picture_hash, read_picture, read_valid
-from imagery.masks import encode_mask, read_index_mask
+from imagery.label_formats.legend import Legend
+from imagery.label_formats.mask_images import classes_in
+from imagery.masks import CLASS_COLOURS, encode_mask, open_mask
 
 PIXELS = np.random.default_rng(0).integers(1, 256, (40, 30, 3), np.uint8)
 WHOLE = np.ones((40, 30), bool)
@@ -55,7 +58,7 @@ def test_bad_files_are_named(tmp_path, read):
     (tmp_path / "text.png").write_text("hello")
     (tmp_path / "cut.png").write_bytes(encode_picture(Picture(PIXELS, WHOLE))[:900])
     Image.new("1", (5000, 5000)).save(tmp_path / "huge.png")
-    causes = {"text": "is not an image", "cut": "cannot be read", "huge": "has more than", "gone": "does not"}
+    causes = {"text": "is not an image", "cut": "cannot be read", "huge": "has over", "gone": "does not"}
     for name, cause in causes.items():
         with pytest.raises(DebrislabError, match=rf"{name}\.png {cause}"):
             read(tmp_path / f"{name}.png")
@@ -74,6 +77,23 @@ def test_masks_read_the_same_however_they_were_saved(tmp_path):
         image.save(tmp_path / "a.png")
         mask = read_index_mask(tmp_path / "a.png")
         assert (mask.dtype, mask.tolist()) == (np.uint8, MASK.tolist()), image.mode
+
+
+@pytest.mark.parametrize(
+    ("palette", "expected"),
+    [
+        ([(0, 0, 0), (2, 2, 2)], [0, 2]),
+        ([CLASS_COLOURS[2], CLASS_COLOURS[0]], [2, 0]),
+        ([(0, 0, 0), (0, 0, 0)], [0, 1]),
+        ([(0, 0, 0), (0, 128, 0)], [0, 1]),
+    ],
+)
+def test_a_renumbered_palette_reads_the_same_in_a_dataset_and_an_import(tmp_path, palette, expected):
+    image = Image.fromarray(np.uint8([[0, 1]]))
+    image.putpalette(np.uint8(palette).tobytes())
+    image.save(tmp_path / "a.png")
+    imported = classes_in(open_mask(tmp_path / "a.png"), np.ones((1, 2), bool), Legend({}))
+    assert read_index_mask(tmp_path / "a.png").tolist() == imported.tolist() == [expected]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ from rasterio.features import shapes
 from consensus.classes import NO_DEBRIS
 from imagery.label_formats.interface import LabelledTile
 from imagery.label_formats.json_records import create_json, write_list
-from imagery.label_formats.legend import CLASS_COLOURS, CLASS_NAMES
+from imagery.label_formats.legend import CLASS_NAMES
+from imagery.masks import CLASS_COLOURS
 
 LONLAT = "OGC:CRS84"
 DEGREE_DECIMALS = 9

@@ -9,7 +9,8 @@ from consensus.classes import HIGH, LOW, NO_DATA, Mask
 from imagery.label_formats.interface import LabelledTile
 from imagery.label_formats.json_records import create_json, write_list
 from imagery.label_formats.label_studio.brush_runs import encode_brush
-from imagery.label_formats.legend import CLASS_COLOURS, CLASS_NAMES, colour_name
+from imagery.label_formats.legend import CLASS_NAMES
+from imagery.masks import CLASS_COLOURS, colour_name
 
 # Label Studio refuses a completed_by that is not one of its own members, so names go in a field of the form.
 PAINTER_FIELD, MERGED_FIELD = "labelled_by", "merged_by"
