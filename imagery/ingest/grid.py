@@ -7,9 +7,10 @@ import numpy as np
 import shapely
 
 from consensus.errors import DebrislabError
+from imagery.files.crs import LONLAT
 from imagery.ingest.bbox import Bbox
 from imagery.ingest.header import Header
-from imagery.ingest.placement import LONLAT, reproject, utm_epsg
+from imagery.ingest.placement import reproject, utm_epsg
 from imagery.ingest.rasters import GDAL_ERRORS
 from imagery.ingest.tiles import check_fine_enough, check_tile_meters
 

@@ -8,12 +8,13 @@ import numpy as np
 import shapely
 
 from consensus.errors import DebrislabError
+from imagery.files.crs import LONLAT
 from imagery.ingest.bbox import Bbox
 from imagery.ingest.finding import find_imagery
 from imagery.ingest.grid import grid_for
 from imagery.ingest.header import Header, read_header
 from imagery.ingest.locations import Location
-from imagery.ingest.placement import LONLAT, Points
+from imagery.ingest.placement import Points
 from imagery.ingest.source import Source, examine
 from imagery.ingest.stretching import share_stretches
 from imagery.progress import Progress, silent

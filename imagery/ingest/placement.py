@@ -1,7 +1,6 @@
 """Where on Earth a raster's pixels lie."""
 
 import math
-import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,17 +10,16 @@ import pyproj
 from numpy.typing import ArrayLike, NDArray
 from rasterio import warp
 from rasterio.crs import CRS
-from rasterio.errors import CRSError
 from rasterio.io import DatasetReader
 
 from consensus.errors import DebrislabError
+from imagery.files.crs import LONLAT, is_on_earth, parse_crs
 from imagery.ingest.locations import Location
 from imagery.ingest.rasters import GDAL_ERRORS
 
 Points = NDArray[np.float64]
 """(..., 2) of x and y."""
 
-LONLAT = "EPSG:4326"
 MAX_PIXEL_ASPECT = 8
 MAX_PRJ_BYTES = 100_000
 
@@ -77,7 +75,7 @@ def find_placement(
                 "or ingest it as a plain image, with its metres per pixel as --gsd."
             )
         return None
-    found = dataset.crs if _on_earth(dataset.crs) else _read_prj(path) or (parse_crs(crs) if crs else None)
+    found = dataset.crs if is_on_earth(dataset.crs) else _read_prj(path) or (parse_crs(crs) if crs else None)
     if found is not None:
         return Placement(found.to_wkt(version="WKT2_2019"), tuple(dataset.transform)[:6])
     if gsd is None:
@@ -105,26 +103,6 @@ def measure(placement: Placement, centre: tuple[float, float], path: Location) -
     if not 0 < longer <= MAX_PIXEL_ASPECT * shorter < math.inf:
         raise fault
     return shorter, longer
-
-
-def parse_crs(text: str) -> CRS:
-    """A code, PROJ string or WKT. GDAL's own parser would also read a file or URL of that name."""
-    text = text.strip()
-    fault = DebrislabError(f"--crs {text!r} is not a map coordinate system. Give a code such as EPSG:26915.")
-    try:
-        if code := re.fullmatch(r"(?:(EPSG|ESRI)[:\s]*)?([0-9]{4,6})", text.upper()):
-            crs = CRS.from_authority(code[1] or "EPSG", code[2])
-        else:
-            crs = CRS.from_proj4(text) if text.startswith("+proj=") else CRS.from_wkt(text)
-    except CRSError as error:
-        raise fault from error
-    if not _on_earth(crs):
-        raise fault
-    return crs
-
-
-def _on_earth(crs: CRS | None) -> bool:
-    return crs is not None and bool(crs.is_projected or crs.is_geographic)
 
 
 @cache

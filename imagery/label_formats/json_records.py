@@ -75,6 +75,8 @@ def _events(stream: IO[bytes]) -> Events:
         raise DebrislabError(
             f"It is not whole JSON ({printable(cause.splitlines()[0])}). Export it again."
         ) from error
+    finally:
+        text.close()
 
 
 def _records(events: Events, lists: Collection[str]) -> Iterator[tuple[str, Any]]:

@@ -1,9 +1,12 @@
 import os
 
 import pytest
+from rasterio.crs import CRS
 
 from consensus.errors import DebrislabError
 from imagery.files.atomic import partial_path, remove_abandoned
+from imagery.files.crs import parse_crs
+from imagery.files.geojson import crs_of
 from imagery.files.process_marks import process_mark
 from imagery.files.versions import parse_versioned
 
@@ -47,3 +50,29 @@ def test_a_versioned_file_is_read_however_an_editor_saved_it(encoding):
 def test_what_names_no_version_is_damaged(content):
     with pytest.raises(ValueError):
         parse_versioned(content, 1, "It")
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("EPSG:2238", "EPSG:2238"),
+        ("esri:102003", "ESRI:102003"),
+        ("urn:ogc:def:crs:EPSG:6.6:26915", "EPSG:26915"),
+        ("http://www.opengis.net/def/crs/EPSG/0/3857", "EPSG:3857"),
+        ("urn:ogc:def:crs:OGC:1.3:CRS84", "EPSG:4326"),
+        ("urn:ogc:def:crs:OGC:1.3:CRS83", "OGC:CRS83"),
+    ],
+)
+def test_a_code_means_the_same_in_an_option_and_a_geojson(name, code):
+    assert crs_of({"crs": {"type": "name", "properties": {"name": name}}}) == code
+    assert parse_crs(name) == CRS.from_user_input(code)
+
+
+@pytest.mark.parametrize("name", ["EPSG:999999", "EPSG:5703", "ESRI:CRS99", "+init=some-file:1", "utm.prj"])
+def test_what_is_no_place_on_earth_is_no_crs(name, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "utm.prj").write_text(CRS.from_epsg(32616).to_wkt())
+    assert crs_of({"crs": {"type": "name", "properties": {"name": name}}}) is None
+    with pytest.raises(DebrislabError, match="not a map coordinate system"):
+        parse_crs(name)
+    assert capfd.readouterr() == ("", "")

@@ -6,9 +6,10 @@ from dataclasses import replace
 from db.schema.tables import Event, Tile
 from db.tiles.records import list_tiles
 from debrislab.project.opening import OpenProject
+from imagery.files.crs import parse_crs
 from imagery.ingest import Source, UnreadableRaster
 from imagery.ingest.header import Header
-from imagery.ingest.placement import Placement, parse_crs
+from imagery.ingest.placement import Placement
 from imagery.ingest.source import examine
 from imagery.progress import Progress
 

@@ -8,7 +8,7 @@ import pyproj
 from numpy.typing import ArrayLike, NDArray
 
 from debrislab.maps.raster.blocks import Block, BlockGrid
-from imagery.ingest.placement import LONLAT
+from imagery.files.crs import LONLAT, transformer
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -28,7 +28,7 @@ def lonlat(epsg: int, east: ArrayLike, north: ArrayLike) -> tuple[Floats, Floats
 
 def lonlat_bounds(epsg: int, bounds: Bounds) -> Bounds:
     """West is greater than east across the antimeridian."""
-    return pyproj.Transformer.from_crs(epsg, LONLAT, always_xy=True).transform_bounds(*bounds)
+    return transformer(f"EPSG:{epsg}", LONLAT).transform_bounds(*bounds)
 
 
 def ground_scale(epsg: int, east: ArrayLike, north: ArrayLike) -> Floats:

@@ -1,20 +1,19 @@
 """Reading GeoJSON, GeoPackage and Shapefile, in ways that let a file lead to no other file or address."""
 
 import json
-import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import shapely
-from shapely.geometry import shape
 
 from consensus.errors import DebrislabError
-from imagery.ingest.placement import LONLAT
+from imagery.files import geojson
 
 File = Path | zipfile.Path
 
@@ -37,9 +36,10 @@ class Features:
     attributes: list[str] = field(default_factory=list)
     """A JSON object for each shape, which takes a fraction of a dict's memory."""
 
-    def add_attributes(self, attributes: dict[str, Any]) -> None:
+    def packed(self, attributes: dict[str, Any]) -> str:
+        """As an item of `attributes`. Their names join `columns`."""
         self.columns |= dict.fromkeys(attributes)
-        self.attributes.append(json.dumps(attributes, default=_as_text))
+        return json.dumps(attributes, default=_as_text)
 
 
 class Layer(NamedTuple):
@@ -83,36 +83,29 @@ def geojson_layers(file: File, scratch: Path) -> Iterator[Layer]:
 
 
 def _read_geojson(file: File) -> Features:
-    """Not through GDAL, which fetches a CRS that is given as a link."""
+    """Parsed whole, unlike labels: the streaming parser refuses the NaN and long numbers of parcel tables."""
     _require_small(_size(file), file.name, MAX_BYTES, "bytes")
-    features = Features(LONLAT)
+    features, numbers = Features(), count(1)
 
-    def take_feature(item: dict[str, Any]) -> dict[str, Any]:
+    def as_zone(record: Any) -> tuple[shapely.Geometry | None, str]:
+        _require_small(next(numbers), file.name, MAX_ZONES, "zones")
+        feature = geojson.read_feature(record, file.name)
+        own_id = {} if feature.id is None else {"id": feature.id}
+        return feature.shape, features.packed(own_id | feature.properties)
+
+    def shrunk(item: dict[str, Any]) -> dict[str, Any]:
         """As the file is parsed, since its coordinates take ten times the memory as lists."""
-        if item.get("type") != "Feature" or "geometry" not in item:
+        if not geojson.is_feature(item):
             return item
-        _require_small(len(features.shapes) + 1, file.name, MAX_ZONES, "zones")
-        features.shapes.append(_geometry(item["geometry"]))
-        features.add_attributes(({"id": item["id"]} if "id" in item else {}) | (item.get("properties") or {}))
-        return {"type": "Feature", "crs": item["crs"]} if "crs" in item else {"type": "Feature"}
+        return {"type": "Feature", "geometry": as_zone(item), "crs": item.get("crs")}
 
-    document = json.loads(file.read_bytes(), object_hook=take_feature)
-    if not isinstance(document, dict) or document.get("type") not in ("Feature", "FeatureCollection"):
-        features.shapes = [_geometry(document)]
-        features.add_attributes({})
-        if features.shapes[0] is None:
-            raise DebrislabError(f"{file.name} is JSON, but not GeoJSON. Export it as GeoJSON or GeoPackage.")
-    if named := document.get("crs"):
-        code = re.search(r'"(?:urn:ogc:def:crs:)?(EPSG|ESRI|OGC):(?:[\d.]*:)?(\w+)"', json.dumps(named), re.I)
-        features.crs = code and f"{code[1].upper()}:{code[2]}"
+    document = json.loads(file.read_bytes(), object_hook=shrunk)
+    for record in geojson.feature_records(document, file.name):
+        shape, attributes = record["geometry"] if geojson.is_feature(record) else as_zone(record)
+        features.shapes.append(shape)
+        features.attributes.append(attributes)
+    features.crs = geojson.crs_of(document)
     return features
-
-
-def _geometry(geometry: Any) -> shapely.Geometry | None:
-    try:
-        return shape(geometry)
-    except (shapely.errors.ShapelyError, AttributeError, LookupError, TypeError, ValueError):
-        return None
 
 
 def shapefile_layers(file: File, scratch: Path) -> Iterator[Layer]:
@@ -168,7 +161,7 @@ def _read_with_gdal(path: Path, layer: str, label: str) -> Features:
         for batch in batches:
             for attributes in batch.to_pylist():
                 attributes.pop("OGC_FID", None)  # GDAL's own count of a Shapefile's rows.
-                features.add_attributes(attributes)
+                features.attributes.append(features.packed(attributes))
     if len(features.attributes) != len(features.shapes):
         raise DebrislabError(f"{label} has shapes without attributes: it is damaged. Export it again.")
     return features

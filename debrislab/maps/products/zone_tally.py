@@ -9,9 +9,9 @@ import shapely
 from debrislab.maps.products.counting import CLASSES, PixelCounter
 from debrislab.maps.products.ground import extent_of, lonlat_bounds, pixel_m2
 from debrislab.maps.products.polygons import Shapes
-from debrislab.maps.products.zones import STRAIGHT_DEGREES, Zones, projected
+from debrislab.maps.products.zones import STRAIGHT_DEGREES, Zones
 from debrislab.maps.raster.blocks import Block, BlockGrid
-from imagery.ingest.placement import LONLAT
+from imagery.files.crs import LONLAT, projected
 
 ZONES_AT_ONCE = 100
 

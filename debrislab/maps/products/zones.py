@@ -6,7 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from consensus.errors import DebrislabError
 from debrislab.maps.products.ground import Floats
 from debrislab.maps.products.polygons import Shapes
 from debrislab.maps.products.zone_formats import FORMATS, MAX_BYTES, Features, File, Layer
-from imagery.ingest.placement import LONLAT
+from imagery.files.crs import LONLAT, known_crs, projected
 
 MAX_VERTICES = 30_000_000
 MAX_ZIPPED_FILES = 1000
@@ -67,12 +67,6 @@ def read_zones(path: Path, layer: str | None = None) -> Zones:
     return Zones(path.name, shapes, m2, list(features.columns), features.attributes)
 
 
-def projected(shapes: Shapes, source: pyproj.CRS | str, target: str) -> Shapes:
-    transformer = pyproj.Transformer.from_crs(source, target, always_xy=True)
-    moved: Shapes = shapely.transform(shapes, transformer.transform, interleaved=False)
-    return moved
-
-
 def _read_features(path: Path, wanted: str | None) -> Features:
     with ExitStack() as stack:
         # GDAL's remarks on open rings and the like concern what is repaired here anyway.
@@ -112,10 +106,8 @@ def _chosen(layers: list[Layer], wanted: str | None, label: str) -> Layer:
 
 
 def _crs_of(features: Features, label: str) -> pyproj.CRS:
-    with suppress(pyproj.exceptions.CRSError):
-        crs = pyproj.CRS.from_user_input(features.crs)
-        if (crs.is_geographic or crs.is_projected) and not crs.name.startswith("Undefined"):
-            return crs
+    if crs := known_crs(features.crs):
+        return crs
     raise DebrislabError(
         f"{label} names no known CRS, so its zones can't be placed. Set it in a GIS, and export again."
     )

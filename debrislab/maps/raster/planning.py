@@ -13,8 +13,8 @@ import shapely
 from consensus.errors import DebrislabError
 from debrislab.maps.raster.blocks import Block, in_reading_order
 from debrislab.maps.raster.windows import Layout, layout_for
+from imagery.files.crs import LONLAT
 from imagery.ingest import Bbox, Grid, Source, check_fits, grid_for, tile_pixels
-from imagery.ingest.placement import LONLAT
 
 WINDOW_REACH = 2
 """In cells. Windows at the edge of an area also see the imagery around it, no farther away than this."""

@@ -13,9 +13,9 @@ from pyproj.exceptions import ProjError
 
 from consensus.classes import NO_DATA, NO_DEBRIS, Flags, Mask, is_debris
 from consensus.errors import DebrislabError
+from imagery.files.crs import transformer
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.geojson.layer import Entry, Layer
-from imagery.label_formats.geojson.writing import transformer
 from imagery.label_formats.interface import Footprint, Label, Reading
 from imagery.label_formats.legend import Legend, UnknownClasses
 from imagery.label_formats.shapes import Points, Region, Shape, no_area, paint, within_reach

@@ -1,30 +1,23 @@
 """One layer in longitude and latitude, with a style that QGIS loads beside it."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 from affine import Affine
-from pyproj import Transformer
 from rasterio.features import shapes
 
 from consensus.classes import NO_DEBRIS
+from imagery.files.crs import LONLAT, transformer
 from imagery.label_formats.interface import LabelledTile
 from imagery.label_formats.json_records import create_json, write_list
 from imagery.label_formats.legend import CLASS_NAMES
 from imagery.masks import CLASS_COLOURS
 
-LONLAT = "OGC:CRS84"
 DEGREE_DECIMALS = 9
 """A tenth of a millimetre, so that every pixel comes back."""
-
-
-@cache
-def transformer(source: str, target: str) -> Transformer:
-    return Transformer.from_crs(source, target, always_xy=True)
 
 
 def write(folder: Path, tiles: Iterable[LabelledTile]) -> None:

@@ -12,7 +12,7 @@ from rasterio.features import geometry_mask
 from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError
 from debrislab.maps.products import read_zones, zone_formats
-from debrislab.maps.products.zones import projected
+from imagery.files.crs import projected
 from tests.debrislab.maps.mapped import Mapped, patches
 
 UTM = "EPSG:32616"
@@ -172,6 +172,22 @@ def test_files_as_other_programs_save_them(tmp_path):
         tmp_path / "n.gpkg", wkb, [numbers], ["pin"], [missing], geometry_type="Polygon", crs=UTM
     )
     assert [read_zones(tmp_path / "n.gpkg").attributes(index)["pin"] for index in (0, 1)] == [2**60 + 1, None]
+
+
+def test_each_record_of_a_geojson_gets_its_row(tmp_path):
+    square = {"geometry": SQUARE.__geo_interface__}
+    records = [
+        square | {"properties": {"type": "Feature", "value": float("nan")}},
+        square | {"type": "FEATURE", "id": 7, "properties": []},
+        {"type": "Feature"},
+        {"type": "FeatureCollection", "features": [square | {"type": "Feature"}]},
+    ]
+    (tmp_path / "z.json").write_text(
+        json.dumps({"type": "FeatureCollection", "crs": UTM, "features": records})
+    )
+    zones = read_zones(tmp_path / "z.json")
+    assert zones.m2 == pytest.approx([SQUARE_M2, SQUARE_M2, 0, SQUARE_M2], abs=1)
+    assert (zones.attributes(0)["type"], zones.attributes(1)) == ("Feature", {"id": 7})
 
 
 def test_the_one_layer_of_polygons_is_taken_and_several_need_a_choice(tmp_path):
