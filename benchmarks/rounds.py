@@ -24,13 +24,13 @@ from rich.table import Table
 
 from db.schema.vocabulary import JobKind, TileState
 from db.tiles.records import list_tiles
-from debrislab.ingest.ingesting import IngestOptions, ingest
-from debrislab.jobs.control import add_job
-from debrislab.jobs.running import run_job
+from debrislab.ingest.ingesting import ingest
+from debrislab.ingest.options import IngestOptions
 from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_models
 from debrislab.transfer.importing import ImportOptions, import_labels
 from imagery.dataset import Dataset, DatasetTile, read_dataset
+from tests.jobs import add_job, run_job
 from training.scoring.evaluate import evaluate_model
 
 POSITIVE_SHARE = 0.1

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from consensus.errors import NotFound
 from db.column_types import ID_LIMIT
-from db.errors import NotFound
 from db.schema.tables import Event, Job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 

@@ -3,10 +3,9 @@
 from db.models import catalogue
 from db.schema.tables import Model
 from db.schema.vocabulary import JobKind
-from debrislab.jobs.control import add_job
-from debrislab.jobs.running import run_job
 from debrislab.maps.events.results import EventMap
 from tests.imagery.rasters import FIRST_CELL, north_up, texture, write_raster
+from tests.jobs import add_job, run_job
 from tests.projects import add_imagery, make_project, tiles_of
 from tests.tiny_models import save_tiny_dinov2
 from tests.training.scenes import easy_tiles, write_tiles

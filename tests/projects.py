@@ -17,7 +17,8 @@ from db.schema.packing import unpack
 from db.schema.tables import Model, Tile
 from db.schema.vocabulary import Role, Split, Stage, TileState
 from db.tiles.records import get_tile, list_tiles
-from debrislab.ingest.ingesting import IngestOptions, ingest
+from debrislab.ingest.ingesting import ingest
+from debrislab.ingest.options import IngestOptions
 from debrislab.labeling.revisions import LONGEST_LINE, OwnWork, Seen
 from debrislab.labeling.submitting import Painting, Vote, submit
 from debrislab.labeling.tasks import claim_tasks

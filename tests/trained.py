@@ -6,20 +6,15 @@ from sqlalchemy import update
 
 from db.schema.tables import Model, Tile
 from db.schema.vocabulary import JobKind, Split, TileState
-from debrislab.jobs.control import add_job
-from debrislab.jobs.running import run_job
 from debrislab.project.status import project_models
 from debrislab.rounds.training_sets import export_training_set
 from imagery.dataset.links import SHARED
 from tests.imagery.rasters import north_up, texture, write_raster
+from tests.jobs import run
 from tests.projects import add_imagery, add_team, answer_tile, box, make_project, tiles_of
 from tests.tiny_models import save_tiny_clipseg
 
 SIDE = 32
-
-
-def run(project, kind, show=lambda *_: None, **arguments):
-    return run_job(project, add_job(project, kind, arguments), show)
 
 
 def trained_project(folder, weights, retrains=2, tiles=40):

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
-from debrislab.jobs.control import cancel_job, recent_jobs, start_job
+from debrislab.jobs.control import cancel_job, recent_jobs
 from debrislab.project.opening import OpenProject
 from labeling_app.wording.jobs import outcome_of
 from tests.imagery.rasters import north_up, write_raster
+from tests.jobs import start_job
 
 TILE_PIXELS, DEBRIS_SHARE = 256, 0.4
 LOOK_SECONDS = 0.5

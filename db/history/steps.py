@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import insert, or_, select, update
 from sqlalchemy.orm import Session
 
+from consensus.errors import NotFound
 from db.column_types import ID_LIMIT
-from db.errors import NotFound
 from db.schema.tables import Change, Decision, Step
 from db.schema.vocabulary import ChangeKind, StepKind
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
+from consensus.errors import NotFound
 from db.column_types import ID_LIMIT
-from db.errors import NotFound
 from db.schema.tables import Model, Sweep
 from db.schema.vocabulary import SweepKind
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from consensus.errors import DebrislabError
-from db.errors import NotFound
+from consensus.errors import DebrislabError, NotFound
 from db.people.tokens import revoke_all
 from db.queue.eligibility import in_team
 from db.schema.names import clean_name, name_key

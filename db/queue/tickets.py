@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db.errors import Forbidden
+from consensus.errors import Forbidden
 from db.queue.claims import ensure_assignment, find_assignment
 from db.schema.tables import Assignment, Prelabel, Tile, User
 from db.schema.vocabulary import GoldUse, Stage

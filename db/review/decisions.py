@@ -7,8 +7,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask
-from consensus.errors import DebrislabError
-from db.errors import Outdated
+from consensus.errors import DebrislabError, Outdated
 from db.review.answers import TileAnswers, tile_answers
 from db.review.tile_state import refresh_tile
 from db.schema.packing import pack_sealed

@@ -9,8 +9,8 @@ from typing import Literal
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from consensus.errors import NotFound
 from db.column_types import ID_LIMIT
-from db.errors import NotFound
 from db.schema.names import name_key
 from db.schema.tables import Prelabel, Tile
 from db.schema.vocabulary import Split, TileState

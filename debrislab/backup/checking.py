@@ -50,10 +50,6 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def summary(self) -> str:
-        head = "\n".join([verdict_in_words(self.checked, len(self.problems)), *self.notes])
-        return f"{head}\n\n{self.problems_in_words()}".strip()
-
     def problems_in_words(self, most_of_a_kind: int | None = None) -> str:
         lines = []
         for kind in dict.fromkeys(problem.kind for problem in self.problems):
@@ -66,12 +62,6 @@ class Report:
     def as_json(self) -> dict[str, Any]:
         problems = [asdict(problem) | {"remedy": REMEDIES[problem.kind]} for problem in self.problems]
         return {"ok": not problems, "checked": dict(self.checked), "problems": problems, "notes": self.notes}
-
-
-def verdict_in_words(checked: Counter[str], problems: int) -> str:
-    counts = ", ".join(counted(count, kind) for kind, count in checked.items())
-    verdict = f"Found {counted(problems, 'problem')}" if problems else "All is sound"
-    return f"{verdict}. Checked {counts}."
 
 
 def check_project(folder: Path, progress: Progress = silent) -> Report:

@@ -6,11 +6,12 @@ from debrislab.backup.shelf import KEPT, new_backup_path, shelved_backups
 from debrislab.backup.writing import write_backup
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import BackedUp, Checked
+from debrislab.jobs.requests import BackUp, Check
 
 SHOWN_OF_A_KIND = 50
 
 
-def run_backup(context: JobContext) -> None:
+def run_backup(context: JobContext, request: BackUp) -> None:
     folder = context.project.folder
     backup = write_backup(folder, context.project.store, new_backup_path(folder), context.progress)
     with context.recording(BackedUp) as facts:
@@ -30,7 +31,7 @@ def run_backup(context: JobContext) -> None:
         facts.deleted, facts.finished = len(old), True
 
 
-def run_check(context: JobContext) -> None:
+def run_check(context: JobContext, request: Check) -> None:
     report = check_project(context.project.folder, context.progress)
     with context.recording(Checked) as facts:
         facts.checked, facts.found, facts.notes = report.checked, len(report.problems), report.notes

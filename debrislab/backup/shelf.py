@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from db.errors import NotFound
+from consensus.errors import NotFound
 from debrislab.project.files import BACKUPS
 from imagery.files.atomic import write_whole
 

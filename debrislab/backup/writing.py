@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Incomplete
 from db.engines.store import Store
 from db.schema.snapshot import save_snapshot, tile_hashes
 from debrislab.backup import layout as layout
@@ -33,9 +33,6 @@ class WrittenBackup:
     unread: list[str]
     """Files of the project that are missing or can't be read. The backup holds all the rest."""
 
-    def summary(self) -> str:
-        return f"Wrote {self.path} ({self.size / 10**6:,.1f} MB)."
-
     def what_it_lacks(self) -> str:
         names = ", ".join(self.unread[:MAX_NAMED]) + (", ..." if len(self.unread) > MAX_NAMED else "")
         return (
@@ -45,7 +42,7 @@ class WrittenBackup:
 
     def require_complete(self) -> None:
         if self.unread:
-            raise DebrislabError(self.what_it_lacks())
+            raise Incomplete(self.what_it_lacks(), self)
 
 
 def write_backup(

@@ -13,7 +13,8 @@ from db.schema.tables import Tile
 from db.schema.vocabulary import Role, TileState
 from db.tiles.records import get_tile, list_tiles
 from debrislab.demo.simulated import CAREFUL, OVER_LABELER, UNDER_LABELER, Habits, simulated_mask
-from debrislab.ingest.ingesting import IngestOptions, ingest
+from debrislab.ingest.ingesting import ingest
+from debrislab.ingest.options import IngestOptions
 from debrislab.project.opening import SETTINGS_FILE, OpenProject, create_project
 from imagery.files.atomic import whole_folder
 from imagery.progress import Progress, silent

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from consensus.errors import DebrislabError
@@ -11,10 +11,10 @@ from db.history.sweeps import catch_up
 from db.schema.tables import Event
 from db.tiles import events
 from db.tiles.records import Stored
+from debrislab.ingest.options import IngestOptions, IngestResult
 from debrislab.ingest.sources import Ingested, record_sources, recorded_sources
 from debrislab.ingest.tile_storing import store_tiles
 from debrislab.labeling.submitting import adopt_waiting_answers
-from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
 from debrislab.rounds.choosing import fill_round
 from imagery import ingest as cutting
@@ -24,48 +24,6 @@ from imagery.ingest.tiles import check_tile_meters
 from imagery.progress import Progress, silent
 
 DEFAULT_TILE_METERS = 50.0
-
-
-@dataclass(frozen=True)
-class IngestOptions:
-    event: str
-    as_test: bool = False
-    tile_meters: float | None = None
-    gsd: float | None = None
-    crs: str | None = None
-    bbox: str | None = None
-
-
-@dataclass
-class IngestResult:
-    event: str = ""
-    tiles: Counter[Stored] = field(default_factory=Counter)
-    known_files: int = 0
-    under_covered: int = 0
-    joined_round: int = 0
-    event_changed: bool = False
-    """It was cleared, or made the test set."""
-    notes: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-
-    def summary(self) -> str:
-        details = {
-            "Already in the project: {}.": (self.known_files, "file"),
-            "Completed or sharpened by the new imagery: {}.": (self.tiles["improved"], "tile"),
-            "Left as they were, because people have opened them or a source is missing: {}.": (
-                self.tiles["kept"],
-                "tile",
-            ),
-            "Left out, as under half covered: {}.": (self.under_covered, "cell"),
-            "Joined the open round: {}.": (self.joined_round, "tile"),
-        }
-        lines = [line.format(counted(*amount)) for line, amount in details.items() if amount[0]]
-        added = f"Added {counted(self.tiles['added'], 'tile')} to event {self.event}."
-        return "\n".join([added, *lines, *self.notes])
-
-    @property
-    def took_anything(self) -> bool:
-        return bool(self.tiles or self.known_files or self.event_changed)
 
 
 Keep = Callable[[Session, IngestResult], None]

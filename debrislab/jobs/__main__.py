@@ -14,5 +14,5 @@ if __name__ == "__main__":
     # People are labeling on this computer meanwhile, and they come first.
     with suppress(psutil.AccessDenied):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
-    with suppress(DebrislabError):  # It is the job's outcome, and recorded as that.
+    with suppress(DebrislabError, KeyboardInterrupt):  # It is the job's outcome, and recorded as that.
         run_job(OpenProject(Path(sys.argv[1])), int(sys.argv[2]))

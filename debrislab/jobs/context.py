@@ -1,15 +1,16 @@
 """What a running job reports through."""
 
+import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from consensus.errors import DebrislabError
 from db.engines.store import Session, StoreUnavailable
 from db.jobs import add_facts, get_job
 from db.schema.tables import Job
-from debrislab.jobs.facts import Facts, read_facts
+from debrislab.jobs.facts import Facts
+from debrislab.jobs.requests import facts_of
 from debrislab.project.opening import OpenProject
 from imagery.files.disk_space import DiskNearlyFull, require_room
 from imagery.progress import Progress
@@ -17,6 +18,7 @@ from imagery.progress import Progress
 REPORT_SECONDS = 0.5
 LONGEST_SILENCE_SECONDS = 20
 
+log = logging.getLogger(__name__)
 SomeFacts = TypeVar("SomeFacts", bound=Facts)
 
 
@@ -28,20 +30,14 @@ class OutOfRoom(BaseException):
     """The disk is nearly full, or the database takes nothing. No `Exception`, for the same reason."""
 
 
-class Incomplete(DebrislabError):
-    """The job ran to its end, but its facts name problems."""
-
-
 class JobContext:
-    def __init__(
-        self, project: OpenProject, job_id: int, show: Progress, echo: Callable[[str], None]
-    ) -> None:
+    def __init__(self, project: OpenProject, job_id: int, show: Progress) -> None:
         self.project, self.job_id = project, job_id
         self.leaves_room = True
         """Whether `progress` stops the job before it takes the space that annotators need."""
         self.unsaved: dict[str, Any] = {}
         """Facts that the database has yet to take, as on a full disk."""
-        self._show, self._echo = show, echo
+        self._show = show
         self._step, self._report_due = "", 0.0
 
     def progress(self, step: str, done: int, total: int) -> None:
@@ -70,7 +66,7 @@ class JobContext:
                 job = get_job(reading, self.job_id)
         else:
             job = get_job(session, self.job_id)
-        facts = read_facts(job.kind, (job.facts or {}) | self.unsaved)
+        facts = facts_of(job, self.unsaved)
         assert isinstance(facts, kind)
         before = facts.model_dump(mode="json")
         yield facts
@@ -85,7 +81,7 @@ class JobContext:
                 self.unsaved = {}
 
     def say(self, line: str) -> None:
-        self._echo(line)
+        log.info(line)
         self.log(line)
 
     def log(self, line: str) -> None:

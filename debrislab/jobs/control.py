@@ -15,6 +15,7 @@ from db.models.predictions import Unseen, any_lacks_prelabel
 from db.schema.tables import Job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 from debrislab.jobs.files import Ending, JobFiles
+from debrislab.jobs.requests import Prelabel, Request
 from debrislab.project.opening import OpenProject
 from imagery.files.atomic import remove_abandoned
 from imagery.files.process_marks import has_ended, process_mark
@@ -36,18 +37,19 @@ DIED = (
 )
 
 
-def add_job(project: OpenProject, kind: JobKind, arguments: dict[str, Any]) -> int:
+def add_job(project: OpenProject, request: Request[Any]) -> int:
+    kind = request.kind
     fail_dead_jobs(project)
     with project.store.write() as session:
         for job in jobs.live_jobs(session):
             if job.kind is kind or {job.kind, kind} <= MODEL_JOBS:
                 raise DebrislabError(f"A job is running already ({job.kind}). Wait for it, or cancel it.")
-        return jobs.add_job(session, kind, arguments, process_mark()).id
+        return jobs.add_job(session, kind, request.model_dump(mode="json"), process_mark()).id
 
 
-def start_job(project: OpenProject, kind: JobKind, arguments: dict[str, Any]) -> int:
+def start_job(project: OpenProject, request: Request[Any]) -> int:
     """Runs it in a process of its own, which outlives the server."""
-    job_id = add_job(project, kind, arguments)
+    job_id = add_job(project, request)
     files = JobFiles(project, job_id)
     try:
         files.folder.mkdir(exist_ok=True)
@@ -97,12 +99,17 @@ def request_prelabels(project: OpenProject) -> None:
     """For tiles that have just joined the round. A job that is at it already will take them too."""
     if prelabels_are_missing(project) and JobKind.RETRAIN not in running_kinds(project):
         with suppress(DebrislabError):
-            start_job(project, JobKind.PRELABEL, {})
+            start_job(project, Prelabel())
 
 
 def cancel_job(project: OpenProject, job_id: int) -> None:
     with project.store.write() as session:
         jobs.get_job(session, job_id).cancel_requested = True
+
+
+def job_by_id(project: OpenProject, job_id: int) -> Job:
+    with project.store.read() as session:
+        return jobs.get_job(session, job_id)
 
 
 def recent_jobs(project: OpenProject, kinds: Collection[JobKind], count: int = 1) -> Sequence[Job]:

@@ -1,17 +1,15 @@
-"""What a job of each kind has achieved so far. `job_wording` makes its outcome from that, however it ends.
+"""What a job of each kind has achieved so far. That is its result, however it ends.
 
 A fact about the database is written in the transaction that makes it true. One about a file follows the
 file, so a kill in between claims too little, and never too much.
 """
 
 from collections import Counter
-from typing import Any
 
 from pydantic import BaseModel
 
-from db.schema.vocabulary import JobKind
 from debrislab.backup.writing import WrittenBackup
-from debrislab.ingest.ingesting import IngestResult
+from debrislab.ingest.options import IngestResult
 from debrislab.transfer.exporting import ExportResult
 from debrislab.transfer.importing import ImportResult
 
@@ -83,25 +81,3 @@ class Checked(Facts):
 class Freed(Facts):
     model_ids: list[int] = []
     size: int = 0
-
-
-FACTS: dict[JobKind, type[Facts]] = {
-    JobKind.INGEST: Ingested,
-    JobKind.EXPORT: Exported,
-    JobKind.RETRAIN: Retrained,
-    JobKind.PRELABEL: Prelabelled,
-    JobKind.PROMOTE: Promoted,
-    JobKind.SCORE: Scored,
-    JobKind.IMPORT_MODEL: Promoted,
-    JobKind.FETCH_WEIGHTS: Facts,
-    JobKind.DELETE_MODELS: Freed,
-    JobKind.COMPACT: Freed,
-    JobKind.IMPORT_LABELS: LabelsImported,
-    JobKind.MAP: Mapped,
-    JobKind.BACKUP: BackedUp,
-    JobKind.CHECK: Checked,
-}
-
-
-def read_facts(kind: JobKind, stored: dict[str, Any] | None) -> Facts:
-    return FACTS[kind].model_validate(stored or {})

@@ -1,84 +1,76 @@
 """Running a job in this process, with its progress and outcome in the database."""
 
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Incomplete
 from db.engines.store import StoreUnavailable
 from db.jobs import get_job
 from db.schema.tables import Job
-from db.schema.vocabulary import JobKind, JobState
+from db.schema.vocabulary import JobState
 from debrislab.jobs.context import Cancelled, JobContext, OutOfRoom
-from debrislab.jobs.control import as_ended, record_ending
+from debrislab.jobs.control import add_job, as_ended, job_by_id, record_ending
 from debrislab.jobs.files import Ending, JobFiles, remove_leftovers
+from debrislab.jobs.requests import REQUESTS, Request, Result, facts_of
 from debrislab.project.opening import OpenProject
 from imagery.files.disk_space import explained
 from imagery.progress import Progress, silent
-from labeling_app.wording.jobs import Outcome, outcome_of
-
-# By name, so that a job loads torch only if it needs it. Each takes the context and the job's arguments.
-WORK = {
-    JobKind.INGEST: "debrislab.ingest.job:run_ingest",
-    JobKind.EXPORT: "debrislab.transfer.export_job:run_export",
-    JobKind.FETCH_WEIGHTS: "debrislab.rounds.weights:run_fetch",
-    JobKind.RETRAIN: "debrislab.rounds.retrain:run_retrain",
-    JobKind.IMPORT_MODEL: "debrislab.rounds.model_import:run_import",
-    JobKind.PRELABEL: "debrislab.rounds.prelabel:run_prelabel",
-    JobKind.PROMOTE: "debrislab.rounds.prelabel:run_promotion",
-    JobKind.SCORE: "debrislab.rounds.scoring:run_scoring",
-    JobKind.DELETE_MODELS: "debrislab.rounds.freeing:run_deletion",
-    JobKind.COMPACT: "debrislab.rounds.freeing:run_compacting",
-    JobKind.IMPORT_LABELS: "debrislab.transfer.import_job:run_label_import",
-    JobKind.MAP: "debrislab.maps.events.job:run_event_map",
-    JobKind.BACKUP: "debrislab.backup.jobs:run_backup",
-    JobKind.CHECK: "debrislab.backup.jobs:run_check",
-}
-FOR_A_FULL_DISK = (JobKind.CHECK, JobKind.BACKUP, JobKind.DELETE_MODELS, JobKind.COMPACT)
-"""They run however full the project's disk is: they write nothing, may write elsewhere, or free space."""
 
 
-class JobStopped(DebrislabError):
-    def __init__(self, outcome: Outcome) -> None:
-        super().__init__(str(outcome))
-        self.outcome = outcome
+class JobStopped(Incomplete):
+    """The job did not do all that it was asked. The message gives the causes, and `result` its facts."""
+
+    def __init__(self, job: Job) -> None:
+        facts = facts_of(job)
+        super().__init__(
+            "\n".join([*facts.problems, *filter(None, [job.outcome])]), getattr(facts, "result", facts)
+        )
+        self.job = job
+
+
+class JobInterrupted(KeyboardInterrupt):
+    """Still Ctrl+C, so that a script's `except DebrislabError` does not swallow it."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+
+
+def run_here(project: OpenProject, request: Request[Result], progress: Progress = silent) -> Result:
+    """In this process, but as a job, so that the app shows it and starts no rival."""
+    job = run_job(project, add_job(project, request), progress, request)
+    return cast(Result, facts_of(job))
 
 
 def run_job(
-    project: OpenProject,
-    job_id: int,
-    show: Progress = silent,
-    echo: Callable[[str], None] = lambda line: None,
-    **unrecorded: Any,
-) -> str:
-    """Returns the outcome in words. Raises `JobStopped` unless the job did all that it was asked.
+    project: OpenProject, job_id: int, progress: Progress = silent, request: Request[Any] | None = None
+) -> Job:
+    """Returns the job as it ended. A `request` that is given may hold more than the job's row does."""
+    context, files = JobContext(project, job_id, progress), JobFiles(project, job_id)
 
-    `unrecorded` are arguments that are passed on but not stored, such as signed URLs.
-    """
-    context, files = JobContext(project, job_id, show, echo), JobFiles(project, job_id)
-
-    def end(state: JobState, reason: str = "") -> Outcome:
+    def end(state: JobState, reason: str = "") -> Job:
         ending = Ending(state, reason, context.unsaved)
         if not record_ending(project, job_id, ending):
             files.leave_ending(ending)
         try:
-            with project.store.read() as session:
-                job = get_job(session, job_id)
+            return as_ended(job_by_id(project, job_id), ending)
         except StoreUnavailable as error:
             raise DebrislabError(f"{reason or error} The app will show what the job had done.") from error
-        return outcome_of(as_ended(job, ending))
 
     with files.lock:
         try:
             remove_leftovers(project)
             files.reserve_outcome()
             job = _begin(project, job_id)
-            context.leaves_room = job.kind not in FOR_A_FULL_DISK
+            request = request or REQUESTS[job.kind].of(job)
+            context.leaves_room = request.leaves_room
             context.progress("Starting", 0, 0)
-            resolve_name(WORK[job.kind])(context, **job.arguments, **unrecorded)
-        except (Cancelled, KeyboardInterrupt):
+            resolve_name(request.work)(context, request)
+        except KeyboardInterrupt:
+            raise JobInterrupted(end(JobState.CANCELLED, "Cancelled.")) from None
+        except Cancelled:
             raise JobStopped(end(JobState.CANCELLED, "Cancelled.")) from None
         except (DebrislabError, OutOfRoom) as error:
             raise JobStopped(end(JobState.FAILED, str(error))) from error
@@ -87,10 +79,9 @@ def run_job(
         except Exception as error:
             with suppress(OutOfRoom):
                 context.log(traceback.format_exc())
-            reason = f"A fault in debrislab stopped it: {error!r}. The log has the details."
-            error.add_note(str(end(JobState.FAILED, reason)))
+            end(JobState.FAILED, f"A fault in debrislab stopped it: {error!r}. The log has the details.")
             raise
-        return str(end(JobState.DONE))
+        return end(JobState.DONE)
 
 
 def _begin(project: OpenProject, job_id: int) -> Job:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from consensus.classes import Mask
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Outdated
 from db.engines.store import Session
-from db.errors import Outdated
 from db.review import examples
 from db.review.answers import tile_answers
 from db.schema.project_record import project_record

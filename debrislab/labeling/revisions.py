@@ -11,8 +11,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, StrictBool
 
 from consensus.classes import Mask
+from consensus.errors import Outdated
 from db.engines.store import Session
-from db.errors import Outdated
 from db.queue.drafts import find_draft
 from db.schema.packing import unpack
 from db.schema.tables import Annotation, Tile

@@ -9,11 +9,10 @@ import numpy as np
 from pydantic import BaseModel, Field, StrictBool, TypeAdapter
 
 from consensus.classes import NO_DATA, Mask, is_debris, with_no_data
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, NotFound
 from consensus.runs import from_runs
 from db.column_types import ID_LIMIT
 from db.engines.store import Session
-from db.errors import NotFound
 from db.history.steps import Journal
 from db.queue import annotations, claims, waiting_answers
 from db.queue.drafts import store_draft

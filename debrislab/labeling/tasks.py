@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from consensus.classes import Mask
+from consensus.errors import Forbidden
 from db.engines.store import Session
-from db.errors import Forbidden
 from db.models.predictions import prelabel_mask
 from db.queue import annotations, claims, gold
 from db.queue.progress import OwnProgress, count_progress

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from consensus.errors import Outdated
 from db.engines.store import Session, in_chunks
-from db.errors import Outdated
 from db.history import steps
 from db.history.sweeps import catch_up, set_on_tiles
 from db.history.undoing import take_back_changes

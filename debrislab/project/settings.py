@@ -12,9 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, HttpUrl, ValidationError, fie
 from tomlkit.exceptions import TOMLKitError
 
 from consensus.disputes import HoldSettings
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Outdated
 from consensus.rules import DEFAULT_RULE, RULES
-from db.errors import Outdated
 from db.schema.project_record import Rules
 from imagery.files.atomic import write_whole
 from imagery.files.text_files import decode_text

@@ -43,15 +43,6 @@ class Status:
         """Never with one person a tile, as a lead can do that alone."""
         return max(self.team, 1) < self.annotators_per_tile
 
-    @property
-    def staffing_warning(self) -> str | None:
-        if not self.unfinished or not self.is_short_of_people:
-            return None
-        return (
-            f"Each tile needs {self.annotators_per_tile} people, and the team has {self.team}. Invite more, "
-            "lower the number in Settings, or finish tiles with the answers they have."
-        )
-
     def as_json(self) -> dict[str, Any]:
         return {
             "tiles": self.count(),

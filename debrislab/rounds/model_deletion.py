@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from consensus.errors import DebrislabError
 from db.engines.store import Session
@@ -10,7 +9,7 @@ from db.jobs import models_in_use
 from db.models.catalogue import get_model
 from db.schema.tables import Model
 from debrislab.jobs.control import fail_dead_jobs
-from debrislab.messages.counting import in_bytes, named_models
+from debrislab.jobs.requests import DeleteModels
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events
 from debrislab.rounds.model_files import bytes_in
@@ -24,24 +23,9 @@ class Deletion:
     """The event's name, by the ids of model and event."""
     size: int
 
-    def job_arguments(self) -> dict[str, Any]:
-        return {"model_ids": [model.id for model in self.models], "maps": [list(ids) for ids in self.maps]}
-
-    def in_words(self) -> list[str]:
-        names = named_models([model.id for model in self.models])
-        return [
-            f"Deleting {names} frees {in_bytes(self.size)}. Training sets go with their models.",
-            *(
-                f"The map of {event} by model {model_id} goes too. No backup holds it: download it first."
-                for (model_id, _), event in self.maps.items()
-            ),
-            *(
-                f"Model {model.id} is an imported one, so later retrains can no longer start from it."
-                for model in self.models
-                if model.imported
-            ),
-            "Every label stays. This can't be undone, but by restoring an earlier backup.",
-        ]
+    @property
+    def request(self) -> DeleteModels:
+        return DeleteModels(model_ids=[model.id for model in self.models], maps=list(self.maps))
 
 
 def plan_deletion(project: OpenProject, model_ids: Collection[int]) -> Deletion:

@@ -8,20 +8,20 @@ from db.tiles import rounds
 from debrislab.backup.checksums import record_checksums
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Promoted
+from debrislab.jobs.requests import ImportModel, Promote
 from debrislab.rounds.prelabel import run_promotion
 from debrislab.rounds.unneeded_files import remove_unneeded
 from training.backbones.published import import_published
 from training.backbones.weights import backbone_for_published
 
 
-def run_import(context: JobContext, file: str | None) -> None:
-    """Without a file, from the hub."""
+def run_import(context: JobContext, request: ImportModel) -> None:
     project = context.project
     remove_unneeded(project)
     backbone = backbone_for_published(project.settings.training.backbone)
     folder = project.folder / "models" / f"imported-job-{context.job_id}"
     context.progress("Importing the published model", 0, 0)
-    import_published(Path(file) if file else None, folder, backbone, context.progress)
+    import_published(Path(request.file) if request.file else None, folder, backbone, context.progress)
     record_checksums(folder)
     with project.store.write() as session:
         model = Model(
@@ -37,4 +37,4 @@ def run_import(context: JobContext, file: str | None) -> None:
         catalogue.add_model(session, model)
         with context.recording(Promoted, session) as facts:
             facts.imported = model.id
-    run_promotion(context, model.id)
+    run_promotion(context, Promote(model_id=model.id))

@@ -12,6 +12,7 @@ from db.schema.vocabulary import JobKind
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.control import fail_dead_jobs
 from debrislab.jobs.facts import Prelabelled, Promoted
+from debrislab.jobs.requests import Prelabel, Promote
 from debrislab.rounds.predicting import predict, predictor_of
 
 BATCH_TILES = 100
@@ -72,17 +73,17 @@ def _another_is_at_it(context: JobContext) -> bool:
     return any(job.kind is JobKind.PRELABEL and job.id != context.job_id for job in live)
 
 
-def run_prelabel(context: JobContext, everything: bool = False) -> None:
-    prelabel(context, list(Unseen) if everything else [Unseen.QUEUED])
+def run_prelabel(context: JobContext, request: Prelabel) -> None:
+    prelabel(context, list(Unseen) if request.everything else [Unseen.QUEUED])
 
 
-def run_promotion(context: JobContext, model_id: int) -> None:
+def run_promotion(context: JobContext, request: Promote) -> None:
     with context.project.store.read() as session:
-        model = catalogue.get_model(session, model_id)
+        model = catalogue.get_model(session, request.model_id)
     predictor_of(context, model)  # One that can't be loaded must not replace one that works.
-    context.progress(f"Promoting model {model_id}", 0, 0)
+    context.progress(f"Promoting model {model.id}", 0, 0)
     with context.project.store.write() as session, context.recording(Promoted, session) as facts:
-        catalogue.promote(session, model_id)
-        facts.promoted = facts.prelabel_model = model_id
+        catalogue.promote(session, model.id)
+        facts.promoted = facts.prelabel_model = model.id
     catch_up(context.project.store)
     prelabel(context)

@@ -11,6 +11,7 @@ from db.tiles import rounds
 from debrislab.backup.checksums import record_checksums
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Retrained
+from debrislab.jobs.requests import Retrain
 from debrislab.messages.counting import counted
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.choosing import fill_round
@@ -29,15 +30,14 @@ from training.backbones.weights import fetch_weights
 from training.fitting.train import train_model
 
 
-def run_retrain(context: JobContext, resume: bool = False) -> None:
-    """`resume` goes on with the dataset of a run that was stopped, instead of freezing today's."""
+def run_retrain(context: JobContext, request: Retrain) -> None:
     project = context.project
     fetch_weights(project.settings.training.backbone, progress=context.progress)
     status = project_status(project)
     held = status.count(state=TileState.HELD, positive=True)
     context.say(f"Still held for a lead, and so not trained on: {counted(held, 'positive tile')}.")
 
-    model = _train(context, status.round, resume)
+    model = _train(context, status.round, request.resume)
     val_dice, *rival = score_on_val(context, [model, *filter(None, [status.model])])
     minimum = project.settings.rounds.first_model_min_dice
     verdict = judge(val_dice, rival[0] if rival else None, is_first=not rival, first_model_min_dice=minimum)
@@ -77,7 +77,8 @@ def _train(context: JobContext, round_id: int, resume: bool) -> Model:
     remove_unneeded(project)
     try:
         if not resume:
-            context.say(freeze_training_set(project, run.dataset, context.progress).summary())
+            frozen = freeze_training_set(project, run.dataset, context.progress)
+            context.say(f"Training on {counted(frozen.tiles, 'complete tile')}. {frozen.why_left_out()}")
         with context.recording(Retrained) as facts:
             facts.can_resume = True
         card = train_model(

@@ -9,6 +9,7 @@ from db.models.predictions import store_prediction, val_tiles_unseen_by
 from db.schema.tables import Model
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Scored
+from debrislab.jobs.requests import Score
 from debrislab.rounds.model_comparison import compare_models
 from debrislab.rounds.predicting import predict
 
@@ -30,10 +31,10 @@ def score_on_val(context: JobContext, contenders: Sequence[Model]) -> list[float
     return [dice(counts) if counts[[LOW, HIGH]].any() else None for counts in pooled]
 
 
-def run_scoring(context: JobContext, model_ids: list[int]) -> None:
+def run_scoring(context: JobContext, request: Score) -> None:
     with context.project.store.read() as session:
-        contenders = [catalogue.get_model(session, model_id) for model_id in model_ids]
+        contenders = [catalogue.get_model(session, model_id) for model_id in request.model_ids]
     score_on_val(context, contenders)
-    tiles = len(compare_models(context.project, model_ids).counts)
+    tiles = len(compare_models(context.project, request.model_ids).counts)
     with context.recording(Scored) as facts:
         facts.tiles, facts.finished = tiles, True

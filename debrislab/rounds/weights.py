@@ -2,12 +2,13 @@
 
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Facts
+from debrislab.jobs.requests import FetchWeights
 from training.backbones.weights import fetch_published, fetch_weights
 
 
-def run_fetch(context: JobContext, backbone: str, published: bool = False) -> None:
-    fetch_weights(backbone, progress=context.progress)
-    if published:
+def run_fetch(context: JobContext, request: FetchWeights) -> None:
+    fetch_weights(request.backbone, progress=context.progress)
+    if request.published:
         fetch_published(context.progress)
     with context.recording(Facts) as facts:
         facts.finished = True

@@ -1,6 +1,6 @@
 """Taking one person's answers out of the consensus, and counting them again."""
 
-from db.errors import Outdated
+from consensus.errors import Outdated
 from db.history.forecasts import Forecast, forecast_leaving_out
 from db.history.steps import add_step
 from db.history.sweeps import catch_up

@@ -8,9 +8,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Outdated
 from db.engines.store import Session
-from db.errors import Outdated
 from db.people import accounts, tokens
 from db.schema.tables import User
 from debrislab.project.opening import OpenProject

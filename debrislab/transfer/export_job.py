@@ -2,20 +2,20 @@
 
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Exported
+from debrislab.jobs.requests import Export
 from debrislab.rounds.training_sets import export_training_set
-from debrislab.transfer.exporting import DATASET, export_archive_path, export_labels, remove_other_archives
+from debrislab.transfer.exporting import export_archive_path, export_labels, remove_other_archives
 
 
-def run_export(
-    context: JobContext, include_held: bool = False, format: str = DATASET, model_id: int | None = None
-) -> None:
-    """With `model_id`, that model's training set in place of today's labels."""
+def run_export(context: JobContext, request: Export) -> None:
     project, result = context.project, None
     archive = export_archive_path(project, context.job_id)
-    if model_id is None:
-        result = export_labels(project, archive, format, include_held=include_held, progress=context.progress)
+    if request.model_id is None:
+        result = export_labels(
+            project, archive, request.format, include_held=request.include_held, progress=context.progress
+        )
     else:
-        export_training_set(project, model_id, archive, context.progress)
+        export_training_set(project, request.model_id, archive, context.progress)
     with context.recording(Exported) as facts:
         facts.result, facts.finished = result, True
     remove_other_archives(archive)

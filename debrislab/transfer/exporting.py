@@ -50,9 +50,6 @@ class ExportResult:
     left_out: dict[str, int]
     """By the keys of WHY_LEFT_OUT."""
 
-    def summary(self) -> str:
-        return f"Exported {counted(self.tiles, 'tile')}. {self.why_left_out()}"
-
     def why_left_out(self) -> str:
         reasons = [f"{count:,} {WHY_LEFT_OUT[reason]}" for reason, count in self.left_out.items()]
         total = counted(sum(self.left_out.values()), "tile")

@@ -1,22 +1,20 @@
 """Importing uploaded labels, or trying to, as a job."""
 
 from dataclasses import replace
-from typing import Any
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Incomplete
 from db.engines.store import Session
-from debrislab.jobs.context import Incomplete, JobContext
+from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import LabelsImported
-from debrislab.transfer.importing import ImportOptions, ImportResult, import_labels
+from debrislab.jobs.requests import ImportLabels
+from debrislab.transfer.importing import ImportResult, import_labels
 from debrislab.transfer.importing.uploads import MOST_QUESTIONS, LabelUpload, Questions, listing
 
 MOST_PROBLEMS = 30
 
 
-def run_label_import(
-    context: JobContext, batch: str, options: dict[str, Any], lead_id: int | None = None
-) -> None:
-    upload, chosen = LabelUpload(context.project, batch), ImportOptions(**options)
+def run_label_import(context: JobContext, request: ImportLabels) -> None:
+    upload, chosen = LabelUpload(context.project, request.batch), request.options
     if not (files := upload.files()):
         raise DebrislabError("These files are no longer in the project. Upload them again.")
 
@@ -24,7 +22,7 @@ def run_label_import(
         with context.recording(LabelsImported, session) as facts:
             facts.result = _counts_of(so_far)
 
-    result = import_labels(context.project, files, chosen, context.progress, lead_id, keep)
+    result = import_labels(context.project, files, chosen, context.progress, request.lead_id, keep)
     with context.recording(LabelsImported) as facts:
         facts.result, facts.problems = _counts_of(result), result.first_problems(MOST_PROBLEMS)
         facts.finished = True

@@ -1,9 +1,11 @@
 """What commands print. Results go to standard output; progress and errors to standard error."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
 from rich import progress as bars
@@ -29,6 +31,18 @@ def say(text: str) -> None:
 
 def note(text: str) -> None:
     _console(stderr=True).print(text)
+
+
+@cache
+def note_once(text: str) -> None:
+    note(text)
+
+
+class NotingHandler(logging.Handler):
+    """Shows what the library logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note_once(record.getMessage())
 
 
 def say_json(value: Any) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from debrislab.project.history import list_steps, undo_step
-from debrislab.project.opening import OpenProject
+from debrislab import Project
+from debrislab.project.history import list_steps
 from labeling_app.cli.arguments import ProjectFolder
 from labeling_app.cli.console import say, say_table
 from labeling_app.wording.steps import step_in_words, undone_in_words
@@ -21,7 +21,7 @@ def history(folder: ProjectFolder) -> None:
             step.user.name if step.user else "",
             step_in_words(step) + (" Undone." if step.undone_at else ""),
         )
-        for step in list_steps(OpenProject(folder))
+        for step in list_steps(Project(folder))
     ]
     if rows:
         say_table(("Step", "When", "By", "What"), rows)
@@ -33,4 +33,4 @@ def undo(
     folder: ProjectFolder, step: Annotated[int, typer.Argument(help="Its number in the history.")]
 ) -> None:
     """Take back one step of the history. What was done since stays."""
-    say(undone_in_words(undo_step(OpenProject(folder), step)))
+    say(undone_in_words(Project(folder).undo(step)))

@@ -1,17 +1,14 @@
 """Filling a project with tiles."""
 
-from dataclasses import asdict
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from db.schema.vocabulary import JobKind
-from debrislab.ingest.ingesting import IngestOptions
-from debrislab.project.opening import OpenProject
-from imagery.ingest import Url, locate
+from debrislab import Project
 from labeling_app.cli.arguments import BboxText, Crs, Gsd, ImageryPaths, ProjectFolder
-from labeling_app.cli.running import run_here
+from labeling_app.cli.running import reporting_job
 
 
 class EventSplit(StrEnum):
@@ -31,13 +28,15 @@ def ingest(
     bbox: BboxText = None,
 ) -> None:
     """Cut GeoTIFFs and plain images into tiles. A bad file is named, and the rest go in."""
-    options = IngestOptions(event, split is EventSplit.TEST, tile_meters, gsd, crs, bbox)
-    locations = list(map(locate, paths))
-    urls = [location for location in locations if isinstance(location, Url)]
-    files = [str(location) for location in locations if location not in urls]
-    run_here(
-        OpenProject(folder),
-        JobKind.INGEST,
-        {"paths": files, "options": asdict(options)},
-        urls=urls,
-    )
+    project = Project(folder)
+    with reporting_job(project, JobKind.INGEST) as show:
+        project.ingest(
+            paths,
+            event=event,
+            split="test" if split else None,
+            tile_meters=tile_meters,
+            gsd=gsd,
+            crs=crs,
+            bbox=bbox,
+            progress=show,
+        )

@@ -1,33 +1,27 @@
 """Labels in and out."""
 
 import shlex
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from consensus.errors import DebrislabError
 from consensus.rules import RULES
+from db.schema.vocabulary import StepKind
+from debrislab import Incomplete, Project
 from debrislab.project.history import list_steps
-from debrislab.project.opening import OpenProject
-from debrislab.transfer import importing
-from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS, export_labels
-from debrislab.transfer.importing.result import Keep
+from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS
 from imagery.label_formats import IMPORTERS
-from imagery.label_formats.legend import MEANINGS, WHITE
+from imagery.label_formats.legend import MEANINGS
 from labeling_app.cli.arguments import ProjectFolder
 from labeling_app.cli.console import note, say, showing_progress
 from labeling_app.cli.running import if_stopped
+from labeling_app.wording.results import export_in_words, import_in_words
 from labeling_app.wording.steps import step_in_words
-
-
-class White(StrEnum):
-    LOW = "low"
-    HIGH = "high"
-    NO_DATA = "no-data"
 
 
 def import_labels(
@@ -45,7 +39,9 @@ def import_labels(
             "--map", metavar="NAME=CLASS", help=f"What a name, colour or value is: {', '.join(MEANINGS)}."
         ),
     ] = None,
-    white_is: Annotated[White | None, typer.Option(help="What 255 is in masks of only 0 and 255.")] = None,
+    white_is: Annotated[
+        Literal["low", "high", "no-data"] | None, typer.Option(help="What 255 is in masks of only 0 and 255.")
+    ] = None,
     person: Annotated[
         list[str] | None, typer.Option(metavar="THEIRS=OURS", help="Who a person in the files is here.")
     ] = None,
@@ -55,34 +51,39 @@ def import_labels(
     ] = None,
 ) -> None:
     """Take in labels made elsewhere. Each counts as its annotator's vote and mask."""
-    options = importing.ImportOptions(
-        annotator,
-        format,
-        as_consensus,
-        classes=_pairs(mapped, "--map", "rubble=high") | ({WHITE: white_is.value} if white_is else {}),
-        people=_pairs(person, "--person", "ana@example.org=Ana"),
-        event=event,
-        class_field=class_field,
-        dry_run=dry_run,
-    )
-    project = OpenProject(folder)
-    with _naming_its_step(project, folder) as keep, showing_progress() as show:
-        result = importing.import_labels(project, paths, options, show, keep=keep)
-    say(result.summary())
+    project = Project(folder)
+    with _naming_its_step(project, folder), showing_progress() as show:
+        try:
+            result = project.import_labels(
+                paths,
+                annotator=annotator,
+                format=format,
+                as_consensus=as_consensus,
+                dry_run=dry_run,
+                map=_pairs(mapped, "--map", "rubble=high"),
+                white_is=white_is,
+                person=_pairs(person, "--person", "ana@example.org=Ana"),
+                event=event,
+                class_field=class_field,
+                progress=show,
+            )
+        except Incomplete as error:
+            result = error.result
+    say(import_in_words(result))
     if result.problems:
         raise DebrislabError("\n".join(result.problems))
 
 
 @contextmanager
-def _naming_its_step(project: OpenProject, folder: Path) -> Iterator[Keep]:
+def _naming_its_step(project: Project, folder: Path) -> Iterator[None]:
     """However the import ends. If it is cut short, the history tells how much of it was stored."""
-    steps: set[int | None] = set()
-    finished = False
+    began, finished = time.time(), False
     try:
-        yield lambda session, so_far: steps.add(so_far.step)
+        yield
         finished = True
     finally:
-        step = next((step for step in list_steps(project) if step.id in steps), None) if steps else None
+        since = (step for step in list_steps(project) if step.created_at >= began)
+        step = next((step for step in since if step.kind is StepKind.IMPORT and step.user is None), None)
         if step and not finished:
             say(step_in_words(step))
         if step:
@@ -111,7 +112,7 @@ def export(
 ) -> None:
     """Write the complete tiles as a dataset or for another tool, whole or not at all."""
     with if_stopped("Nothing was exported."), showing_progress() as show:
-        result = export_labels(
-            OpenProject(folder), out, format, rule=rule, include_held=include_held, progress=show
+        result = Project(folder).export(
+            out, format=format, rule=rule, include_held=include_held, progress=show
         )
-    say(result.summary())
+    say(export_in_words(result))

@@ -1,9 +1,12 @@
 """The command table, and the one place where errors become messages."""
 
+import logging
 import sys
+from typing import Annotated
 
 import typer
 
+import debrislab
 from consensus.errors import DebrislabError
 from labeling_app.cli import (
     backup_commands,
@@ -16,7 +19,7 @@ from labeling_app.cli import (
     serve_commands,
     user_commands,
 )
-from labeling_app.cli.console import note
+from labeling_app.cli.console import NotingHandler, note, note_once, say
 
 app = typer.Typer(
     help="Label storm debris in aerial imagery as a team, and train a model on the result.",
@@ -45,11 +48,31 @@ app.command()(backup_commands.restore)
 app.command()(backup_commands.check)
 
 
+def _say_version(asked: bool) -> None:
+    if asked:
+        say(f"debrislab {debrislab.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_say_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    log, handler = logging.getLogger(debrislab.__name__), NotingHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    note_once.cache_clear()
+    context.call_on_close(lambda: log.removeHandler(handler))
+
+
 def main() -> None:
     try:
         app()
     except DebrislabError as error:
-        note(f"Error: {error}")
+        note(f"Error: {error.as_written}")
         sys.exit(1)
     except OSError as error:
         note(f"Error: {error}. Check the path, its permissions and the free space on its disk.")

@@ -1,16 +1,14 @@
 """Mapping a survey with a trained model."""
 
-from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import debrislab
 from debrislab.messages.counting import counted
-from imagery.ingest import Bbox, locate
 from labeling_app.cli.arguments import AsJson, BboxText, Crs
-from labeling_app.cli.console import note, say, say_json, showing_progress
-from labeling_app.cli.running import if_stopped
+from labeling_app.cli.console import note, note_once, say, say_json, showing_progress
 
 
 def map_imagery(
@@ -36,24 +34,33 @@ def map_imagery(
     as_json: AsJson = False,
 ) -> None:
     """Map the debris in a survey. If it is cut short, the same command goes on from there."""
-    from debrislab.maps.running.run import MapOptions, make_map
-
-    area = None if bbox is None else Bbox.parse(bbox)
-    options = MapOptions(tile_meters, area, crs, zones, zones_layer, scheduler, overwrite)
-    tell_once = cache(note)
-    with (
-        if_stopped("The map was not finished. The same command goes on from here."),
-        showing_progress() as show,
-    ):
-        result = make_map(model, [locate(raster) for raster in rasters], out, options, show, warn=tell_once)
-    for remark in (*result.summary["notes"], *result.failures):
-        tell_once(remark)
+    failures: list[str] = []
+    try:
+        with showing_progress() as show:
+            result = debrislab.make_map(
+                model,
+                rasters,
+                out,
+                tile_meters=tile_meters,
+                bbox=bbox,
+                crs=crs,
+                zones=zones,
+                zones_layer=zones_layer,
+                scheduler=scheduler,
+                overwrite=overwrite,
+                progress=show,
+            )
+    except debrislab.Incomplete as error:
+        result, failures = error.result, error.as_written.splitlines()
+    for remark in (*result.summary["notes"], *failures):
+        note_once(remark)
     if as_json:
         say_json(result.summary)
     else:
         mapped, low, high = (result.summary[f"{key}_m2"] for key in ("mapped", "low", "high"))
         say(f"Mapped {mapped:,.0f} m2: {low:,.0f} of low-density debris, and {high:,.0f} of high-density.")
         say(f"Open {out / 'report.html'}, or debris.tif and debris.gpkg beside it in a GIS.")
-    if result.failures:
-        note(f"Error: the map lacks some or all of {counted(len(result.failures), 'file')}, named above.")
+    if failures:
+        files = counted(len(result.summary["failures"]), "file")
+        note(f"Error: the map lacks some or all of {files}, named above.")
         raise typer.Exit(1)

@@ -1,25 +1,25 @@
-"""Training and scoring. Torch is imported inside the commands, so that the others start without it."""
+"""Training, scoring and keeping models."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+import debrislab
 from consensus.errors import DebrislabError
-from db.schema.vocabulary import JobKind, Split
-from debrislab.project.backbone import backbone_setting
-from debrislab.project.opening import OpenProject
+from db.schema.vocabulary import JobKind
+from debrislab import Project
+from debrislab.jobs.requests import Compact
+from debrislab.jobs.running import run_here
 from debrislab.project.status import project_models
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.rounds.training_sets import export_training_set
 from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table, showing_progress
-from labeling_app.cli.running import if_stopped, run_here
+from labeling_app.cli.running import if_stopped, reporting_job
 from labeling_app.cli.score_tables import figure, say_scores
-from training.backbones.weights import backbone_for_published, fetch_published, fetch_weights
-from training.model_card import HISTORY_FILE, read_history
-from training.settings import MAX_DEVICES, TrainingSettings
+from labeling_app.wording.results import deletion_in_words
+from training.settings import MAX_DEVICES
 
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A dataset folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.")]
@@ -43,21 +43,17 @@ def train(
     devices: Annotated[int, typer.Option(min=1, max=MAX_DEVICES, help="GPUs of this machine to use.")] = 1,
 ) -> None:
     """Fine-tune a model on a dataset folder. If it is cut short, the same command goes on from there."""
-    settings = TrainingSettings(
-        backbone=backbone_setting(backbone), preset=preset, epochs=epochs, seed=seed, devices=devices
-    )
-    with if_stopped("No model was made."), showing_progress() as show:
-        fetch_weights(settings.backbone, progress=show)
-    from training.fitting.train import train_model
-
-    work_dir = Path(f"{out.resolve()}.unfinished")
-    if read_history(work_dir):
-        note(f"Found an unfinished run in {work_dir}. If its dataset and options were these, it goes on.")
     with if_stopped("No model was made. The same command goes on from here."), showing_progress() as show:
-        card = train_model(dataset, out, settings, progress=show, work_dir=work_dir)
-    with suppress(OSError):
-        (work_dir / HISTORY_FILE).unlink()
-        work_dir.rmdir()
+        card = debrislab.train(
+            dataset,
+            out,
+            backbone=backbone,
+            preset=preset,
+            epochs=epochs,
+            seed=seed,
+            devices=devices,
+            progress=show,
+        ).card
     for remark in card.notes:
         note(remark)
     say(f"Saved the model in {out}. Val Dice, any debris: {figure(card.val_dice)}.")
@@ -66,14 +62,14 @@ def train(
 def evaluate(
     model: ModelFolder,
     dataset: DatasetFolder,
-    split: Annotated[Split | None, typer.Option(help="[default: test, or val if there is none]")] = None,
+    split: Annotated[
+        Literal["train", "val", "test"] | None, typer.Option(help="[default: test, or val if there is none]")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a model, beside its weights before fine-tuning and an answer of no debris anywhere."""
-    from training.scoring.evaluate import evaluate_model
-
     with showing_progress() as show:
-        scores = evaluate_model(model, dataset, split and split.value, progress=show)
+        scores = debrislab.load_model(model).evaluate(dataset, split=split, progress=show)
     (say_json if as_json else say_scores)(scores)
 
 
@@ -82,7 +78,9 @@ def retrain(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run that was stopped.")] = False,
 ) -> None:
     """End the round: train on the complete tiles, then choose and pre-label the next round."""
-    run_here(OpenProject(folder), JobKind.RETRAIN, {"resume": resume})
+    project = Project(folder)
+    with reporting_job(project, JobKind.RETRAIN) as show:
+        project.retrain(resume=resume, progress=show)
 
 
 @app.command("import")
@@ -93,12 +91,9 @@ def import_model(
     ] = None,
 ) -> None:
     """Make the paper's published model the project's current one, and pre-label with it."""
-    project = OpenProject(folder)
-    if file is None:  # Ahead of the job, which keeps leads from their other models.
-        with if_stopped("No model was imported."), showing_progress() as show:
-            fetch_published(show)
-            fetch_weights(backbone_for_published(project.settings.training.backbone), progress=show)
-    run_here(project, JobKind.IMPORT_MODEL, {"file": file and str(file.resolve())})
+    project = Project(folder)
+    with if_stopped("No model was imported."), reporting_job(project, JobKind.IMPORT_MODEL) as show:
+        project.import_model(file, progress=show)
 
 
 @app.command()
@@ -106,10 +101,8 @@ def export(
     model: ModelFolder, out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder.")]
 ) -> None:
     """Write a CLIPSeg model as a folder that plain transformers loads."""
-    from training.backbones.exporting import export_model
-
     with showing_progress() as show:
-        export_model(model, out, show)
+        debrislab.load_model(model).export(out, progress=show)
     say(f"Saved {out}. transformers loads it with CLIPSegForImageSegmentation.from_pretrained.")
 
 
@@ -118,7 +111,7 @@ def list_models(folder: ProjectFolder) -> None:
     """List the project's models, the newest first."""
     rows = [
         (model.id, model.round_id, figure(model.val_dice), model.folder, "pre-labels now" * model.is_current)
-        for model in project_models(OpenProject(folder))
+        for model in project_models(Project(folder))
     ]
     if rows:
         say_table(("Model", "Round", "Val Dice then", "Folder", ""), rows)
@@ -134,7 +127,7 @@ def dataset(
 ) -> None:
     """Write what a model was trained on as an ordinary dataset folder."""
     with if_stopped("Nothing was exported."), showing_progress() as show:
-        export_training_set(OpenProject(folder), number, out, show)
+        export_training_set(Project(folder), number, out, show)
     say(f"Wrote the training set of model {number} to {out}.")
 
 
@@ -146,17 +139,20 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Don't ask.")] = False,
 ) -> None:
     """Delete old models and their training sets, after showing what that frees."""
-    project = OpenProject(folder)
+    project = Project(folder)
     plan = plan_deletion(project, numbers)
-    note("\n".join(plan.in_words()))
+    note("\n".join(deletion_in_words(plan)))
     if plan.maps and not with_maps:
         raise DebrislabError("No model was deleted, as maps would go too. Add --with-maps if they may.")
     if not yes:
         typer.confirm("Delete for good?", abort=True, err=True)
-    run_here(project, JobKind.DELETE_MODELS, plan.job_arguments())
+    with reporting_job(project, JobKind.DELETE_MODELS) as show:
+        run_here(project, plan.request, show)
 
 
 @app.command()
 def compact(folder: ProjectFolder) -> None:
     """Free the copies of pictures in the training sets of an older debrislab. Nothing is lost."""
-    run_here(OpenProject(folder), JobKind.COMPACT, {})
+    project = Project(folder)
+    with reporting_job(project, JobKind.COMPACT) as show:
+        run_here(project, Compact(), show)

@@ -1,17 +1,16 @@
 """Making a project, and asking where it stands."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from db.engines.store import PostgresUrl
 from db.schema.vocabulary import TileState
-from debrislab.project.backbone import backbone_setting
-from debrislab.project.opening import OpenProject, create_project
+from debrislab import Project
 from debrislab.project.positives import count_positives
 from debrislab.project.status import project_status
 from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table
+from labeling_app.wording.results import staffing_warning
 
 DatabaseUrl = Annotated[
     str | None,
@@ -29,11 +28,9 @@ def init(
     database: DatabaseUrl = None,
 ) -> None:
     """Make a new project."""
-    changes: dict[str, dict[str, Any]] = {
-        "labeling": {"annotators_per_tile": annotators_per_tile},
-        "training": {"backbone": backbone_setting(backbone)},
-    }
-    create_project(folder, changes, None if database is None else PostgresUrl(database)).store.close()
+    Project.create(
+        folder, annotators_per_tile=annotators_per_tile, backbone=backbone, database=database
+    ).close()
     say(
         f"Made the project {folder}. Add imagery with `debrislab ingest`, or start it with `debrislab serve`."
     )
@@ -41,7 +38,7 @@ def init(
 
 def status(folder: ProjectFolder, as_json: AsJson = False) -> None:
     """Count the project's tiles by state."""
-    project = OpenProject(folder)
+    project = Project(folder)
     now = project_status(project)
     if as_json:
         say_json(now.as_json() | {"positive": count_positives(project)})
@@ -51,5 +48,5 @@ def status(folder: ProjectFolder, as_json: AsJson = False) -> None:
         ("Tiles", f"Round {now.round}", "Project"), [*rows, ("all", now.count(round=now.round), now.count())]
     )
     say(f"Current model: {now.model.folder if now.model else 'none yet'}")
-    if now.staffing_warning:
-        note(now.staffing_warning)
+    if warning := staffing_warning(now):
+        note(warning)

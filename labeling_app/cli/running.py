@@ -1,29 +1,33 @@
-"""Running a job in the command's own process."""
+"""Saying how long work ended, when that was not as asked."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from consensus.errors import DebrislabError
-from db.schema.vocabulary import JobKind
-from debrislab.jobs.control import add_job
-from debrislab.jobs.running import JobStopped, run_job
-from debrislab.project.opening import OpenProject
+from db.schema.vocabulary import LIVE_JOB_STATES, JobKind
+from debrislab import Project
+from debrislab.jobs.control import recent_jobs
+from debrislab.jobs.running import JobInterrupted, JobStopped
+from imagery.progress import Progress
 from labeling_app.cli.console import note, say, showing_progress
+from labeling_app.wording.jobs import outcome_of
 
 
-def run_here(project: OpenProject, kind: JobKind, arguments: dict[str, Any], **unrecorded: Any) -> None:
-    """As a job too, so that the app shows it and starts no rival."""
+@contextmanager
+def reporting_job(project: Project, kind: JobKind) -> Iterator[Progress]:
+    """For a call that runs a job of this kind: what it did goes to standard output, however it ends."""
     try:
         with showing_progress() as show:
-            words = run_job(project, add_job(project, kind, arguments), show, note, **unrecorded)
-    except JobStopped as stopped:
-        for sentence in stopped.outcome.done:
+            yield show
+    except (JobStopped, JobInterrupted) as stopped:
+        outcome = outcome_of(stopped.job)
+        for sentence in outcome.done:
             say(sentence)
-        for sentence in stopped.outcome.undone:
+        for sentence in outcome.undone:
             note(sentence)
-        raise DebrislabError("\n".join(stopped.outcome.causes)) from stopped
-    say(words)
+        raise DebrislabError("\n".join(outcome.causes)) from stopped
+    ended = next(job for job in recent_jobs(project, [kind], 2) if job.state not in LIVE_JOB_STATES)
+    say(str(outcome_of(ended)))
 
 
 @contextmanager

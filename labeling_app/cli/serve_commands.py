@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from debrislab import Project
 from debrislab.demo.project import DEMO_LEAD, open_demo
-from debrislab.project.opening import OpenProject
 from debrislab.team import people
 from debrislab.team.people import DEFAULT_PORT
 from imagery.files.atomic import remove_abandoned
@@ -28,7 +28,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the app, for this computer alone unless shared."""
-    project = OpenProject(folder)
+    project = Project(folder)
     if public_url is not None:
         project.change_settings({"server": {"public_url": public_url}})
     site = Site(project, port, project.settings.server.public_url, network_hosts() if share else ())

@@ -6,7 +6,7 @@ import typer
 
 from db.people.tokens import INVITE_DAYS
 from db.schema.vocabulary import Role
-from debrislab.project.opening import OpenProject
+from debrislab import Project
 from debrislab.team import people
 from labeling_app.cli.arguments import AsJson, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table
@@ -28,19 +28,19 @@ def add(
     role: Annotated[Role, typer.Option(help="Leads also review, ingest and retrain.")] = Role.ANNOTATOR,
 ) -> None:
     """Add a person, and print their invite link."""
-    _say_link(people.invite(OpenProject(folder), name, role))
+    _say_link(people.invite(Project(folder), name, role))
 
 
 @app.command()
 def link(folder: ProjectFolder, name: Name) -> None:
     """Print a new invite link for someone already added. It also lets them choose a new password."""
-    _say_link(people.new_link(OpenProject(folder), name))
+    _say_link(people.new_link(Project(folder), name))
 
 
 @app.command("list")
 def list_people(folder: ProjectFolder, as_json: AsJson = False) -> None:
     """List people, with how many tiles each has answered."""
-    rows = [person.as_row() for person in people.list_people(OpenProject(folder))]
+    rows = [person.as_row() for person in people.list_people(Project(folder))]
     if as_json:
         say_json(rows)
     elif rows:
@@ -52,7 +52,7 @@ def list_people(folder: ProjectFolder, as_json: AsJson = False) -> None:
 @app.command()
 def revoke(folder: ProjectFolder, name: Name) -> None:
     """After a lost laptop or a leaked link: end their sign-ins, links and password; print a new link."""
-    project = OpenProject(folder)
+    project = Project(folder)
     people.revoke(project, name)
     note(f"{name} is signed out everywhere, and their password and earlier links are void.")
     _say_link(people.new_link(project, name))
@@ -61,13 +61,13 @@ def revoke(folder: ProjectFolder, name: Name) -> None:
 @app.command()
 def disable(folder: ProjectFolder, name: Name) -> None:
     """Sign someone out everywhere and void their links and password. Their answers stay."""
-    people.set_disabled(OpenProject(folder), name, True)
+    people.set_disabled(Project(folder), name, True)
     say(f"Disabled {name}.")
 
 
 @app.command()
 def enable(folder: ProjectFolder, name: Name) -> None:
     """Let a disabled person back in, and print their new link."""
-    project = OpenProject(folder)
+    project = Project(folder)
     people.set_disabled(project, name, False)
     _say_link(people.new_link(project, name))

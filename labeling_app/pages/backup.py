@@ -5,6 +5,7 @@ import streamlit as st
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.backup.shelf import KEPT, LastBackup, ShelvedBackup, last_backup, shelved_backups
 from debrislab.jobs.control import recent_jobs
+from debrislab.jobs.requests import BackUp, Check
 from debrislab.messages.counting import dated
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import start_page
@@ -36,7 +37,7 @@ def _show_making(visit: Visit) -> None:
     if job and (job.state is not JobState.DONE or any(one.made_at >= job.created_at for one in shelved)):
         show_job(visit, [JobKind.BACKUP])
     if button.button("Back up now", type="primary", disabled=is_live(job)):
-        start_and_follow(visit, JobKind.BACKUP)
+        start_and_follow(visit, BackUp())
 
 
 def _show_last(last: LastBackup | None, shelved: list[ShelvedBackup]) -> None:
@@ -83,4 +84,4 @@ def _show_check(visit: Visit) -> None:
     if job and job.ended_at:
         st.caption(f"That was {dated(job.ended_at)}.")
     if button.button("Check now", disabled=is_live(job)):
-        start_and_follow(visit, JobKind.CHECK)
+        start_and_follow(visit, Check())

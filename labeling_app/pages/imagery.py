@@ -1,7 +1,6 @@
 """Adding imagery from the browser."""
 
 from collections import defaultdict
-from dataclasses import asdict
 from pathlib import Path
 
 import streamlit as st
@@ -10,7 +9,8 @@ from db.schema.names import clean_name
 from db.schema.tables import Job
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.ingest.imagery_folder import ImageryUpload, imagery_choices, imagery_folder
-from debrislab.ingest.ingesting import IngestOptions
+from debrislab.ingest.options import IngestOptions
+from debrislab.jobs.requests import Ingest
 from debrislab.project.status import project_events
 from imagery.ingest import SIDECAR_SUFFIXES
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
@@ -55,7 +55,7 @@ def show_imagery(visit: Visit) -> None:
                 if upload and any(path in (upload.folder.parent, upload.folder, *files) for path in chosen):
                     upload.close(visit.user.id)
                 st.session_state[_SENT] = True
-                start_and_follow(visit, JobKind.INGEST, paths=list(map(str, chosen)), options=asdict(options))
+                start_and_follow(visit, Ingest(paths=list(map(str, chosen)), options=options))
 
 
 def _choose_too(folders: list[Path], last: Job | None) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 from db.schema.tables import Job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind
 from debrislab.jobs.control import cancel_job, recent_jobs, start_job
+from debrislab.jobs.requests import Request
 from labeling_app.pages.messages import in_page_words, show_outcome, showing_errors
 from labeling_app.pages.visit import Visit, require_visit
 from labeling_app.wording.jobs import event_of, outcome_of, title_of
@@ -18,9 +19,9 @@ def is_live(job: Job | None) -> bool:
     return job is not None and job.state in LIVE_JOB_STATES
 
 
-def start_and_follow(visit: Visit, kind: JobKind, **arguments: Any) -> None:
+def start_and_follow(visit: Visit, request: Request[Any]) -> None:
     with showing_errors():
-        start_job(visit.project, kind, arguments)
+        start_job(visit.project, request)
         st.rerun()
 
 

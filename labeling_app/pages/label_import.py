@@ -1,11 +1,12 @@
 """Importing labels in the browser: upload, try, answer what is unknown, then import."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import streamlit as st
 
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs.control import recent_jobs
+from debrislab.jobs.requests import ImportLabels
 from debrislab.project.status import project_events
 from debrislab.transfer.importing import ImportOptions
 from debrislab.transfer.importing.uploads import LabelUpload, listing
@@ -29,7 +30,8 @@ def show_import(visit: Visit) -> None:
 
     # The last job holds what was chosen, so that a reload loses no answer.
     job, batch = next(iter(recent_jobs(visit.project, [JobKind.IMPORT_LABELS])), None), upload.batch
-    last = ImportOptions(**job.arguments["options"]) if job and job.arguments["batch"] == batch else None
+    asked = ImportLabels.of(job) if job else None
+    last = asked.options if asked and asked.batch == batch else None
     show_gathered(upload, files, in_use=last is not None and is_live(job))
     same_files = upload.questions().about == listing(files)
     options = _ask_options(visit, batch, last or ImportOptions())
@@ -52,8 +54,8 @@ def show_import(visit: Visit) -> None:
     if tries or (imports and was_tried):
         with showing_errors():
             options.checked()
-            chosen = asdict(tried if tries else options)
-            start_and_follow(visit, JobKind.IMPORT_LABELS, batch=batch, options=chosen, lead_id=visit.user.id)
+            chosen = tried if tries else options
+            start_and_follow(visit, ImportLabels(batch=batch, options=chosen, lead_id=visit.user.id))
 
 
 def _ask_options(visit: Visit, batch: str, last: ImportOptions) -> ImportOptions:

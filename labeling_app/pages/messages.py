@@ -35,7 +35,7 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except DebrislabError as error:
-        show_outcome(str(error), failed=True)
+        show_outcome(error.as_written, failed=True)
 
 
 def done(text: str, step: int | None = None) -> NoReturn:

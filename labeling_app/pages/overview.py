@@ -9,14 +9,16 @@ import streamlit as st
 
 from db.schema.vocabulary import TileState
 from debrislab.messages.counting import counted
-from debrislab.project.next_steps import hours_left, next_steps
 from debrislab.project.status import Status, event_map, project_events, project_status, tiles_by_round
+from debrislab.project.work_left import hours_left
 from debrislab.review.settling import carry_out, plan_finishing
 from labeling_app.pages.charts import progress_bars, tile_map
 from labeling_app.pages.downloads import Rows, chart_heading
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
+from labeling_app.wording.next_steps import next_steps
+from labeling_app.wording.results import staffing_warning
 
 ROUNDS_SHOWN = 12
 
@@ -52,8 +54,8 @@ def _show_next_steps(visit: Visit, status: Status) -> None:
                 query_params=dict(parse_qsl(query)),
                 icon=":material/arrow_forward:",
             )
-    if status.staffing_warning:
-        st.warning(status.staffing_warning)
+    if warning := staffing_warning(status):
+        st.warning(warning)
     if status.unfinished and st.button("Finish tiles with the answers they have …"):
         _offer_to_finish(visit)
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs.control import recent_jobs
+from debrislab.jobs.requests import Export
 from debrislab.messages.counting import dated
 from debrislab.review.reviewing import decision_log
 from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS, export_archive_path
@@ -39,20 +40,21 @@ def _show_export(visit: Visit) -> None:
     job = show_job(visit, [JobKind.EXPORT])
     _offer_newest(visit)
     if button.button("Export", type="primary", disabled=is_live(job)):
-        start_and_follow(visit, JobKind.EXPORT, include_held=include_held, format=format)
+        start_and_follow(visit, Export(include_held=include_held, format=format))
 
 
 def _offer_newest(visit: Visit) -> None:
     """It outlasts later exports that fail."""
     for job in recent_jobs(visit.project, [JobKind.EXPORT], LOOKED_BACK):
         if job.state is JobState.DONE and export_archive_path(visit.project, job.id).is_file():
+            asked = Export.of(job)
             st.link_button(
-                f"Download: {_TITLES[job.arguments.get('format', DATASET)]}",
+                f"Download: {_TITLES[asked.format]}",
                 f"{visit.site.base}api/lead/exports/{job.id}",
                 icon=":material/download:",
             )
-            held = ", with held tiles" if job.arguments.get("include_held") else ""
+            held = ", with held tiles" if asked.include_held else ""
             made = f"Made {dated(job.created_at)}{held}. Later labels are not in it."
-            model_id = job.arguments.get("model_id")
+            model_id = asked.model_id
             st.caption(f"What model {model_id} was trained on, not today's labels." if model_id else made)
             return

@@ -11,10 +11,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Forbidden, NotFound
 from db.column_types import ID_LIMIT
 from db.engines.store import StoreUnavailable
-from db.errors import Forbidden, NotFound
 from db.schema.tables import User
 from debrislab.messages.browser import for_browser
 from debrislab.project.opening import OpenProject
@@ -115,7 +114,7 @@ def refusal_for(project: OpenProject, error: DebrislabError | ValidationError) -
             status, code = 404, "refused"
         case _:
             status, code = 422, "refused"
-    return error_response(status, code, for_browser(project, str(error)))
+    return error_response(status, code, for_browser(project, error.as_written))
 
 
 def error_response(status: int, code: str, message: str, **details: Any) -> Response:

@@ -10,9 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Outdated
 from db.engines.store import StoreUnavailable
-from db.errors import Outdated
 from db.people.tokens import DAY, SIGN_IN_DAYS, new_secret
 from debrislab.team import signing_in
 from labeling_app.server.api import api_route

@@ -9,13 +9,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from consensus.errors import DebrislabError
-from db.errors import NotFound
-from db.jobs import get_job
+from consensus.errors import DebrislabError, NotFound
 from debrislab.ingest.imagery_folder import ImageryUpload
+from debrislab.jobs.control import job_by_id
+from debrislab.jobs.requests import Export
 from debrislab.messages.browser import for_browser
 from debrislab.project.uploads import MAX_UPLOAD_BYTES, Upload
-from debrislab.transfer.exporting import DATASET, export_archive_path
+from debrislab.transfer.exporting import export_archive_path
 from debrislab.transfer.importing.uploads import LabelUpload
 from imagery.files.disk_space import explained
 from labeling_app.server.api import Call, api_route, error_response, refusal_for, wrong_user
@@ -26,10 +26,9 @@ def download_export(call: Call) -> Response | dict[str, Any]:
     archive = export_archive_path(call.project, call.path["job"])
     if not archive.is_file():
         raise NotFound("That export is no longer in the project. Export again.")
-    with call.project.store.read() as session:
-        job = get_job(session, call.path["job"])
+    job = job_by_id(call.project, call.path["job"])
     made = time.strftime("%Y-%m-%d-%H%M", time.localtime(job.created_at))
-    name = f"{job.arguments.get('format', DATASET)}-{made}.zip"
+    name = f"{Export.of(job).format}-{made}.zip"
     return FileResponse(archive, filename=name, headers={"Cache-Control": "no-store"})
 
 

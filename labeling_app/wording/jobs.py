@@ -6,10 +6,17 @@ from typing import Any
 
 from db.schema.tables import Job
 from db.schema.vocabulary import JobKind, JobState
-from debrislab.backup.checking import verdict_in_words
 from debrislab.jobs import facts as of
+from debrislab.jobs.requests import Export, FetchWeights, Ingest, MapEvent, Promote, Score, facts_of
 from debrislab.maps.products.report import area_text
 from debrislab.messages.counting import counted, in_bytes, named_models
+from labeling_app.wording.results import (
+    backup_in_words,
+    export_in_words,
+    import_in_words,
+    ingest_in_words,
+    verdict_in_words,
+)
 
 DONE, UNDONE = True, False
 Sentences = Iterator[tuple[bool, str]]
@@ -32,7 +39,7 @@ def outcome_of(job: Job) -> Outcome:
     went_well = job.state is JobState.DONE
     if job.facts is None or (went_well and job.outcome):  # An older job, or one that a restore ended.
         return Outcome(job.state.value, [job.outcome] * went_well, [], [job.outcome] * (not went_well))
-    facts = of.read_facts(job.kind, job.facts)
+    facts = facts_of(job)
     said = list(KINDS[job.kind].sentences(facts, job))
     done, undone = ([text for side, text in said if side is wanted] for wanted in (DONE, UNDONE))
     if went_well and job.cancel_requested:
@@ -53,9 +60,9 @@ def title_of(job: Job) -> str:
 
 def event_of(job: Job) -> str:
     """The one that an ingest or a map is about."""
-    facts = of.read_facts(job.kind, job.facts)
+    facts = facts_of(job)
     if isinstance(facts, of.Ingested):
-        return facts.result.event or str(job.arguments.get("options", {}).get("event", ""))
+        return facts.result.event or Ingest.of(job).options.event
     return facts.event if isinstance(facts, of.Mapped) else ""
 
 
@@ -71,7 +78,7 @@ def _prelabels(facts: of.Prelabelled, job: Job) -> Sentences:
 def _ingest(facts: of.Ingested, job: Job) -> Sentences:
     event = event_of(job)
     if facts.result.took_anything or (facts.finished and not facts.problems):
-        yield DONE, facts.result.summary()
+        yield DONE, ingest_in_words(facts.result)
         if not facts.finished:
             yield UNDONE, "The rest of the imagery was not cut. Ingest the same files again to go on."
     else:
@@ -82,9 +89,9 @@ def _ingest(facts: of.Ingested, job: Job) -> Sentences:
 
 def _export(facts: of.Exported, job: Job) -> Sentences:
     if facts.result:
-        yield DONE, facts.result.summary()
+        yield DONE, export_in_words(facts.result)
     elif facts.finished:
-        yield DONE, f"Exported the training set of model {job.arguments['model_id']}."
+        yield DONE, f"Exported the training set of model {Export.of(job).model_id}."
     else:
         yield UNDONE, "Nothing was exported."
 
@@ -122,13 +129,13 @@ def _promotion(facts: of.Promoted, job: Job) -> Sentences:
     if facts.promoted:
         yield DONE, f"Model {facts.promoted} now pre-labels the round."
     else:
-        model_id = facts.imported or job.arguments["model_id"]
+        model_id = facts.imported or Promote.of(job).model_id
         yield UNDONE, f"Model {model_id} was not promoted, so pre-labels stay as they were."
     yield from _prelabels(facts, job)
 
 
 def _scoring(facts: of.Scored, job: Job) -> Sentences:
-    models = named_models(job.arguments["model_ids"])
+    models = named_models(Score.of(job).model_ids)
     if facts.finished:
         yield DONE, f"Scored {models} on {counted(facts.tiles, 'val tile')}."
     else:
@@ -136,11 +143,8 @@ def _scoring(facts: of.Scored, job: Job) -> Sentences:
 
 
 def _download(facts: of.Facts, job: Job) -> Sentences:
-    what = (
-        "the published model"
-        if job.arguments.get("published")
-        else f"the {job.arguments['backbone']} weights"
-    )
+    asked = FetchWeights.of(job)
+    what = "the published model" if asked.published else f"the {asked.backbone} weights"
     if facts.finished:
         yield DONE, f"This computer now has {what}."
     else:
@@ -170,7 +174,7 @@ def _compacting(facts: of.Freed, job: Job) -> Sentences:
 def _label_import(facts: of.LabelsImported, job: Job) -> Sentences:
     result = facts.result
     if result.events or (facts.finished and (result.is_dry_run or result.unchanged or not facts.problems)):
-        yield DONE, result.summary()
+        yield DONE, import_in_words(result)
         if result.events:
             yield DONE, f"On tiles of: {', '.join(sorted(result.events))}."
         if result.step:
@@ -184,7 +188,7 @@ def _label_import(facts: of.LabelsImported, job: Job) -> Sentences:
 def _map(facts: of.Mapped, job: Job) -> Sentences:
     if facts.took_zones:
         yield DONE, f"The uploaded zones are now those of {facts.event}."
-    subject = f"{facts.event or 'the event'} with model {job.arguments['model_id']}"
+    subject = f"{facts.event or 'the event'} with model {MapEvent.of(job).model_id}"
     if facts.finished:
         yield DONE, f"Mapped {area_text(facts.mapped_m2)} of {subject}."
     else:
@@ -195,7 +199,7 @@ def _backup(facts: of.BackedUp, job: Job) -> Sentences:
     if facts.written is None:
         yield UNDONE, "No backup was made."
         return
-    yield DONE, facts.written.summary()
+    yield DONE, backup_in_words(facts.written)
     if facts.deleted:
         yield DONE, f"Deleted {counted(facts.deleted, 'older backup')}."
     if not facts.finished and not facts.written.unread:

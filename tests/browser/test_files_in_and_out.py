@@ -9,11 +9,11 @@ from playwright.sync_api import expect
 from db import jobs
 from db.schema.vocabulary import JobKind, JobState, Role
 from debrislab.ingest.sources import recorded_sources
-from debrislab.jobs.control import add_job, record_ending
+from debrislab.jobs.control import record_ending
 from debrislab.jobs.files import Ending
-from debrislab.jobs.running import run_job
 from debrislab.transfer.exporting import export_archive_path
 from tests.imagery.rasters import texture
+from tests.jobs import add_job, run_job
 from tests.projects import add_person, answer_tile, box, make_project, tiles_of
 from tests.serving import Server
 

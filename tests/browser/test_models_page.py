@@ -16,11 +16,12 @@ from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
 from tests.browser.chromium import choose
 from tests.event_maps import map_event
+from tests.jobs import run
 from tests.mock_hub import serving_hub
 from tests.projects import add_person, answer_tile, box, tiles_of, write_images
 from tests.serving import Server
 from tests.tiny_models import save_tiny_dinov2
-from tests.trained import run, trained_project, with_copies
+from tests.trained import trained_project, with_copies
 from training.backbones.weights import BACKBONES, PUBLISHED_FILE, PUBLISHED_REPO, weights_present
 
 

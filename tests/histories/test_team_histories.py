@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from PIL import Image
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Outdated
 from consensus.rules import RULES
-from db.errors import Outdated
 from db.queue.claims import ensure_assignment
 from db.review.answers import tile_answers
 from db.review.shelves import ReviewFilter, Shelf

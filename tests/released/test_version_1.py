@@ -30,8 +30,8 @@ from debrislab.team.report import team_report
 from debrislab.transfer.exporting import export_dataset
 from imagery.dataset import read_dataset
 from tests.debrislab.backup.worked import files_of
+from tests.jobs import run
 from tests.projects import tiles_of
-from tests.trained import run
 from training.scoring.evaluate import evaluate_model
 from training.scoring.predict import Predictor
 

@@ -14,7 +14,7 @@ from db.schema.tables import Annotation, Decision, Model, Prelabel, Step, Tile
 from db.schema.vocabulary import JobKind
 from db.tiles.rounds import open_round_id
 from debrislab.backup.checking import check_project
-from debrislab.jobs.facts import read_facts
+from debrislab.jobs.requests import facts_of
 from debrislab.project.status import project_models
 from debrislab.rounds.unneeded_files import unlinked_pictures
 from imagery.dataset import read_dataset
@@ -81,7 +81,7 @@ def achieved(project):
 def assert_outcome_is_true(job, before, after):
     """Both as `achieved` gives them."""
     gained = after - before
-    facts, outcome = read_facts(job.kind, job.facts), outcome_of(job)
+    facts, outcome = facts_of(job), outcome_of(job)
     claims = {
         JobKind.INGEST: lambda: {"tiles": facts.result.tiles["added"]},
         JobKind.IMPORT_LABELS: lambda: {"masks": facts.result.imported, "steps": bool(facts.result.step)},

@@ -16,8 +16,7 @@ from debrislab.backup.reading import open_backup
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.shelf import shelved_backups
 from debrislab.backup.writing import write_backup
-from debrislab.jobs.control import add_job, prelabels_are_missing
-from debrislab.jobs.running import run_job
+from debrislab.jobs.control import prelabels_are_missing
 from debrislab.maps.events.results import EventMap
 from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_models, project_status
@@ -25,6 +24,7 @@ from debrislab.rounds.model_comparison import compare_models
 from debrislab.rounds.training_run import TrainingRun
 from debrislab.transfer.importing.uploads import LabelUpload
 from tests.imagery.rasters import north_up, texture, write_raster
+from tests.jobs import add_job, run_job
 from tests.projects import add_imagery, add_team, answer_tile, box, tiles_of
 from tests.survival.inspection import assert_whole, peoples_work
 from tests.tiny_models import save_hub_shaped_clipseg, save_published_checkpoint, save_tiny_clipseg

@@ -13,7 +13,7 @@ import pytest
 
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs.control import recent_jobs, running_kinds
-from debrislab.jobs.running import WORK
+from debrislab.jobs.requests import REQUESTS
 from debrislab.project.opening import OpenProject
 from tests.survival.disks import fillable_disk
 from tests.survival.inspection import achieved, assert_outcome_is_true, assert_whole, leftovers, peoples_work
@@ -82,7 +82,8 @@ class Trials:
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
     preload(
-        __name__, *(WORK[scenario.kind].split(":")[0] for scenario in SCENARIOS.values() if scenario.kind)
+        __name__,
+        *(REQUESTS[scenario.kind].work.split(":")[0] for scenario in SCENARIOS.values() if scenario.kind),
     )
     with fillable_disk(tmp_path_factory.mktemp("disk")) as disk:
         yield Trials(disk, tmp_path_factory.mktemp("inputs"))

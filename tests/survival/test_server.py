@@ -13,10 +13,11 @@ import httpx
 import pytest
 
 from db.schema.vocabulary import JobKind, JobState, Role, TileState
-from debrislab.jobs.control import add_job, recent_jobs
+from debrislab.jobs.control import recent_jobs
 from debrislab.project.opening import OpenProject, create_project
 from imagery.files.atomic import partial_path
 from labeling_app.cli.serve_commands import serve
+from tests.jobs import add_job
 from tests.labeling_app.server.page_socket import open_socket, run_page
 from tests.projects import add_imagery, add_person, add_team, answer_tile, tiles_of, write_images
 from tests.serving import Server
@@ -103,7 +104,7 @@ def test_every_acknowledged_answer_survives_kills_and_none_is_stored_twice(tmp_p
 
 
 def _die_while_starting_a_job_and_writing(folder):
-    add_job(OpenProject(folder), JobKind.INGEST, {})
+    add_job(OpenProject(folder), JobKind.INGEST, {"paths": [], "options": {"event": "storm"}})
     partial_path(folder / "imagery" / "upload.tif").write_bytes(b"half")
     kill_self()
 

@@ -7,9 +7,8 @@ import pytest
 
 from consensus.errors import DebrislabError
 from db.schema.vocabulary import JobKind
-from debrislab.jobs.control import add_job
-from debrislab.jobs.running import run_job
 from debrislab.project.opening import create_project
+from tests.jobs import add_job, run_job
 from tests.projects import add_team, claim, tiles_of, vote, write_images
 from tests.survival.disks import MEGABYTES, SmallDisk, fillable_disk
 

@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from db.errors import NotFound
+from consensus.errors import NotFound
 from db.models.catalogue import get_model
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mapped
+from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.inputs import event_imagery, stored_zones, take_zones
 from debrislab.maps.events.labels import HumanLabels
 from debrislab.maps.events.results import EventMap
@@ -23,22 +24,16 @@ from training.model_card import read_card
 SECONDS_BEFORE_ESTIMATE = 3
 
 
-def run_event_map(
-    context: JobContext,
-    event_id: int,
-    model_id: int,
-    by_zone: bool = False,
-    zones_layer: str | None = None,
-    new_zones: str | None = None,
-) -> None:
+def run_event_map(context: JobContext, request: MapEvent) -> None:
+    event_id, model_id = request.event_id, request.model_id
     project, progress = context.project, TimeLeft(context.progress)
     event = next((event for event in project_events(project) if event.id == event_id), None)
     if event is None:
         raise NotFound(f"This project has no event {event_id}.")
     with project.store.read() as session:
         model_folder = project.folder / get_model(session, model_id).folder
-    if new_zones:
-        take_zones(project, event_id, new_zones, zones_layer)
+    if request.new_zones:
+        take_zones(project, event_id, request.new_zones, request.zones_layer)
         with context.recording(Mapped) as facts:
             facts.took_zones = True
     progress("Checking the imagery", 0, 0)
@@ -58,8 +53,8 @@ def run_event_map(
     options = MapOptions(
         tile_meters=own_scale or event.tile_meters,
         bbox=imagery.bbox,
-        zones=stored_zones(project, event_id) if by_zone else None,
-        zones_layer=zones_layer,
+        zones=stored_zones(project, event_id) if request.by_zone else None,
+        zones_layer=request.zones_layer,
         overwrite=True,
     )
     made = make_map(

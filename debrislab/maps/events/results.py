@@ -10,7 +10,7 @@ import rasterio
 from rasterio.windows import Window
 
 from consensus.classes import NO_DATA
-from db.errors import NotFound
+from consensus.errors import NotFound
 from db.tiles.records import tile_at
 from debrislab.maps.products.views import encode_marks
 from debrislab.maps.products.writing import (

@@ -1,15 +1,12 @@
-"""What an import did, or would do, in numbers and in words."""
+"""What an import did, or would do, in numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import islice
 
 from db.engines.store import Session
 from debrislab.messages.counting import counted
-from imagery.label_formats.legend import CLASS_NAMES, MEANINGS, WHITE
-
-MOST_LISTED = 20
+from imagery.label_formats.legend import MEANINGS, WHITE
 
 
 @dataclass
@@ -49,32 +46,6 @@ class ImportResult:
         unknown = [_ask_about(name, unknown) for name, unknown in self.unknown.items()]
         return [*unknown, *dict.fromkeys(self.faults)]
 
-    def summary(self) -> str:
-        verb = "Dry run: nothing was changed. Would import" if self.is_dry_run else "Imported"
-        counts = {
-            "Taken as final": self.finals,
-            "Already in the project, and left as they are": self.unchanged,
-            "Not taken as final, as a lead has decided the tile": self.overruled,
-            **self.notes,
-        }
-        people = [
-            f"{name} {count:,}{' (new here)' if name in self.new_people else ''}"
-            for name, count in sorted(self.by_person.items())
-        ]
-        classes = [
-            f"{name} as {meaning}"
-            for name, value in sorted(self.classes.items())
-            if name != (meaning := "not drawn" if value is None else CLASS_NAMES[value])
-        ]
-        return "\n".join(
-            [
-                f"{verb} {counted(self.imported, 'mask')}.",
-                *([f"By: {_listed(people)}."] if people else []),
-                *([f"Read {_listed(classes)}."] if classes else []),
-                *(f"{what}: {count:,}." for what, count in counts.items() if count),
-            ]
-        )
-
     def first_problems(self, most: int) -> list[str]:
         problems = self.problems
         return problems[:most] + ([f"And {len(problems) - most:,} more."] if len(problems) > most else [])
@@ -82,11 +53,6 @@ class ImportResult:
 
 Keep = Callable[[Session, ImportResult], None]
 """Gets the result so far, in the transaction that makes it true."""
-
-
-def _listed(items: Iterable[str]) -> str:
-    shown = list(islice(items, MOST_LISTED + 1))
-    return ", ".join(shown[:MOST_LISTED]) + (" and more" if len(shown) > MOST_LISTED else "")
 
 
 def _ask_about(name: str, unknown: Unknown) -> str:

@@ -7,7 +7,8 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from db.schema.tables import Event, Job, Model
-from db.schema.vocabulary import JobKind, JobState
+from db.schema.vocabulary import JobState
+from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.inputs import SHAPEFILE_SUFFIXES, ZONE_SUFFIXES, offer_zones, stored_zones
 from debrislab.maps.events.results import EventMap
 from labeling_app.pages.job_panel import is_live, start_and_follow
@@ -27,12 +28,13 @@ class MapOrder:
             files = {upload.name: upload.getvalue() for upload in self.uploads}
             start_and_follow(
                 visit,
-                JobKind.MAP,
-                event_id=self.made.event_id,
-                model_id=self.made.model_id,
-                by_zone=self.by_zone,
-                zones_layer=self.zones_layer,
-                new_zones=offer_zones(visit.project, files) if files else None,
+                MapEvent(
+                    event_id=self.made.event_id,
+                    model_id=self.made.model_id,
+                    by_zone=self.by_zone,
+                    zones_layer=self.zones_layer,
+                    new_zones=offer_zones(visit.project, files) if files else None,
+                ),
             )
 
 
@@ -40,11 +42,11 @@ def ask_which_map(
     visit: Visit, events: Sequence[Event], models: Sequence[Model], last: Job | None
 ) -> tuple[Event, EventMap]:
     """At first the one that was last worked on, else that of the current model."""
-    before = last.arguments if last else {}
+    before = MapEvent.of(last) if last else None
     by_id, names = {event.id: event for event in events}, {model.id: _name(model) for model in models}
     current = next((model.id for model in models if model.is_current), models[0].id)
-    st.session_state.setdefault("map-event", before.get("event_id", events[0].id))
-    st.session_state.setdefault("map-model", before.get("model_id", current))
+    st.session_state.setdefault("map-event", before.event_id if before else events[0].id)
+    st.session_state.setdefault("map-model", before.model_id if before else current)
     event_id = st.selectbox(
         "Event", by_id, format_func=lambda key: by_id[key].name, key="map-event", width=260
     )
@@ -59,7 +61,7 @@ def _name(model: Model) -> str:
 
 def offer_to_make(made: EventMap, last: Job | None) -> MapOrder | None:
     """What the lead has just asked for, if anything."""
-    before = last.arguments if last and last.arguments["event_id"] == made.event_id else {}
+    before = MapEvent.of(last) if last and MapEvent.of(last).event_id == made.event_id else None
     with st.popover("Zones", icon=":material/select_all:"):
         uploads = st.file_uploader(
             "Parcels, districts or road buffers, to total the debris in each",
@@ -69,11 +71,13 @@ def offer_to_make(made: EventMap, last: Job | None) -> MapOrder | None:
         )
         by_zone = bool(uploads)
         if not uploads and (stored := stored_zones(made.project, made.event_id)):
-            by_zone = st.checkbox("Use the zones uploaded before:", before.get("by_zone", True))
+            by_zone = st.checkbox("Use the zones uploaded before:", before.by_zone if before else True)
             st.text(stored.name)
-        layer = st.text_input("Layer, if the file has several", before.get("zones_layer") or "")
+        layer = st.text_input(
+            "Layer, if the file has several", (before.zones_layer if before else None) or ""
+        )
 
-    stopped = last and before.get("model_id") == made.model_id and last.state is not JobState.DONE
+    stopped = last and before and before.model_id == made.model_id and last.state is not JobState.DONE
     if made.is_begun and not is_live(last) and (stopped or not made.summary()):
         action = "Resume"
     else:

@@ -7,8 +7,8 @@ import streamlit as st
 
 from db.models.catalogue import list_models
 from db.schema.tables import Model
-from db.schema.vocabulary import JobKind
 from debrislab.jobs.control import start_job
+from debrislab.jobs.requests import Export, Promote
 from debrislab.rounds.model_files import was_moved_away
 from labeling_app.pages.charts import PAIR
 from labeling_app.pages.downloads import chart_heading
@@ -40,7 +40,7 @@ def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
                 st.markdown(f"**Model {model.id}**, from round {model.round_id}{badge}", width="stretch")
                 action = "Roll back to it" if model.id < current_id else "Promote"
                 if not model.is_current and st.button(action, key=f"promote-{model.id}", disabled=busy):
-                    start_and_follow(visit, JobKind.PROMOTE, model_id=model.id)
+                    start_and_follow(visit, Promote(model_id=model.id))
             st.text(f"At the time: {model.verdict}")
             with st.expander("Data, settings and scores"), showing_errors():
                 _show_card(model, read_card(visit.project.folder / model.folder))
@@ -51,7 +51,7 @@ def _offer_training_set(visit: Visit, model: Model) -> None:
     if was_moved_away(visit.project.folder, model):
         st.text("Its training set has been moved out of the project.")
     elif model.dataset_folder and st.button("Export its training set", key=f"training-set-{model.id}"):
-        start_job(visit.project, JobKind.EXPORT, {"model_id": model.id})
+        start_job(visit.project, Export(model_id=model.id))
         st.switch_page(visit.pages["transfer"])
 
 

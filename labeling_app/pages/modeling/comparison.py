@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from db.schema.tables import Model
-from db.schema.vocabulary import JobKind
+from debrislab.jobs.requests import Score
 from debrislab.messages.counting import counted
 from debrislab.rounds.model_comparison import DICE_OF, compare_models, side_by_side
 from labeling_app.pages.charts import named_bars
@@ -40,7 +40,7 @@ def show_comparison(visit: Visit, models: Sequence[Model], busy: bool) -> None:
         else:
             st.info(f"None of today's {today} has been scored by {who}.")
         if st.button(f"Score on today's {counted(complete, 'val tile')}", disabled=busy):
-            start_and_follow(visit, JobKind.SCORE, model_ids=model_ids)
+            start_and_follow(visit, Score(model_ids=model_ids))
     if not covered:
         return
 

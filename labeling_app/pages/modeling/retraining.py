@@ -5,6 +5,7 @@ import streamlit as st
 from db.models.predictions import Unseen
 from db.schema.vocabulary import JobKind, Split, TileState
 from debrislab.jobs.control import prelabels_are_missing
+from debrislab.jobs.requests import FetchWeights, ImportModel, Prelabel, Retrain
 from debrislab.messages.counting import counted
 from debrislab.project.status import project_status
 from debrislab.rounds.training_run import TrainingRun
@@ -62,14 +63,14 @@ def _show_retrain(visit: Visit, busy: bool) -> None:
         if stopped and st.button(
             "Resume the stopped run", help="From its last checkpoint, on the labels it had."
         ):
-            start_and_follow(visit, JobKind.RETRAIN, resume=True)
+            start_and_follow(visit, Retrain(resume=True))
     if pressed and shown != today:
         show_outcome(
             f"This page was out of date: it is now round {today[0]}, with {today[1]}. Look again.",
             failed=True,
         )
     elif pressed:
-        start_and_follow(visit, JobKind.RETRAIN)
+        start_and_follow(visit, Retrain())
 
 
 def _show_prelabeling(visit: Visit, busy: bool) -> None:
@@ -79,7 +80,7 @@ def _show_prelabeling(visit: Visit, busy: bool) -> None:
     if prelabels_are_missing(visit.project, Unseen):
         st.info("The current model has yet to see some tiles, to pre-label them or to check their labels.")
         if st.button("Finish pre-labeling"):
-            start_and_follow(visit, JobKind.PRELABEL, everything=True)
+            start_and_follow(visit, Prelabel(everything=True))
 
 
 def _show_backbone(visit: Visit, busy: bool) -> None:
@@ -92,15 +93,15 @@ def _show_backbone(visit: Visit, busy: bool) -> None:
     elif not fetching:
         st.warning("Its weights are not on this computer. Fetch them while you have internet.")
         if st.button("Fetch the weights", key=f"fetch-{current}"):
-            start_and_follow(visit, JobKind.FETCH_WEIGHTS, backbone=current)
+            start_and_follow(visit, FetchWeights(backbone=current))
     meaning = (
         "The paper's CLIPSeg, from Hugging Face. Once imported, it pre-labels, and rounds start from it."
     )
     if published_present(clipseg := backbone_for_published(current)):
         if st.button("Import the published model", disabled=busy, help=meaning):
-            start_and_follow(visit, JobKind.IMPORT_MODEL, file=None)
+            start_and_follow(visit, ImportModel())
     elif st.button("Fetch the published model", disabled=fetching, help=meaning):
-        start_and_follow(visit, JobKind.FETCH_WEIGHTS, backbone=clipseg, published=True)
+        start_and_follow(visit, FetchWeights(backbone=clipseg, published=True))
 
 
 def _choose_backbone(visit: Visit, busy: bool) -> None:

@@ -7,14 +7,15 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from db.schema.tables import Model
-from db.schema.vocabulary import JobKind
 from debrislab.jobs.control import start_job
+from debrislab.jobs.requests import Compact, Request
 from debrislab.messages.counting import counted, in_bytes
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.rounds.training_sets import bytes_in_copies, sets_with_copies
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
+from labeling_app.wording.results import deletion_in_words
 
 
 def show_space(visit: Visit, models: Sequence[Model], busy: bool) -> None:
@@ -38,9 +39,9 @@ def _show_deleting(visit: Visit, old: Sequence[Model], busy: bool) -> None:
             propose(
                 Proposal(
                     f"Delete {count}?",
-                    plan.in_words(),
+                    deletion_in_words(plan),
                     f"Delete {count} for good",
-                    lambda: _start(visit, JobKind.DELETE_MODELS, plan.job_arguments()),
+                    lambda: _start(visit, plan.request),
                 )
             )
 
@@ -56,12 +57,10 @@ def _show_compacting(visit: Visit, folders: Sequence[Path], busy: bool) -> None:
             f"This frees about {in_bytes(size)}, here and in each later backup.",
             "Nothing is lost: under All models, each training set can still be exported as it was.",
         ]
-        propose(
-            Proposal(f"Compact {sets}?", lines, "Compact them", lambda: _start(visit, JobKind.COMPACT, {}))
-        )
+        propose(Proposal(f"Compact {sets}?", lines, "Compact them", lambda: _start(visit, Compact())))
 
 
-def _start(visit: Visit, kind: JobKind, arguments: dict[str, Any]) -> NoReturn:
+def _start(visit: Visit, request: Request[Any]) -> NoReturn:
     """The job's own panel then says what was done."""
-    start_job(visit.project, kind, arguments)
+    start_job(visit.project, request)
     st.rerun()

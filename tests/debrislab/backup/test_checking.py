@@ -8,6 +8,7 @@ from sqlalchemy import update
 from db.schema.packing import pack, pack_sealed
 from db.schema.tables import Annotation, Decision, Draft, Prelabel
 from debrislab.backup.checking import check_project
+from labeling_app.wording.results import check_in_words
 from tests.debrislab.backup.worked import files_of, worked_project
 from tests.projects import box, tiles_of
 
@@ -20,7 +21,7 @@ def test_a_sound_project_is_read_and_left_alone(project):
     project.store.close()
     before = files_of(project.folder)
     report = check_project(project.folder)
-    assert report.summary() == (
+    assert check_in_words(report) == (
         "All is sound. Checked 1 database, 4 masks, 2 votes, 1 final mask, 1 draft, 8 pre-labels, "
         "4 tiles, 1 model file, 1 dataset file."
     )
@@ -95,4 +96,4 @@ def test_a_damaged_page_is_found(project, name):
         file.write(b"\xff" * size)
     report = check_project(project.folder)
     assert {problem.kind for problem in report.problems} == {"database"}
-    assert "restore the newest backup" in report.summary()
+    assert "restore the newest backup" in check_in_words(report)

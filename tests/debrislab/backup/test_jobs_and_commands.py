@@ -6,9 +6,8 @@ from typer.testing import CliRunner
 from consensus.errors import DebrislabError
 from db.schema.vocabulary import JobKind
 from debrislab.backup.shelf import KEPT, new_backup_path, shelved_backups
-from debrislab.jobs.control import add_job
-from debrislab.jobs.running import run_job
 from labeling_app.cli.main import app
+from tests.jobs import add_job, run_job
 from tests.projects import tiles_of
 
 

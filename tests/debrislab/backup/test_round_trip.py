@@ -3,21 +3,20 @@ from zipfile import ZipFile
 
 import pytest
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, NotFound
 from db import jobs
-from db.errors import NotFound
 from db.schema.vocabulary import JobKind, JobState, Role
 from db.statistics.counts import count_tiles
 from debrislab.backup.checking import check_project
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.shelf import last_backup
 from debrislab.backup.writing import write_backup
-from debrislab.jobs.control import add_job
 from debrislab.project.opening import OpenProject
 from debrislab.team import people
 from debrislab.team.signing_in import sign_in_by_link, sign_in_by_password
 from debrislab.transfer.exporting import export_dataset
 from tests.debrislab.backup.worked import files_of, rows_of
+from tests.jobs import add_job
 from tests.projects import (
     add_imagery,
     add_person,

@@ -9,12 +9,14 @@ from rasterio.warp import transform_bounds
 
 from consensus.errors import DebrislabError
 from db.schema.vocabulary import Split, TileState
-from debrislab.ingest.ingesting import IngestOptions, ingest
+from debrislab.ingest.ingesting import ingest
+from debrislab.ingest.options import IngestOptions
 from debrislab.ingest.sources import recorded_sources
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events
 from imagery.files.names import safe_file_name
 from imagery.ingest import Bbox
+from labeling_app.wording.results import ingest_in_words
 from tests.db.test_queue import prelabelled_project
 from tests.projects import add_imagery, add_team, claim, make_project, tiles_of, write_images
 
@@ -72,14 +74,14 @@ def test_a_tile_keeps_its_pixels_when_their_source_is_gone(project, tmp_path):
     add_imagery(project, strip(tmp_path / "west.tif", 0, 90, 90))
     (tmp_path / "west.tif").unlink()
     result = add_imagery(project, strip(tmp_path / "east.tif", 70, 150, 160))
-    assert coverage(project) == [1, 0.8, 1] and "west.tif has moved" in result.summary()
+    assert coverage(project) == [1, 0.8, 1] and "west.tif has moved" in ingest_in_words(result)
 
 
 def test_border_cells_are_completed_once_a_missing_neighbour_is_given_too(project, tmp_path):
     add_imagery(project, strip(tmp_path / "west.tif", 0, 80, 90))
     moved = (tmp_path / "west.tif").rename(tmp_path / "moved.tif")
     east = strip(tmp_path / "east.tif", 80, 150, 160)
-    assert "together with its neighbours" in add_imagery(project, east).summary()
+    assert "together with its neighbours" in ingest_in_words(add_imagery(project, east))
     assert ingest(project, [moved, east], IngestOptions("storm")).tiles["improved"] == 1
     assert coverage(project) == [1, 1, 1]
     assert add_imagery(project, east).known_files == 1
@@ -177,7 +179,7 @@ def test_an_event_can_become_the_test_set_only_before_the_first_model(project, t
     add_imagery(project, write_images(tmp_path / "in", 3))
     assert ingest(project, [tmp_path / "mistyped"], IngestOptions("storm", as_test=True)).problems
     assert Split.TEST not in {tile.split for tile in tiles_of(project)}
-    assert "now test tiles" in add_imagery(project, tmp_path / "in", as_test=True).summary()
+    assert "now test tiles" in ingest_in_words(add_imagery(project, tmp_path / "in", as_test=True))
     assert {tile.split for tile in tiles_of(project)} == {Split.TEST}
     with pytest.raises(DebrislabError, match="keep their split"):
         add_imagery(prelabelled_project(tmp_path / "trained", 1), tmp_path / "in", as_test=True)

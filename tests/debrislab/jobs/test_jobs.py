@@ -9,10 +9,10 @@ from consensus.errors import DebrislabError
 from db.jobs import get_job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 from debrislab.jobs import control
-from debrislab.jobs.control import add_job, cancel_job, recent_jobs, start_job
-from debrislab.jobs.running import run_job
+from debrislab.jobs.control import cancel_job, recent_jobs
 from debrislab.transfer.exporting import export_archive_path
 from labeling_app.wording.jobs import outcome_of
+from tests.jobs import add_job, run_job, start_job
 from tests.projects import add_team, make_project, vote, vote_on_all, write_images
 
 

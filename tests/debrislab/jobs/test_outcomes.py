@@ -17,16 +17,18 @@ from debrislab.backup.checking import check_project
 from debrislab.backup.shelf import KEPT, new_backup_path
 from debrislab.ingest import tile_storing
 from debrislab.jobs import context
-from debrislab.jobs.control import add_job, cancel_job, prelabels_are_missing, recent_jobs
-from debrislab.jobs.running import WORK, JobStopped
+from debrislab.jobs.control import cancel_job, prelabels_are_missing, recent_jobs
+from debrislab.jobs.requests import REQUESTS
+from debrislab.jobs.running import JobStopped
 from debrislab.project.history import list_steps, undo_step
 from debrislab.project.status import project_models, project_status
 from debrislab.transfer.importing.uploads import LabelUpload
-from labeling_app.cli import backup_commands, label_commands, running
+from labeling_app.cli import backup_commands, ingest_commands, label_commands
 from labeling_app.wording.jobs import outcome_of
+from tests.jobs import add_job, run
 from tests.labeling_app.cli.test_commands import debrislab  # noqa: F401
 from tests.projects import add_person, box, make_project, stored_masks, tiles_of, write_images
-from tests.trained import label_some, run
+from tests.trained import label_some
 
 # ruff: noqa: F811 (the fixture is imported)
 
@@ -60,9 +62,10 @@ def cancelled_at(project, kind, at_step, at_done=0, **arguments):
     return stopped.value.outcome
 
 
-@pytest.mark.parametrize("kind", WORK)
+@pytest.mark.parametrize("kind", REQUESTS)
 def test_a_job_that_never_began_claims_nothing(project, kind):
     arguments = {"model_id": 7, "model_ids": [7], "event_id": 1, "backbone": "dinov2"}
+    arguments |= {"paths": [], "batch": BATCH, "maps": []}
     job_id = add_job(project, kind, arguments | {"options": {"event": "storm"}})
     with project.store.write() as session:
         get_job(session, job_id).state = JobState.RUNNING
@@ -142,9 +145,7 @@ def test_an_ingest_with_a_bad_file_is_partly_done(project, tmp_path, debrislab):
 def test_a_command_prints_what_was_done_as_its_result(project, tmp_path, capsys):
     (write_images(tmp_path / "in", 1, seed=1) / "bad.tif").write_text("no raster")
     with pytest.raises(DebrislabError, match=r"^\S*bad\.tif"):
-        running.run_here(
-            project, JobKind.INGEST, {"paths": [str(tmp_path / "in")], "options": {"event": "Ian"}}
-        )
+        ingest_commands.ingest(project.folder, [str(tmp_path / "in")], "Ian")
     assert capsys.readouterr().out.startswith("Added 1 tile to event Ian.")
 
 

@@ -5,17 +5,17 @@ import uuid
 import pytest
 from sqlalchemy import select
 
+from consensus.errors import Forbidden, NotFound
 from consensus.runs import to_runs
-from db.errors import Forbidden, NotFound
 from db.schema.tables import Annotation, Assignment
 from db.schema.vocabulary import GoldUse, Role, Stage, TileState
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.writing import write_backup
 from debrislab.labeling.submitting import NewDraft, Painting, Vote, save_draft, submit
 from debrislab.labeling.tasks import claim_tasks
-from debrislab.project.next_steps import next_steps
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_status
+from labeling_app.wording.next_steps import next_steps
 from tests.projects import (
     add_imagery,
     add_person,

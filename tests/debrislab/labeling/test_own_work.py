@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from db.errors import Forbidden
+from consensus.errors import Forbidden
 from db.schema.vocabulary import Role, Stage, TileState
 from debrislab.labeling.own_work import list_own_work, own_thumbnail
 from debrislab.labeling.submitting import Flagging, NewDraft, Skip, Unflagging, save_draft, submit

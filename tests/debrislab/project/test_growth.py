@@ -6,7 +6,7 @@ from sqlalchemy import event
 from db.schema.vocabulary import Stage
 from debrislab.jobs.control import prelabels_are_missing
 from debrislab.labeling.tasks import claim_tasks, own_progress, unwanted_tiles
-from debrislab.project import next_steps, status
+from debrislab.project import status, work_left
 from debrislab.rounds.choosing import top_up
 from tests.grown_projects import grown_project
 from tests.projects import box, paint, vote
@@ -31,8 +31,8 @@ def empty_the_round(project, _user):
 def look_over(project, _user):
     project.reload_settings()
     now = status.project_status(project)
-    next_steps.next_steps(project, now)
-    next_steps.hours_left(project, now)
+    work_left.pending_work(project, now)
+    work_left.hours_left(project, now)
     status.tiles_by_round(project, now.round)
     status.event_map(project, status.project_events(project)[0])
 
@@ -61,7 +61,7 @@ def steps(work, project, team):
 @pytest.mark.parametrize("work", [label, own_progress, empty_the_round, look_over])
 def test_four_times_the_tiles_take_hardly_more_steps(projects, work, monkeypatch):
     # Bounds that a real project passes only later.
-    monkeypatch.setattr(next_steps, "PACE_ANSWERS", 200)
+    monkeypatch.setattr(work_left, "PACE_ANSWERS", 200)
     monkeypatch.setattr(status, "MAP_SQUARES", 60)
     small, large = (steps(work, *project) for project in projects)
     assert 0 < large < 1.25 * small

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, Outdated
 from db.engines import store
-from db.errors import Outdated
 from db.history.sweeps import catch_up
 from db.review.shelves import ReviewFilter, Shelf
 from db.schema.vocabulary import Role, Stage, StepKind, TileState

@@ -17,11 +17,10 @@ from db.engines.store import PostgresUrl, StoreUnavailable
 from db.schema.vocabulary import JobKind
 from debrislab.backup.checking import check_project
 from debrislab.backup.shelf import shelved_backups
-from debrislab.jobs.control import add_job, start_job
-from debrislab.jobs.running import run_job
 from debrislab.project.opening import OpenProject, create_project
 from debrislab.team.people import list_people
 from labeling_app.cli.main import app
+from tests.jobs import add_job, run_job, start_job
 from tests.postgres import PASSWORD, holds_password
 from tests.projects import add_person
 from tests.serving import free_port

@@ -4,10 +4,12 @@ import pytest
 
 from db.schema.vocabulary import Role, Stage, TileState
 from debrislab.labeling.guidelines import add_example, example_tiles
-from debrislab.project.next_steps import hours_left, next_steps
 from debrislab.project.status import project_status
+from debrislab.project.work_left import hours_left
 from debrislab.team import people
 from debrislab.team.report import team_report
+from labeling_app.wording.next_steps import next_steps
+from labeling_app.wording.results import staffing_warning
 from tests.projects import (
     add_person,
     add_team,
@@ -40,12 +42,12 @@ def test_on_the_first_day_those_invited_are_waited_for(tmp_path, engine):
     vote_on_all(project, first, lambda _: False)
     assert advice(project).startswith("Invite your team: each tile needs 3 people, and the team has 2.")
     (third,) = invite(project, "C")
-    assert advice(project).startswith("Label: 10 tiles") and not project_status(project).staffing_warning
+    assert advice(project).startswith("Label: 10 tiles") and not staffing_warning(project_status(project))
 
     vote_on_all(project, second, lambda _: False)
     assert "Nobody is left" not in advice(project)
     people.set_disabled(project, third.name, True)
-    assert advice(project).startswith("Invite your team") and project_status(project).staffing_warning
+    assert advice(project).startswith("Invite your team") and staffing_warning(project_status(project))
 
 
 def test_only_an_answer_counts_as_labeling(tmp_path):

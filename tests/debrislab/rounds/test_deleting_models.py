@@ -8,23 +8,24 @@ from db.schema.tables import Prelabel
 from db.schema.vocabulary import JobKind, Stage
 from debrislab.backup.checking import check_project
 from debrislab.backup.writing import write_backup
-from debrislab.jobs.control import add_job
 from debrislab.labeling.tasks import claim_tasks
 from debrislab.maps.events.results import EventMap
 from debrislab.project.status import project_models
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.team.report import team_report
+from labeling_app.wording.results import deletion_in_words
 from tests.debrislab.rounds.test_training_sets import assert_sets_come_whole
 from tests.event_maps import map_event
+from tests.jobs import add_job, run
 from tests.labeling_app.cli.test_commands import debrislab  # noqa: F401
 from tests.projects import box, claim, paint, vote
-from tests.trained import run, stored_files, trained_project
+from tests.trained import stored_files, trained_project
 
 # ruff: noqa: F811 (the fixture is imported)
 
 
 def delete(project, *model_ids):
-    return run(project, JobKind.DELETE_MODELS, **plan_deletion(project, model_ids).job_arguments())
+    return run(project, JobKind.DELETE_MODELS, **plan_deletion(project, model_ids).request.model_dump())
 
 
 def model_ids(project):
@@ -34,7 +35,7 @@ def model_ids(project):
 def test_it_frees_what_was_shown_and_leaves_the_others_whole(trained, tmp_path):
     kept, gone = (map_event(trained, model_id=model_id) for model_id in (1, 2))
     plan, before = plan_deletion(trained, [2]), stored_files(trained)
-    assert "The map of Ian by model 2 goes too" in plan.in_words()[1]
+    assert "The map of Ian by model 2 goes too" in deletion_in_words(plan)[1]
     assert delete(trained, 2).startswith("Deleted model 2, which freed")
     removed = before.keys() - stored_files(trained).keys()
     assert sum(before[name] for name in removed) == plan.size
@@ -69,7 +70,7 @@ def test_only_the_prelabels_that_people_were_given_stay(tmp_path, engine):
 
 
 def test_what_has_changed_since_it_was_shown_is_refused(trained):
-    arguments, before = plan_deletion(trained, [2]).job_arguments(), stored_files(trained)
+    arguments, before = plan_deletion(trained, [2]).request.model_dump(), stored_files(trained)
 
     def refused(why):
         with pytest.raises(DebrislabError, match=f"No model was deleted.\n.*{why}"):

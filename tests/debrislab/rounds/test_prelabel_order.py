@@ -5,11 +5,10 @@ from sqlalchemy import select
 
 from db.schema.tables import Prelabel
 from db.schema.vocabulary import JobKind, TileState
-from debrislab.jobs.control import add_job, prelabels_are_missing
-from debrislab.jobs.running import run_job
+from debrislab.jobs.control import prelabels_are_missing
 from debrislab.rounds import choosing
+from tests.jobs import add_job, run, run_job
 from tests.projects import add_imagery, answer_tile, claim, tiles_of, write_images
-from tests.trained import run
 
 
 @pytest.fixture

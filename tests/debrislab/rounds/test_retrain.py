@@ -6,13 +6,13 @@ from consensus.errors import DebrislabError
 from consensus.scores import ANY_DEBRIS
 from db.models.predictions import current_prelabel_id
 from db.schema.vocabulary import JobKind, Split, TileState
-from debrislab.jobs.control import add_job, prelabels_are_missing
-from debrislab.jobs.running import run_job
+from debrislab.jobs.control import prelabels_are_missing
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.model_comparison import compare_models
 from debrislab.rounds.promotion import judge
 from debrislab.rounds.training_run import TrainingRun
 from imagery.dataset import read_dataset
+from tests.jobs import add_job, run_job
 from tests.projects import (
     add_imagery,
     add_team,

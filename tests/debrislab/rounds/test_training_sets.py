@@ -23,9 +23,10 @@ from debrislab.transfer.exporting import export_dataset
 from imagery.dataset import read_dataset
 from imagery.dataset.links import LINKS, SHARED, read_links
 from tests.debrislab.backup.worked import files_of
+from tests.jobs import run
 from tests.labeling_app.cli.test_commands import debrislab  # noqa: F401
 from tests.projects import answer_tile, box, tiles_of
-from tests.trained import run, stored_files, with_copies
+from tests.trained import stored_files, with_copies
 
 # ruff: noqa: F811 (the fixture is imported)
 

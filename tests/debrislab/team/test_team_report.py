@@ -7,10 +7,11 @@ import pytest
 from db.schema.vocabulary import Role, Stage, TileState
 from debrislab.labeling.guidelines import add_example
 from debrislab.labeling.tasks import claim_tasks
-from debrislab.project.next_steps import hours_left, next_steps
 from debrislab.project.status import project_status
+from debrislab.project.work_left import hours_left
 from debrislab.team.report import team_report
 from labeling_app.pages.downloads import csv_bytes
+from labeling_app.wording.next_steps import next_steps
 from tests.projects import (
     add_person,
     add_team,

@@ -17,6 +17,7 @@ from debrislab.transfer.exporting import EXPORT_FORMATS, export_dataset, export_
 from debrislab.transfer.importing import ImportOptions, import_labels
 from imagery.dataset import read_dataset
 from imagery.label_formats import EXPORTERS
+from labeling_app.wording.results import import_in_words
 from tests.imagery.label_formats.reading import save_json
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.projects import (
@@ -87,9 +88,12 @@ def test_an_archive_brings_every_pixel_to_another_project_once(team_work, raster
 
     before = state_of(other)
     foreseen = bring(dry_run=True)
-    assert state_of(other) == before and "nothing was changed" in foreseen.summary()
+    assert state_of(other) == before and "nothing was changed" in import_in_words(foreseen)
     done = bring()
-    assert not done.problems and done.summary().splitlines()[1:] == foreseen.summary().splitlines()[1:]
+    assert (
+        not done.problems
+        and import_in_words(done).splitlines()[1:] == import_in_words(foreseen).splitlines()[1:]
+    )
     masks = final_masks(other, tmp_path / "theirs")
     assert masks == final_masks(team_work, tmp_path / "ours") and len(masks) == 3
     assert np.unique(list(masks.values())).tolist() == [0, 1, 2, 255]
@@ -128,7 +132,7 @@ def test_label_studio_keeps_who_labelled_what(team_work, raster, tmp_path):
     result = import_labels(
         other, [tmp_path / "out"], ImportOptions(None, "label-studio", people={"ana": "A"})
     )
-    assert "By: =Bo <i> 3 (new here), A 3 (new here)." in result.summary()
+    assert "By: =Bo <i> 3 (new here), A 3 (new here)." in import_in_words(result)
     assert [tile.state for tile in tiles_of(other)] == ["complete", "held", "complete"]
     theirs = stored_masks(other, tiles_of(other)[1].id)
     assert np.array_equal(theirs["A"], PILE) and not theirs["=Bo <i>"].any()
@@ -229,8 +233,8 @@ def test_the_papers_dataset_comes_in_with_one_command(tmp_path, layout):
     foreseen = import_labels(project, [data], ImportOptions(format="paper", dry_run=True))
     assert foreseen.imported == 4 and state_of(project) == ([], [])
     done = import_labels(project, [data], ImportOptions(format="paper"))
-    assert not done.problems and "New test tiles of Ida: 1." in done.summary()
-    assert set(done.summary().splitlines()[1:]) == set(foreseen.summary().splitlines()[1:])
+    assert not done.problems and "New test tiles of Ida: 1." in import_in_words(done)
+    assert set(import_in_words(done).splitlines()[1:]) == set(import_in_words(foreseen).splitlines()[1:])
     export_dataset(project, tmp_path / "out")
     tiles = read_dataset(tmp_path / "out").tiles
     assert [(tile.event, tile.split == Split.TEST, tile.tile_meters) for tile in tiles] == [

@@ -10,6 +10,7 @@ from debrislab.review.settling import Order, carry_out
 from debrislab.transfer.exporting import export_dataset
 from debrislab.transfer.importing import ImportOptions, import_labels
 from imagery.dataset import read_dataset
+from labeling_app.wording.results import export_in_words, import_in_words
 from tests.projects import (
     add_imagery,
     add_person,
@@ -53,7 +54,10 @@ def test_imported_masks_count_as_votes_and_masks(labelled):
 
 def test_export_holds_the_complete_tiles_and_says_what_it_left_out(labelled, tmp_path):
     result = export_dataset(labelled, tmp_path / "out")
-    assert result.summary() == "Exported 2 tiles. Left out 2 tiles: 1 waiting for masks, 1 held for a lead."
+    assert (
+        export_in_words(result)
+        == "Exported 2 tiles. Left out 2 tiles: 1 waiting for masks, 1 held for a lead."
+    )
     agreed, empty = read_dataset(tmp_path / "out").tiles
     assert (agreed.positive, empty.positive) == (True, False)
     assert np.array_equal(agreed.read()[1], box(value=2))
@@ -146,9 +150,8 @@ def test_a_mask_for_a_pool_tile_brings_it_into_the_round(tmp_path):
 
 def test_final_masks_do_not_replace_a_leads_decision(labelled):
     order(labelled, add_person(labelled, "Lead", Role.LEAD), 3, "majority")
-    assert (
-        "a lead has decided the tile: 1"
-        in bring(labelled, "D", {"t02": box(value=0)}, as_consensus=True).summary()
+    assert "a lead has decided the tile: 1" in import_in_words(
+        bring(labelled, "D", {"t02": box(value=0)}, as_consensus=True)
     )
     assert tile_now(labelled, 3).positive
 

@@ -9,12 +9,11 @@ from typer.testing import CliRunner
 from consensus.errors import DebrislabError
 from db.schema.vocabulary import JobKind
 from debrislab.ingest.imagery_folder import imagery_choices
-from debrislab.ingest.ingesting import IngestOptions
-from debrislab.jobs.control import add_job
-from debrislab.jobs.running import run_job
+from debrislab.ingest.options import IngestOptions
 from labeling_app.cli.main import app
 from tests.imagery.range_server import serving
 from tests.imagery.rasters import NORTH, WEST, bbox_of, north_up, texture, write_raster
+from tests.jobs import add_job, run_job
 from tests.projects import make_project, tiles_of
 
 

@@ -1,28 +1,12 @@
-"""How much work is left, and what a lead should do next."""
+"""What a lead should do next."""
 
 from dataclasses import dataclass
 
-from db.queue.waiting_answers import count_without_tile
-from db.review.shelves import ReviewFilter, Shelf, count_matching
-from db.schema.vocabulary import JobKind, Stage, TileState
-from db.statistics.counts import count_unanswered
-from db.statistics.effort import recent_pace
-from debrislab.jobs.control import running_kinds
+from db.schema.vocabulary import JobKind, TileState
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import Status
-from training.backbones.weights import weights_present
-
-PACE_ANSWERS = 2000
-NEARLY_DONE = 0.1
-
-
-@dataclass(frozen=True)
-class HoursLeft:
-    """Hours of one person's active labeling."""
-
-    in_round: float
-    in_pool: float
+from debrislab.project.work_left import pending_work
 
 
 @dataclass(frozen=True)
@@ -32,34 +16,12 @@ class NextStep:
     """Its path, with any query."""
 
 
-def hours_left(project: OpenProject, status: Status) -> HoursLeft | None:
-    """At the pace of the newest answers, and with as many positives as so far. None until both are known."""
-    with project.store.read() as session:
-        pace, unseen = recent_pace(session, PACE_ANSWERS), count_unanswered(session)
-    per_vote, per_mask = pace.get(Stage.VOTE), pace.get(Stage.MASK)
-    if per_vote is None or per_mask is None:
-        return None
-    # A tile that has only "no" votes so far is taken to have no debris.
-    seen = status.count() - status.count(state=TileState.POOL) - unseen
-    painting_per_tile = status.count(positive=True) / max(seen, 1) * status.annotators_per_tile * per_mask
-    in_round = (
-        sum(group.votes_wanted for group in status.groups) * per_vote
-        + sum(group.masks_wanted for group in status.groups) * per_mask
-        + unseen * painting_per_tile
-    )
-    in_pool = status.count(state=TileState.POOL) * (status.annotators_per_tile * per_vote + painting_per_tile)
-    return HoursLeft(in_round / 3600, in_pool / 3600)
-
-
 def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
     """The most pressing first. There is always one."""
-    with project.store.read() as session:
-        stuck = count_matching(session, ReviewFilter(Shelf.STUCK))
-        waiting = count_without_tile(session)
-    running, needed = running_kinds(project), status.annotators_per_tile
+    pending = pending_work(project, status)
+    stuck, waiting, running = pending.stuck_tiles, pending.answers_without_tile, pending.running
     held, flagged = status.count(state=TileState.HELD), status.count(flagged=True)
-    fresh = status.count(state=TileState.COMPLETE, round=status.round)
-    round_is_over = fresh and status.unfinished <= NEARLY_DONE * status.count(round=status.round)
+    needed = status.annotators_per_tile
     candidates = [
         (JobKind.INGEST in running, "Imagery is being cut into tiles.", "imagery"),
         (
@@ -86,14 +48,18 @@ def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
             "review?shelf=stuck",
         ),
         (JobKind.RETRAIN in running, "A model is being trained. People can go on labeling.", "models"),
-        (round_is_over and JobKind.RETRAIN not in running, "This round is nearly done: retrain.", "models"),
+        (
+            pending.round_is_over and JobKind.RETRAIN not in running,
+            "This round is nearly done: retrain.",
+            "models",
+        ),
         (
             status.unfinished,
             f"Label: {counted(status.unfinished, 'tile')} in this round need answers.",
             "label",
         ),
         (
-            not weights_present(project.settings.training.backbone),
+            pending.lacks_weights,
             "The model's weights are not on this computer. Fetch them while you have internet.",
             "models",
         ),

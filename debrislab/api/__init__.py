@@ -1,0 +1,1 @@
+"""The public names. Each checks its arguments, and calls one use case."""

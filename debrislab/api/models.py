@@ -1,0 +1,141 @@
+"""Training a model, and using one. Torch is loaded when it is first needed."""
+
+import logging
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from PIL import Image
+from pydantic import Field
+
+from consensus.classes import Mask
+from consensus.errors import DebrislabError
+from debrislab.api.calling import PathLike, ShowProgress, as_path, public, reporting
+from debrislab.project.backbone import backbone_setting
+from imagery.images import MAX_PIXELS, Picture, picture_of, read_picture
+from training.backbones.weights import fetch_weights
+from training.model_card import HISTORY_FILE, ModelCard, read_card, read_history
+from training.settings import MAX_DEVICES, TrainingSettings
+
+if TYPE_CHECKING:
+    from training.scoring.predict import Predictor
+
+log = logging.getLogger(__name__)
+
+
+class Model:
+    """A model folder, as `train` and `load_model` return it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.card: ModelCard = read_card(folder)
+        """What it was trained on, how, and its scores on val."""
+
+    def __repr__(self) -> str:
+        return f"Model({str(self.folder)!r})"
+
+    @cached_property
+    def _predictor(self) -> "Predictor":
+        from training.scoring.predict import Predictor
+
+        return Predictor(self.folder, cached=False)
+
+    @public
+    def predict(self, pixels: Any) -> Mask:
+        """The mask of one tile: 0 for no debris, 1 for low density, 2 for high, 255 where it is transparent.
+
+        `pixels` is a path, a Pillow image or a (height, width, 3) array of 0 to 255. It should show about as
+        much ground as the training tiles did, `card.tile_meters`; `make_map` takes larger imagery.
+        """
+        picture = _as_picture(pixels)
+        return next(self._predictor.masks([picture]))
+
+    @public
+    def evaluate(
+        self,
+        dataset: PathLike,
+        *,
+        split: Literal["train", "val", "test"] | None = None,
+        progress: ShowProgress = None,
+    ) -> dict[str, Any]:
+        """Its scores on a dataset's test split, or on val if there is none, as in `evaluate --json`."""
+        from training.scoring.evaluate import evaluate_model
+
+        with reporting(progress) as show:
+            return evaluate_model(self.folder, as_path(dataset), split, progress=show)
+
+    @public
+    def export(self, out: PathLike, *, progress: ShowProgress = None) -> None:
+        """Writes a CLIPSeg model as a new folder that plain transformers loads."""
+        from training.backbones.exporting import export_model
+
+        with reporting(progress) as show:
+            export_model(self.folder, as_path(out), show)
+
+
+@public
+def load_model(folder: PathLike) -> Model:
+    """The model in a folder that `train` or a project's retrain has made."""
+    return Model(as_path(folder))
+
+
+@public
+def train(
+    dataset: PathLike,
+    out: PathLike,
+    *,
+    backbone: PathLike = "clipseg",
+    preset: Literal["quick", "paper"] = "quick",
+    epochs: Annotated[int, Field(ge=1, le=100_000)] | None = None,
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0,
+    devices: Annotated[int, Field(ge=1, le=MAX_DEVICES)] = 1,
+    progress: ShowProgress = None,
+) -> Model:
+    """Fine-tunes a model on a dataset folder, and saves it in the new folder `out`.
+
+    `backbone` is "clipseg", "dinov2" or a folder of transformers weights; the first two are downloaded once.
+    If the run is cut short, the same call goes on from there.
+    """
+    settings = TrainingSettings(
+        backbone=backbone_setting(str(backbone)), preset=preset, epochs=epochs, seed=seed, devices=devices
+    )
+    work_dir = Path(f"{as_path(out).resolve()}.unfinished")
+    if read_history(work_dir):
+        log.info(
+            "Found an unfinished run in %s. If its dataset and options were these, it goes on.", work_dir
+        )
+    with reporting(progress) as show:
+        fetch_weights(settings.backbone, progress=show)
+        from training.fitting.train import train_model
+
+        train_model(as_path(dataset), as_path(out), settings, progress=show, work_dir=work_dir)
+    with suppress(OSError):
+        (work_dir / HISTORY_FILE).unlink()
+        work_dir.rmdir()
+    return Model(as_path(out))
+
+
+def _as_picture(pixels: Any) -> Picture:
+    if isinstance(pixels, str | Path):
+        return read_picture(as_path(pixels))
+    image = pixels if isinstance(pixels, Image.Image) else _as_image(np.asarray(pixels))
+    if not 0 < image.width * image.height <= MAX_PIXELS:
+        raise DebrislabError(f"A tile has 1 to {MAX_PIXELS:,} pixels. Use `make_map` for larger imagery.")
+    return picture_of(image, "The image")
+
+
+def _as_image(array: np.ndarray[Any, Any]) -> Image.Image:
+    if array.ndim != 3 or array.shape[2] != 3:
+        bands_first = " Bands come last: `pixels.transpose(1, 2, 0)`." * (array.shape[:1] == (3,))
+        raise DebrislabError(
+            f"`pixels` has the shape {array.shape}. Give a path, a Pillow image or a (height, width, 3) "
+            f"array.{bands_first}"
+        )
+    if array.dtype.kind not in "iu" or ((array < 0) | (array > 255)).any():
+        raise DebrislabError(
+            f"`pixels` holds {array.dtype} values that are not whole numbers of 0 to 255, and nothing says "
+            "which of them is white. Scale them to that range, then use `.astype('uint8')`."
+        )
+    return Image.fromarray(array.astype(np.uint8))

@@ -1,0 +1,63 @@
+"""A project's tables, as DataFrames. Only asking for one loads pandas."""
+
+from collections.abc import Iterable, Sequence
+from enum import Enum
+
+import pandas
+
+from db.schema.vocabulary import TileState
+from db.statistics.listings import answer_rows, tile_rows
+from debrislab.project.opening import OpenProject
+from debrislab.project.positives import count_positives
+from debrislab.project.status import project_models, project_status
+from debrislab.team.report import team_report
+
+
+def tiles(project: OpenProject) -> pandas.DataFrame:
+    with project.store.read() as session:
+        rows = tile_rows(session)
+        table = _frame(rows.keys(), rows)
+    table["image"] = [str(project.tile_path(content_hash)) for content_hash in table.pop("content_hash")]
+    # Until then it would only say that someone suspects debris.
+    table["positive"] = table["positive"].astype("boolean").where(table["state"] == TileState.COMPLETE.value)
+    return table.astype({"round": "Int64"})
+
+
+def annotations(project: OpenProject) -> pandas.DataFrame:
+    with project.store.read() as session:
+        rows = answer_rows(session)
+        table = _frame(rows.keys(), rows)
+    return table.assign(time=pandas.to_datetime(table["time"], unit="s", utc=True))
+
+
+def agreement(project: OpenProject) -> pandas.DataFrame:
+    report = team_report(project)
+    names = report.names
+    pairs = (("dice", names[a], names[b], pair.tiles, pair.dice) for (a, b), pair in report.pairs.items())
+    team = [
+        ("vote_alpha", None, None, None, report.vote_alpha),
+        ("mask_alpha", None, None, None, report.mask_alpha),
+    ]
+    table = _frame(("measure", "annotator", "other", "tiles", "value"), [*team, *pairs])
+    return table.astype({"tiles": "Int64", "value": float})
+
+
+def status(project: OpenProject) -> pandas.DataFrame:
+    now = project_status(project)
+    rows = [(state, now.count(state=state), now.count(state=state, round=now.round)) for state in TileState]
+    table = _frame(("state", "tiles", "in_round"), rows).set_index("state")
+    table.attrs = now.as_json() | {"positive": count_positives(project)}
+    return table
+
+
+def models(project: OpenProject) -> pandas.DataFrame:
+    rows = [
+        (model.id, model.round_id, model.val_dice, model.is_current, str(project.folder / model.folder))
+        for model in project_models(project)
+    ]
+    return _frame(("model", "round", "val_dice", "current", "folder"), rows).astype({"val_dice": float})
+
+
+def _frame(columns: Iterable[str], rows: Iterable[Sequence[object]]) -> pandas.DataFrame:
+    plain = [[cell.value if isinstance(cell, Enum) else cell for cell in row] for row in rows]
+    return pandas.DataFrame(plain, columns=list(columns))
