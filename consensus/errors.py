@@ -29,6 +29,10 @@ class Outdated(DebrislabError):
     """The write was based on a view that has since changed."""
 
 
+class StoreUnavailable(DebrislabError):
+    """The database could not be read or written. Trying again later may work."""
+
+
 class Incomplete(DebrislabError):
     """Some of the work could not be done. The rest was, and `result` says what."""
 

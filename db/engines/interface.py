@@ -5,15 +5,11 @@ from abc import ABC, abstractmethod
 from sqlalchemy import Connection, Engine, event
 from sqlalchemy.engine import ExceptionContext
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, StoreUnavailable
 
 WAIT_SECONDS = 60
 """For the write lock, or for a free connection."""
 RESTORE_REMEDY = "Keep this project as it is, and restore the newest backup with `debrislab restore`."
-
-
-class StoreUnavailable(DebrislabError):
-    """The database could not be read or written. Trying again later may work."""
 
 
 class StoreDamaged(StoreUnavailable):

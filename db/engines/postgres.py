@@ -6,8 +6,8 @@ import psycopg
 from psycopg.adapt import Buffer, Loader
 from sqlalchemy import Connection, Engine, create_engine, event, func, inspect, select
 
-from consensus.errors import DebrislabError
-from db.engines.interface import RESTORE_REMEDY, WAIT_SECONDS, Database, StoreDamaged, StoreUnavailable
+from consensus.errors import DebrislabError, StoreUnavailable
+from db.engines.interface import RESTORE_REMEDY, WAIT_SECONDS, Database, StoreDamaged
 from db.engines.postgres_url import PostgresUrl
 
 MAX_READERS = 20

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
 
-from consensus.errors import DebrislabError
-from db.engines.interface import RESTORE_REMEDY, WAIT_SECONDS, Database, StoreDamaged, StoreUnavailable
+from consensus.errors import DebrislabError, StoreUnavailable
+from db.engines.interface import RESTORE_REMEDY, WAIT_SECONDS, Database, StoreDamaged
 
 KEPT_LOG_BYTES = 32 * 2**20
 """The write-ahead log grows for as long as an export or backup reads, and is cut back to this."""

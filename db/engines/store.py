@@ -11,12 +11,12 @@ from typing import TypeVar
 from sqlalchemy import Connection, exc
 from sqlalchemy.orm import Session
 
-from consensus.errors import DebrislabError
-from db.engines.interface import Database, StoreDamaged, StoreUnavailable
+from consensus.errors import DebrislabError, StoreUnavailable
+from db.engines.interface import Database, StoreDamaged
 from db.engines.postgres_url import PostgresUrl
 from db.engines.sqlite import Sqlite
 
-__all__ = ["PostgresUrl", "Session", "Store", "StoreDamaged", "StoreUnavailable", "connect", "in_chunks"]
+__all__ = ["PostgresUrl", "Session", "Store", "StoreDamaged", "connect", "in_chunks"]
 
 LONGEST_PAUSE_SECONDS = 0.2
 TURN_SECONDS = 0.05

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from db.engines.store import Session, StoreUnavailable
+from consensus.errors import StoreUnavailable
+from db.engines.store import Session
 from db.jobs import add_facts, get_job
 from db.schema.tables import Job
 from debrislab.jobs.facts import Facts

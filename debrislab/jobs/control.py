@@ -4,13 +4,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, StoreUnavailable
 from db import jobs
-from db.engines.store import StoreUnavailable
 from db.models.predictions import Unseen, any_lacks_prelabel
 from db.schema.tables import Job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
@@ -90,9 +89,11 @@ def record_ending(project: OpenProject, job_id: int, ending: Ending) -> bool:
     return True
 
 
-def prelabels_are_missing(project: OpenProject, among: Iterable[Unseen] = (Unseen.QUEUED,)) -> bool:
+def prelabels_are_missing(project: OpenProject, *, everything: bool = False) -> bool:
     with project.store.read() as session:
-        return any(any_lacks_prelabel(session, which) for which in among)
+        return any(
+            any_lacks_prelabel(session, which) for which in (Unseen if everything else [Unseen.QUEUED])
+        )
 
 
 def request_prelabels(project: OpenProject) -> None:

@@ -5,8 +5,7 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any, cast
 
-from consensus.errors import DebrislabError, Incomplete
-from db.engines.store import StoreUnavailable
+from consensus.errors import DebrislabError, Incomplete, StoreUnavailable
 from db.jobs import get_job
 from db.schema.tables import Job
 from db.schema.vocabulary import JobState

@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from consensus.classes import Mask
+from consensus.classes import Mask, blank_mask, is_debris, with_no_data
 from consensus.errors import Forbidden
 from db.engines.store import Session
 from db.models.predictions import prelabel_mask
@@ -23,6 +23,7 @@ from debrislab.labeling.revisions import OwnWork, Seen
 from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
 from debrislab.rounds.choosing import top_up
+from imagery.images import read_valid
 
 
 @dataclass
@@ -44,6 +45,20 @@ class Task:
     """By this person."""
     practice: Mask | None = None
     """The lead's mask, for feedback once a practice tile is answered."""
+
+    @property
+    def strokes(self) -> Mask | None:
+        return unpack(self.draft.mask, self.tile) if self.draft and self.draft.mask else None
+
+
+def paintable(project: OpenProject, task: Task) -> tuple[Mask, Mask | None]:
+    """The tile's blank mask, and the person's answer with no-data only where the tile has no pixels.
+
+    An imported mask may have it elsewhere too, and the editor can't paint over it.
+    """
+    valid = read_valid(project.tile_path(task.tile.content_hash))
+    answer = None if task.answer is None else with_no_data(task.answer * is_debris(task.answer), valid)
+    return blank_mask(valid), answer
 
 
 def claim_tasks(

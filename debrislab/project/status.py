@@ -81,9 +81,9 @@ def project_events(project: OpenProject) -> Sequence[Event]:
         return list_events(session)
 
 
-def project_models(project: OpenProject) -> Sequence[Model]:
+def project_models(project: OpenProject, *, deleted: bool = False) -> Sequence[Model]:
     with project.store.read() as session:
-        return list_models(session)
+        return list_models(session, deleted=deleted)
 
 
 def event_map(project: OpenProject, event: Event) -> list[MapSquare]:

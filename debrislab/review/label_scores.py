@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from consensus.errors import StoreUnavailable
 from consensus.scores import Confusion, confusion
-from db.engines.store import Session, StoreUnavailable
+from db.engines.store import Session
 from db.review.answers import tile_answers
 from db.schema.tables import LabelScore
 from db.statistics.label_scores import Scored

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from consensus.classes import Mask
+from consensus.disputes import disagreement, disputed_regions
 from consensus.rules.ceiling_mean import ceiling_mean
+from consensus.rules.majority import lower_median
 from db.engines.store import in_chunks
 from db.history.steps import get_step, step_of_decision
 from db.models.predictions import current_prelabel_id, prelabel_mask
@@ -28,6 +33,25 @@ THUMBNAIL_SIDE = 128
 
 
 @dataclass(frozen=True)
+class DisputeLayers:
+    """A region is either kept, as the ceiling-mean has it, or dropped to the majority."""
+
+    heat: NDArray[np.integer]
+    regions: NDArray[np.integer]
+    kept: Mask
+    dropped: Mask
+
+    @classmethod
+    def of(cls, masks: Mask, tolerance_px: int) -> Self:
+        return cls(
+            disagreement(masks),
+            disputed_regions(masks, tolerance_px),
+            ceiling_mean(masks),
+            lower_median(masks),
+        )
+
+
+@dataclass(frozen=True)
 class TileReview:
     answers: TileAnswers
     basis: str
@@ -35,6 +59,7 @@ class TileReview:
     """The one that made the decision in force."""
     masks: Mask | None
     """Stacked, in the order of `answers.masks`."""
+    dispute: DisputeLayers | None
     consensus: Mask
     settled: Mask | None
     reopened: Mask | None
@@ -62,12 +87,14 @@ def review_tile(project: OpenProject, lead: User, tile_id: int) -> TileReview:
     with project.store.read() as session:
         tile = get_tile(session, tile_id)
         answers, prelabel_id = tile_answers(session, tile), current_prelabel_id(session, tile)
-        merger = Merger(project, session)
+        merger, masks = Merger(project, session), answers.stack() if answers.masks else None
+        tolerance_px = project.settings.labeling.hold_tolerance_px
         return TileReview(
             answers=answers,
             basis=merger.basis(tile.id, answers.basis),
             step=step_of_decision(session, answers.decision) if answers.decision else None,
-            masks=answers.stack() if answers.masks else None,
+            masks=masks,
+            dispute=None if masks is None else DisputeLayers.of(masks, tolerance_px),
             consensus=merger.consensus(answers),
             settled=answers.settled_mask,
             reopened=answers.reopened_mask,

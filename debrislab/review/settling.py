@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from consensus.classes import Mask
 from consensus.disputes import Dispute
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, StoreUnavailable
 from consensus.rules.majority import lower_median
-from db.engines.store import Session, StoreUnavailable, in_chunks
+from db.engines.store import Session, in_chunks
 from db.history.steps import Journal, answers_that_came_with
 from db.history.undoing import Made
 from db.queue import annotations, claims

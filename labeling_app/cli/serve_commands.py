@@ -11,9 +11,9 @@ import typer
 
 from debrislab import Project
 from debrislab.demo.project import DEMO_LEAD, open_demo
+from debrislab.jobs.files import remove_leftovers
 from debrislab.team import people
 from debrislab.team.people import DEFAULT_PORT
-from imagery.files.atomic import remove_abandoned
 from labeling_app.cli.arguments import Port, ProjectFolder
 from labeling_app.cli.console import say, showing_progress
 from labeling_app.server.site import Site, network_hosts
@@ -74,7 +74,7 @@ def _run(site: Site, announce: Callable[[], None]) -> None:
         say(f"Serving {site.project.folder} at {site.direct_url} (Ctrl+C stops it).")
         announce()
         # Such as an upload that was cut off when the server last died.
-        threading.Thread(target=lambda: remove_abandoned(site.project.folder, deep=True), daemon=True).start()
+        threading.Thread(target=remove_leftovers, args=[site.project], daemon=True).start()
 
     with suppress(KeyboardInterrupt):
         app.serve(site, when_ready)

@@ -11,9 +11,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from consensus.errors import DebrislabError, Forbidden, NotFound
+from consensus.errors import DebrislabError, Forbidden, NotFound, StoreUnavailable
 from db.column_types import ID_LIMIT
-from db.engines.store import StoreUnavailable
 from db.schema.tables import User
 from debrislab.messages.browser import for_browser
 from debrislab.project.opening import OpenProject

@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from db.engines.store import StoreUnavailable
+from consensus.errors import StoreUnavailable
 from db.schema.tables import User
 from debrislab.project.opening import OpenProject
 from debrislab.team.people import invited_user, signed_in_user

@@ -2,10 +2,6 @@
 
 from typing import Any
 
-from consensus.classes import Mask
-from consensus.disputes import disagreement, disputed_regions
-from consensus.rules.ceiling_mean import ceiling_mean
-from consensus.rules.majority import lower_median
 from consensus.runs import to_runs
 from db.schema.tables import Decision, Tile
 from db.schema.vocabulary import ReviewReason, TileState
@@ -31,7 +27,7 @@ def queue_item_json(tile: Tile, basis: str) -> dict[str, Any]:
     }
 
 
-def review_json(review: TileReview, tolerance_px: int) -> dict[str, Any]:
+def review_json(review: TileReview) -> dict[str, Any]:
     answers = review.answers
     painters = zip(answers.masks, [] if review.masks is None else review.masks, strict=True)
     return {
@@ -53,23 +49,13 @@ def review_json(review: TileReview, tolerance_px: int) -> dict[str, Any]:
         "final": None if review.settled is None else to_runs(review.settled),
         "earlier": None if review.reopened is None else to_runs(review.reopened),
         "model": None if review.model is None else to_runs(review.model),
-        "dispute": None if review.masks is None else _dispute_json(review.masks, tolerance_px),
+        "dispute": review.dispute and {name: to_runs(layer) for name, layer in vars(review.dispute).items()},
         "flags": [
             {"name": flag.user.name, "reason": flag.reason, "note": flag.note} for flag in review.flags
         ],
         "decisions": [_decision_json(decision) for decision in review.history],
         "has_draft": bool(review.draft and review.draft.mask),
         "draft_version": review.draft.version if review.draft else 0,
-    }
-
-
-def _dispute_json(masks: Mask, tolerance_px: int) -> dict[str, Any]:
-    """A region is either kept, as the ceiling-mean has it, or dropped to the majority."""
-    return {
-        "heat": to_runs(disagreement(masks)),
-        "regions": to_runs(disputed_regions(masks, tolerance_px)),
-        "kept": to_runs(ceiling_mean(masks)),
-        "dropped": to_runs(lower_median(masks)),
     }
 
 

@@ -47,7 +47,7 @@ def list_queue(call: Call) -> dict[str, Any]:
 
 def show_tile(call: Call) -> dict[str, Any]:
     review = reviewing.review_tile(call.project, call.user, call.path["tile"])
-    return review_json(review, call.project.settings.labeling.hold_tolerance_px)
+    return review_json(review)
 
 
 def thumbnail(call: Call) -> Response:

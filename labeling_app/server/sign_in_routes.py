@@ -10,8 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from consensus.errors import DebrislabError, Outdated
-from db.engines.store import StoreUnavailable
+from consensus.errors import DebrislabError, Outdated, StoreUnavailable
 from db.people.tokens import DAY, SIGN_IN_DAYS, new_secret
 from debrislab.team import signing_in
 from labeling_app.server.api import api_route

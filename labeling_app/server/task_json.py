@@ -2,18 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
-from consensus.classes import NO_DATA, NO_DEBRIS, blank_mask, with_no_data
 from consensus.runs import to_runs
-from db.schema.packing import unpack
 from db.schema.tables import Tile, User
 from db.schema.vocabulary import Stage
 from debrislab.labeling.own_work import Entry
 from debrislab.labeling.revisions import Rival, Seen
-from debrislab.labeling.tasks import Task
+from debrislab.labeling.tasks import Task, paintable
 from debrislab.project.opening import OpenProject
-from imagery.images import read_valid
 
 
 def image_url(tile: Tile) -> str:
@@ -41,9 +36,9 @@ def _seen_json(seen: Seen | None) -> dict[str, Any] | None:
 
 def _draft_json(task: Task) -> dict[str, Any] | None:
     draft = task.draft
-    if draft is None or draft.mask is None:
+    if draft is None or (strokes := task.strokes) is None:
         return None
-    runs = to_runs(unpack(draft.mask, task.tile))
+    runs = to_runs(strokes)
     return {"runs": runs, "seconds": draft.seconds, "based_on": _seen_json(task.draft_based_on)}
 
 
@@ -85,14 +80,10 @@ def task_json(project: OpenProject, task: Task) -> dict[str, Any]:
     if task.stage is Stage.VOTE:
         return common
 
-    valid = read_valid(project.tile_path(task.tile.content_hash))
-    answer = task.answer
-    if answer is not None:
-        # An imported mask may say no-data where the tile has pixels, which the editor can't paint over.
-        answer = with_no_data(np.where(answer == NO_DATA, NO_DEBRIS, answer).astype(np.uint8), valid)
+    blank, answer = paintable(project, task)
     return {
         **common,
-        "blank": to_runs(blank_mask(valid)),
+        "blank": to_runs(blank),
         "answer": None if answer is None else to_runs(answer),
         "prelabel": task.prelabel and {"id": task.prelabel[0], "runs": to_runs(task.prelabel[1])},
         "draft": _draft_json(task),

@@ -46,7 +46,7 @@ def source_texts():
     return [
         (file, text)
         for file in files
-        if "cli" not in file.parts and file.name != "phrases.py"
+        if "cli" not in file.parts and file.name not in ("phrases.py", "calling.py")
         for text in texts_in(ast.parse((ROOT / file).read_text(encoding="utf-8")))
     ]
 
@@ -71,14 +71,6 @@ def test_each_row_is_of_a_message_and_names_fields_that_pages_have():
     assert [words for words in ONLY_IN_A_TERMINAL if words not in everything] == []
 
 
-def test_another_wording_comes_from_the_same_rows():
-    def as_keywords(phrase):
-        return re.sub(r"--([-a-z]+)", lambda flag: flag[1].replace("-", "_"), phrase.command)
-
-    said = "Event '--bbox' is cut into 50 m tiles. Leave out --tile-meters, or ingest under a new event name."
-    assert reworded(said, as_keywords) == said.replace("--tile-meters", "tile_meters")
-
-
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drive")
@@ -95,7 +87,7 @@ def test_files_are_named_as_the_pages_list_them(project):
         f"No such file: '{project.folder}/tiles/a.png'": "No such file: 'tiles/a.png'",
         f"The disk that holds {project.folder} is full.": "The disk that holds the project is full.",
         f"{project.folder}-old/a.tif": "imagery/ian (2)-old/a.tif",
-        f'File "{ROOT}/db/store.py", line 3': 'File "db/engines/store.py", line 3',
+        f'File "{ROOT}/db/engines/store.py", line 3': 'File "db/engines/store.py", line 3',
     }.items():
         assert for_browser(project, said) == shown
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from consensus.classes import Mask, is_debris
-from consensus.errors import DebrislabError
-from db.engines.store import Session, StoreUnavailable
+from consensus.errors import DebrislabError, StoreUnavailable
+from db.engines.store import Session
 from db.people.accounts import find_user
 from db.queue.annotations import mask_digest
 from db.schema.names import clean_name, name_key

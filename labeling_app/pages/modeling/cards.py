@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import altair as alt
 import streamlit as st
 
-from db.models.catalogue import list_models
 from db.schema.tables import Model
+from debrislab import load_model
 from debrislab.jobs.control import start_job
 from debrislab.jobs.requests import Export, Promote
+from debrislab.project.status import project_models
 from debrislab.rounds.model_files import was_moved_away
 from labeling_app.pages.charts import PAIR
 from labeling_app.pages.downloads import chart_heading
@@ -16,12 +17,11 @@ from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.modeling.curves import show_curves
 from labeling_app.pages.visit import Visit
-from training.model_card import ModelCard, read_card
+from training.model_card import ModelCard
 
 
 def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
-    with visit.project.store.read() as session:
-        ever = [*models, *list_models(session, deleted=True)]
+    ever = [*models, *project_models(visit.project, deleted=True)]
     rows = [{"round": m.round_id, "model": m.id, "Dice": m.val_dice} for m in ever if m.val_dice is not None]
     if rows:
         chart_heading(
@@ -43,7 +43,7 @@ def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
                     start_and_follow(visit, Promote(model_id=model.id))
             st.text(f"At the time: {model.verdict}")
             with st.expander("Data, settings and scores"), showing_errors():
-                _show_card(model, read_card(visit.project.folder / model.folder))
+                _show_card(model, load_model(visit.project.folder / model.folder).card)
                 _offer_training_set(visit, model)
 
 

@@ -2,23 +2,17 @@
 
 import streamlit as st
 
-from db.models.predictions import Unseen
 from db.schema.vocabulary import JobKind, Split, TileState
 from debrislab.jobs.control import prelabels_are_missing
 from debrislab.jobs.requests import FetchWeights, ImportModel, Prelabel, Retrain
 from debrislab.messages.counting import counted
+from debrislab.project.backbone import backbone_choices, downloads_for
 from debrislab.project.status import project_status
 from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import as_shown
 from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.visit import Visit
-from training.backbones.weights import (
-    BACKBONE_NAMES,
-    backbone_for_published,
-    published_present,
-    weights_present,
-)
 
 _ASKED = "backbone_asked_for"
 
@@ -77,7 +71,7 @@ def _show_prelabeling(visit: Visit, busy: bool) -> None:
     """The job that starts by itself when tiles join the round, or that finishes what another left."""
     if is_live(show_job(visit, [JobKind.PRELABEL])) or busy:
         return
-    if prelabels_are_missing(visit.project, Unseen):
+    if prelabels_are_missing(visit.project, everything=True):
         st.info("The current model has yet to see some tiles, to pre-label them or to check their labels.")
         if st.button("Finish pre-labeling"):
             start_and_follow(visit, Prelabel(everything=True))
@@ -88,7 +82,8 @@ def _show_backbone(visit: Visit, busy: bool) -> None:
     _choose_backbone(visit, busy)
     current = visit.project.settings.training.backbone
     fetching = is_live(show_job(visit, [JobKind.FETCH_WEIGHTS]))
-    if weights_present(current):
+    downloads = downloads_for(current)
+    if downloads.has_weights:
         st.success("Its weights are on this computer: retraining needs no internet.")
     elif not fetching:
         st.warning("Its weights are not on this computer. Fetch them while you have internet.")
@@ -97,11 +92,11 @@ def _show_backbone(visit: Visit, busy: bool) -> None:
     meaning = (
         "The paper's CLIPSeg, from Hugging Face. Once imported, it pre-labels, and rounds start from it."
     )
-    if published_present(clipseg := backbone_for_published(current)):
+    if downloads.has_published:
         if st.button("Import the published model", disabled=busy, help=meaning):
             start_and_follow(visit, ImportModel())
     elif st.button("Fetch the published model", disabled=fetching, help=meaning):
-        start_and_follow(visit, FetchWeights(backbone=clipseg, published=True))
+        start_and_follow(visit, FetchWeights(backbone=downloads.backbone_of_published, published=True))
 
 
 def _choose_backbone(visit: Visit, busy: bool) -> None:
@@ -111,7 +106,7 @@ def _choose_backbone(visit: Visit, busy: bool) -> None:
             visit.project.change_settings(chosen, seen=seen, lead_id=visit.user.id)
             st.rerun()
     current = visit.project.settings.training.backbone
-    names, key = list(dict.fromkeys([*BACKBONE_NAMES, current])), "backbone"
+    names, key = backbone_choices(current), "backbone"
 
     def ask() -> None:
         """That of the run which drew the list, so `current` is what the lead saw."""

@@ -7,10 +7,8 @@ import pytest
 from PIL import Image
 from sqlalchemy import delete
 
-from consensus.errors import DebrislabError
-from db.engines.store import StoreUnavailable
+from consensus.errors import DebrislabError, StoreUnavailable
 from db.jobs import get_job
-from db.models.predictions import Unseen
 from db.schema.tables import Job, Prelabel
 from db.schema.vocabulary import JobKind, JobState, Role
 from debrislab.backup.checking import check_project
@@ -116,7 +114,7 @@ def test_a_promotion_says_whether_the_model_was_switched(trained):
     assert outcome.done == ["Model 2 now pre-labels the round.", "Pre-labelled 2 tiles."]
     assert project_status(trained).model.id == 2 and "not finished" in outcome.undone[0]
     run(trained, JobKind.PRELABEL, everything=True)
-    assert not prelabels_are_missing(trained, Unseen)
+    assert not prelabels_are_missing(trained, everything=True)
 
 
 def test_a_model_that_cannot_be_loaded_is_not_promoted(trained):

@@ -11,9 +11,9 @@ import pytest
 from sqlalchemy import text
 from typer.testing import CliRunner
 
-from consensus.errors import DebrislabError
+from consensus.errors import DebrislabError, StoreUnavailable
 from db.engines.postgres import MAX_READERS
-from db.engines.store import PostgresUrl, StoreUnavailable
+from db.engines.store import PostgresUrl
 from db.schema.vocabulary import JobKind
 from debrislab.backup.checking import check_project
 from debrislab.backup.shelf import shelved_backups
@@ -113,7 +113,7 @@ def test_the_password_is_in_one_file_that_only_its_owner_reads(postgres, tmp_pat
     shown += run_job(project, add_job(project, JobKind.BACKUP, {})) + repr(vars(project.store.database))
     with (
         monkeypatch.context() as patch,
-        pytest.raises(DebrislabError, match=r"labeling_app\.jobs") as started,
+        pytest.raises(DebrislabError, match=r"debrislab\.jobs") as started,
     ):
         patch.setattr("subprocess.Popen", tell_how_it_was_started)
         start_job(project, JobKind.CHECK, {})

@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,11 @@ def test_a_taken_port_is_named(debrislab):
 def test_neither_the_command_line_nor_the_server_loads_torch():
     code = "import sys, labeling_app.cli.main, labeling_app.server.app; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_version_is_that_of_the_package(debrislab):
+    declared = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]["version"]
+    assert debrislab("--version") == f"debrislab {declared}\n"
 
 
 def test_every_command_and_option_is_documented():
