@@ -61,7 +61,7 @@ def test_the_manuals_python_page_runs(installed, tmp_path):
     scene = generate_scene(tmp_path / "flight/ian.tif", columns=5, rows=4, meters_per_pixel=50 / 32)
     for column in scene.columns:
         for row in scene.rows:
-            Image.fromarray(scene.truth(column, row, 32)).save(tmp_path / f"masks/Ian_{column}_{row}.png")
+            Image.fromarray(scene.truth(column, row, 32)).save(tmp_path / f"masks/Ian_e{column}_n{row}.png")
     page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
     check = (
         f"assert all(sys.modules[name].__file__.startswith({str(installed)!r}) for name in {PACKAGES[:5]})"
