@@ -7,11 +7,14 @@ The names below are the public ones (docs/python.md). Importing them loads neith
 """
 
 import logging
+import warnings
 from importlib.metadata import version
 
 from debrislab.shadowing import require_own_packages
 
 require_own_packages()
+with warnings.catch_warnings(action="ignore"):
+    import tqdm.auto  # noqa: F401 (The hub's client imports it, and it asks notebooks for widgets.)
 
 from consensus.errors import DebrislabError, Incomplete
 from debrislab.api.maps import MapResult, make_map

@@ -87,3 +87,5 @@ def run_promotion(context: JobContext, request: Promote) -> None:
         facts.promoted = facts.prelabel_model = model.id
     catch_up(context.project.store)
     prelabel(context)
+    with context.recording(Promoted) as facts:
+        facts.finished = True

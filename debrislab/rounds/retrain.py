@@ -64,6 +64,8 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
         with context.recording(Retrained) as facts:
             facts.carried_over, facts.ranked, facts.added = carried_over, ranked, added
     prelabel(context)  # Also what top-ups add meanwhile: they start no job of their own during a retrain.
+    with context.recording(Retrained) as facts:
+        facts.finished = True
 
 
 def _train(context: JobContext, round_id: int, resume: bool) -> Model:
