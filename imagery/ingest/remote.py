@@ -1,6 +1,9 @@
 """A file on a web server, read by byte ranges.
 
-GDAL can fetch URLs itself, but quotes them, secrets included, in its errors and logs. Here it sees bytes.
+GDAL's own /vsicurl/ can't keep what the manual promises. It quotes a URL's secrets in its errors and logs,
+and mixes the blocks of a file that is replaced in mid-read. It reports a refusal in mid-read as a damaged
+block, does not repeat a transfer that is cut, and ignores Retry-After. Through rasterio it gives neither the
+size nor the ETag that a file is known by. So GDAL sees only bytes.
 """
 
 import re

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -14,6 +15,7 @@ from torch.distributed import TCPStore
 from consensus.errors import DebrislabError
 from training.backbones.clipseg import PromptedDecoder
 from training.fitting.devices import Rank, best_device
+from training.fitting.launching import in_step
 from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
 
@@ -22,13 +24,16 @@ needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="several device
 TRAIN = """
 import sys
 from pathlib import Path
-from tests.training.test_devices import PromptedDecoder, loss_without_chance
 from training.settings import TrainingSettings
 from training.fitting.train import train_model
 
+print("The script runs")
+train_model(Path(sys.argv[1]), Path("shared"), TrainingSettings.model_validate_json(sys.argv[2]))
+"""
+IN_EVERY_PROCESS = """
+from tests.training.test_devices import PromptedDecoder, loss_without_chance
+
 PromptedDecoder.loss = loss_without_chance
-if __name__ == "__main__":
-    train_model(Path(sys.argv[1]), Path("shared"), TrainingSettings.model_validate_json(sys.argv[2]))
 """
 
 
@@ -40,12 +45,15 @@ def loss_without_chance(decoder, features, masks):
 @pytest.fixture
 def start(easy_dataset, tmp_path):
     (tmp_path / "train.py").write_text(TRAIN)
+    (tmp_path / "sitecustomize.py").write_text(IN_EVERY_PROCESS)
+    paths = os.pathsep.join(map(str, (Path(__file__).parents[2], tmp_path)))
     started = []
 
     def process(settings, **environment):
         command = [sys.executable, "train.py", easy_dataset, settings.model_dump_json()]
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])} | environment
-        started.append(subprocess.Popen(command, cwd=tmp_path, env=environment))
+        environment = os.environ | {"PYTHONPATH": paths} | environment
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        started.append(subprocess.Popen(command, cwd=tmp_path, env=environment, **output))
         return started[-1]
 
     yield process
@@ -68,9 +76,24 @@ def assert_as_one_process(easy_dataset, tmp_path, monkeypatch):
 
 
 @needs_linux
-def test_two_devices_take_the_steps_of_one(start, quick, assert_as_one_process):
-    assert start(quick(steps=3, batch_size=6, devices=2)).wait(300) == 0
+def test_two_devices_take_the_steps_of_one_and_the_script_runs_once(start, quick, assert_as_one_process):
+    script = start(quick(steps=3, batch_size=6, devices=2))
+    assert (script.communicate(timeout=300)[0], script.returncode) == ("The script runs\n", 0)
     assert_as_one_process(quick(steps=3, batch_size=6))
+
+
+def refuse(place):
+    raise DebrislabError(f"Rank {place.rank} has no memory.")
+
+
+@needs_linux
+def test_a_followers_fault_reaches_the_caller_whose_process_is_left_as_it_was(monkeypatch, capfd):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    lead, before = Rank(0, 2, 2), (dict(os.environ), sys.excepthook, psutil.Process().children())
+    with pytest.raises(DebrislabError, match="Rank 1 has no memory"), in_step(lead, refuse):
+        lead.summed(torch.ones(1))
+    assert (dict(os.environ), sys.excepthook, psutil.Process().children()) == before
+    assert capfd.readouterr() == ("", "")
 
 
 @needs_linux

@@ -204,14 +204,18 @@ def test_a_cancelled_run_leaves_nothing(at, stop, easy_dataset, quick, tmp_path)
     assert signal.getsignal(signal.SIGINT) is ctrl_c_handler
 
 
-def test_a_terminated_run_does_not_exit_as_a_success(easy_dataset, quick, tmp_path):
+def test_sigterm_does_what_the_caller_has_set_it_to_do(easy_dataset, quick, tmp_path):
     def terminate(step, done, total):
-        if step == "Training":
+        if (step, done) == ("Training", 0):
             signal.raise_signal(signal.SIGTERM)
 
-    with pytest.raises(SystemExit, match="143"):
-        train_model(easy_dataset, tmp_path / "model", quick(), progress=terminate)
-    assert not (tmp_path / "model").exists()
+    received = []
+    usual = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        card = train_model(easy_dataset, tmp_path / "model", quick(), progress=terminate)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    assert signal.SIGTERM in received and card.history[-1].step == 2
 
 
 def test_a_fresh_process_prints_nothing_and_leaves_only_the_model(tiny_weights, easy_dataset, tmp_path):

@@ -7,8 +7,9 @@ import torch
 
 from imagery.progress import Progress, silent
 from training.data.labels import count_positives, label_notes, usual_tile_meters
-from training.fitting.devices import Rank, in_step, own_rank
+from training.fitting.devices import Rank, own_rank
 from training.fitting.fine_tuning import FineTuning
+from training.fitting.launching import in_step
 from training.fitting.preparing import Prepared, Request, prepare
 from training.fitting.trainer import fit
 from training.model_card import DatasetSummary, ModelCard

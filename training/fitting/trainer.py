@@ -2,11 +2,11 @@
 
 import math
 import signal
+import threading
 
 import pytorch_lightning as lightning
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
-from pytorch_lightning.utilities.exceptions import SIGTERMException
 from torch.utils.data import DataLoader, Subset
 
 from training.data.samples import CachedViews
@@ -36,6 +36,19 @@ class _KnownPlace(LightningEnvironment):
         """Nothing was set up."""
 
 
+class _CallersSigterm(lightning.Callback):
+    """Lightning would answer SIGTERM by exiting with status 0, as if a model had been made."""
+
+    def __init__(self) -> None:
+        self._handler = signal.getsignal(signal.SIGTERM) or signal.SIG_DFL
+
+    def on_train_start(self, trainer: lightning.Trainer, pl_module: lightning.LightningModule) -> None:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, self._handler)
+        if trainer.received_sigterm:  # In the moment since Lightning took the signal over.
+            signal.raise_signal(signal.SIGTERM)
+
+
 def fit(run: FineTuning, draws: CachedViews, device: torch.device) -> None:
     """Takes the steps that are left, and leaves the decoder at its best."""
     if not run.finished:
@@ -56,6 +69,7 @@ def _take_steps(run: FineTuning, draws: CachedViews, device: torch.device) -> No
         num_nodes=place.processes // place.per_node,
         strategy="ddp" if place.processes > 1 else "auto",
         plugins=[_KnownPlace(place)],
+        callbacks=[_CallersSigterm()],
         use_distributed_sampler=False,
         precision="16-mixed" if device.type == "cuda" else "32-true",
         max_epochs=1,
@@ -68,9 +82,6 @@ def _take_steps(run: FineTuning, draws: CachedViews, device: torch.device) -> No
     ctrl_c_handler = signal.getsignal(signal.SIGINT)
     try:
         trainer.fit(run, DataLoader(Subset(draws, own_draws), part_size))
-    except SIGTERMException:
-        # Left alone, it ends the process with status 0, as if a model had been made.
-        raise SystemExit(128 + signal.SIGTERM) from None
     except SystemExit as exit_request:
         # Lightning answers Ctrl+C by ignoring further ones and exiting; the caller should see it instead.
         if isinstance(exit_request.__context__, KeyboardInterrupt):
