@@ -13,10 +13,11 @@ LOGGERS = ("transformers", "pytorch_lightning", "lightning_fabric")
 @contextmanager
 def quiet_libraries() -> Iterator[None]:
     levels = {logger: logger.level for logger in map(logging.getLogger, LOGGERS)}
-    had_bars = transformers_logging.is_progress_bar_enabled()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        transformers_logging.disable_progress_bar()
+    with warnings.catch_warnings(action="ignore"):
+        # Its switch for progress bars is also the hub's, and would undo the caller's choice there.
+        bar_hook = transformers_logging.set_tqdm_hook(
+            lambda factory, args, options: factory(*args, **options | {"disable": True})
+        )
         for logger in levels:
             logger.setLevel(logging.ERROR)
         try:
@@ -24,5 +25,4 @@ def quiet_libraries() -> Iterator[None]:
         finally:
             for logger, level in levels.items():
                 logger.setLevel(level)
-            if had_bars:
-                transformers_logging.enable_progress_bar()
+            transformers_logging.set_tqdm_hook(bar_hook)

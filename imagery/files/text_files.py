@@ -1,6 +1,11 @@
 """Text files as people save them."""
 
+import logging
+
 from bs4.dammit import UnicodeDammit
+
+# Without a handler, Python prints its remarks on a file that is no text.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode_text(content: bytes) -> str:

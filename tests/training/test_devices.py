@@ -23,12 +23,15 @@ needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="several device
 
 TRAIN = """
 import sys
+import torch
 from pathlib import Path
 from training.settings import TrainingSettings
 from training.fitting.train import train_model
 
 print("The script runs")
+threads = torch.get_num_threads()
 train_model(Path(sys.argv[1]), Path("shared"), TrainingSettings.model_validate_json(sys.argv[2]))
+assert torch.get_num_threads() == threads
 """
 IN_EVERY_PROCESS = """
 from tests.training.test_devices import PromptedDecoder, loss_without_chance

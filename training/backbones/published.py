@@ -19,6 +19,7 @@ from training.backbones.weights import (
 )
 from training.model_card import ModelCard
 from training.model_folder import check_out, write_model
+from training.quiet import quiet_libraries
 from training.settings import TrainingSettings
 
 PIXEL_MEAN = (0.57784108, 0.5724125, 0.5619426)
@@ -113,7 +114,7 @@ def _state_dict(path: Path) -> dict[Any, Any]:
             (_plain_dict if name == "collections.defaultdict" else _Inert, name)
             for name in torch.serialization.get_unsafe_globals_in_checkpoint(path)
         ]
-        with torch.serialization.safe_globals(stand_ins):
+        with torch.serialization.safe_globals(stand_ins), quiet_libraries():
             return dict(torch.load(path, map_location="cpu", weights_only=True)["state_dict"])
     except Exception as error:  # A file that is no checkpoint can fail in any way.
         raise DebrislabError(

@@ -30,6 +30,7 @@ Follow = Callable[[Rank], object]
 FAULT = "fault"
 """The key under which the first follower to fail says why."""
 POLL_SECONDS = 0.1
+INTERFACE_VARIABLES = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME")
 
 
 @contextmanager
@@ -38,15 +39,17 @@ def in_step(place: Rank, follow: Follow) -> Iterator[None]:
     if place.processes == 1:
         yield
     elif distributed.is_torchelastic_launched():
-        with _joined(place, None):
+        with _process_put_back(), _joined(place, None):
             yield
     else:
-        with _over_loopback(), _leading(place, follow):
+        with _process_put_back(), _leading(place, follow):
             yield
 
 
 @contextmanager
 def _leading(lead: Rank, follow: Follow) -> Iterator[None]:
+    for name in INTERFACE_VARIABLES:
+        os.environ.setdefault(name, "lo")
     ranks = range(1, lead.processes)
     with ExitStack() as stack:
         meeting = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "meeting"))
@@ -88,26 +91,27 @@ def _follower(place: Rank, meeting: str, follow: Follow) -> Iterator[subprocess.
 
 
 @contextmanager
-def _over_loopback() -> Iterator[None]:
-    """Unless the user has chosen an interface."""
-    unset = {"GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"} - os.environ.keys()
-    os.environ.update(dict.fromkeys(unset, "lo"))
+def _process_put_back() -> Iterator[None]:
+    """Lightning would leave the caller a share of its cores, and torch a rank before each traceback."""
+    unset = {*INTERFACE_VARIABLES, "OMP_NUM_THREADS"} - os.environ.keys()
+    threads, excepthook = torch.get_num_threads(), sys.excepthook
     try:
         yield
     finally:
         for name in unset:
-            del os.environ[name]
+            os.environ.pop(name, None)
+        torch.set_num_threads(threads)
+        sys.excepthook = excepthook
 
 
 @contextmanager
 def _joined(place: Rank, store: Store | None) -> Iterator[None]:
-    backend, excepthook = "nccl" if torch.cuda.is_available() else "gloo", sys.excepthook
+    backend = "nccl" if torch.cuda.is_available() else "gloo"
     distributed.init_process_group(backend, store=store, rank=place.rank, world_size=place.processes)
     try:
         yield
     finally:
         distributed.destroy_process_group()
-        sys.excepthook = excepthook  # torch's would put a rank before each line of every later traceback.
 
 
 def _end_with_the_lead() -> None:
