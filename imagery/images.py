@@ -74,13 +74,18 @@ def read_valid(path: Path) -> Flags:
 
 
 def read_picture(path: Path) -> Picture:
-    """A tile or dataset image. Fully transparent pixels are no data, and come back black."""
+    """A tile or dataset image."""
     return picture_of(load_image(path), str(path))
 
 
 def picture_of(image: Image.Image, name: str) -> Picture:
     if image.mode.startswith(("I", "F")):
         raise DebrislabError(f"{name} has more than 8 bits a pixel. Save it as 8-bit RGB, or ingest it.")
+    return as_picture(image)
+
+
+def as_picture(image: Image.Image) -> Picture:
+    """Fully transparent pixels are no data, and come back black."""
     if not image.has_transparency_data:
         return Picture(np.array(image.convert("RGB")), np.ones((image.height, image.width), bool))
     rgba = np.asarray(image.convert("RGBA"))

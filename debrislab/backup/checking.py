@@ -14,13 +14,14 @@ from db.models.catalogue import list_models
 from db.schema import revisions
 from db.schema.tables import Model
 from db.schema.verifying import Kept, tile_files, verify_stored
-from debrislab.backup.checksums import CHECKSUMS_FILE, file_hash, read_checksums
+from debrislab.backup.checksums import CHECKSUMS_FILE, read_checksums
 from debrislab.messages.counting import counted
 from debrislab.project.database import open_store
 from debrislab.project.files import SETTINGS_FILE, require_project, tile_file
 from debrislab.project.settings import read_settings
 from debrislab.rounds.model_files import recorded_folders, training_set_folder, was_moved_away
 from imagery.dataset.links import LINKS, DamagedLinks, linked_files
+from imagery.files.hashes import file_hash
 from imagery.images import picture_hash, read_picture
 from imagery.progress import Progress, silent
 

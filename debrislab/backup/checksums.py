@@ -1,10 +1,10 @@
 """The SHA256SUMS file of a model or dataset folder, by which `check` names what has changed in it."""
 
-import hashlib
 from pathlib import Path
 
 from imagery.dataset.links import LINKS, linked_files
 from imagery.files.atomic import write_whole
+from imagery.files.hashes import file_hash
 
 CHECKSUMS_FILE = "SHA256SUMS"
 
@@ -21,8 +21,3 @@ def read_checksums(folder: Path) -> dict[str, str]:
     """By path within the folder. Raises OSError or ValueError."""
     lines = (folder / CHECKSUMS_FILE).read_text(encoding="utf-8").rstrip("\n").split("\n")
     return {name: digest for digest, name in (line.split("  ", 1) for line in lines)}
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,12 +1,9 @@
 """The dataset folder: what export writes and training reads (docs/dataset.md)."""
 
-from imagery.dataset.layout import FORMAT_VERSION, SPLITS
 from imagery.dataset.reading import Dataset, DatasetTile, read_dataset
 from imagery.dataset.writing import DatasetRecord, write_dataset
 
 __all__ = [
-    "FORMAT_VERSION",
-    "SPLITS",
     "Dataset",
     "DatasetRecord",
     "DatasetTile",

@@ -1,6 +1,5 @@
 """A file on this computer, which answers the same questions as a `RemoteFile`."""
 
-import hashlib
 from pathlib import Path
 
 
@@ -15,7 +14,3 @@ class LocalFile:
         with self._path.open("rb") as file:
             file.seek(start)
             return file.read(count)
-
-    def sha256(self) -> str:
-        with self._path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
+from imagery.files.hashes import file_hash
 from imagery.ingest.bands import Bands, choose_bands
 from imagery.ingest.collar import has_white_corner
 from imagery.ingest.header import Header, read_header
@@ -92,8 +93,8 @@ def examine(header: Header) -> Source:
         ends_sha256 = _sha256(b"%d " % file.size + ends)
         return Source(
             **vars(header),
-            sha256=file.sha256()
-            if isinstance(file, LocalFile)
+            sha256=file_hash(header.path)
+            if isinstance(header.path, Path)
             else _sha256(f"{ends_sha256} {file.version}".encode()),
             ends_sha256=ends_sha256,
             size_bytes=file.size,
@@ -107,7 +108,7 @@ def examine(header: Header) -> Source:
 @lru_cache(maxsize=4096)
 def _hash_once(path: Path, version: str) -> str:
     """A copied project's files all have new dates, and each may be opened many times."""
-    return LocalFile(path).sha256()
+    return file_hash(path)
 
 
 def _sha256(content: bytes) -> str:

@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 from PIL import Image
 
 from consensus.classes import Flags, Mask, blank_mask
 from consensus.errors import DebrislabError
-from imagery.images import Picture, load_image
+from imagery.images import as_picture, load_image
 from imagery.ingest.tiles import MAX_TILE_PIXELS
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
@@ -78,9 +77,7 @@ def _image(file: LabelFile, number: int) -> NewImage:
         raise DebrislabError("It is not an 8-bit RGB image. Download it again.")
     image = image.convert("RGBA")
     image.thumbnail((MAX_TILE_PIXELS, MAX_TILE_PIXELS))
-    rgba = np.asarray(image)
-    valid = rgba[..., 3] > 0
-    picture = Picture(rgba[..., :3] * valid[..., None], valid)
+    picture = as_picture(image)
     return NewImage(event, event == TEST_EVENT, TILE_METERS, hashlib.sha256(content).hexdigest(), picture)
 
 

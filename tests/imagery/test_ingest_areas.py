@@ -5,7 +5,8 @@ from PIL import Image
 from rasterio import Affine
 
 from consensus.errors import DebrislabError
-from imagery.ingest import Bbox, Grid, Mosaic, local, open_sources
+from imagery.files.hashes import file_hash
+from imagery.ingest import Bbox, Grid, Mosaic, open_sources, source
 from imagery.ingest.bbox import WORLD
 from tests.imagery.rasters import bbox_of, cell, ingest, north_up, planes, texture, write_raster
 
@@ -59,8 +60,8 @@ def test_covering_holds_across_the_antimeridian():
 
 def test_an_area_gives_whole_cells_and_far_files_are_not_hashed(flight, monkeypatch):
     folder, values = flight
-    hashed, sha256 = [], local.LocalFile.sha256
-    monkeypatch.setattr(local.LocalFile, "sha256", lambda file: hashed.append(file) or sha256(file))
+    hashed = []
+    monkeypatch.setattr(source, "file_hash", lambda path: hashed.append(path) or file_hash(path))
     tiles = ingest(folder, bbox=bbox_of(east=(55, 60), south=(10, 20)))
     assert list(tiles) == [cell(1)] and len(hashed) == 2
     assert (planes(tiles[cell(1)]) == values[:, :50, 50:100]).all()

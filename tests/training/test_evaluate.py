@@ -95,20 +95,16 @@ def test_intervals_are_those_of_resampled_tiles():
     assert intervals["dice_debris"] is None, "one tile says nothing of the spread"
 
 
-def test_scores_by_event_by_tile_and_before_fine_tuning(trained_models, tmp_path):
+def test_scores_by_event_and_before_fine_tuning(trained_models, tmp_path):
     tiles = easy_tiles(test=4)
     tiles[3][2][:2, :5] = 1
     dataset = write_tiles(tmp_path / "dataset", tiles)
     table = dataset / "tiles.csv"
     table.write_text(table.read_text().replace("t3,storm", "t3,other"))
-    scores = evaluate_model(trained_models["clipseg"], dataset, per_tile=True)
+    scores = evaluate_model(trained_models["clipseg"], dataset)
     assert {event: own["tiles"] for event, own in scores["events"].items()} == {"other": 1, "storm": 3}
     assert scores["events"]["other"]["dice_debris"] == 0
     assert scores["events"]["storm"]["dice_debris"] > scores["dice_debris"] > 0.7
     assert scores["before_fine_tuning"]["dice_debris"] < 0.5
-    assert scores["per_tile"][1::2] == [
-        {"name": "t1", "dice_debris": None, "wrong_pixels": 0},
-        {"name": "t3", "dice_debris": 0, "wrong_pixels": 10},
-    ]
     bare = evaluate_model(trained_models["clipseg"], dataset, intervals=False, before_fine_tuning=False)
-    assert set(scores) - set(bare) == {"per_tile", "intervals", "before_fine_tuning"}
+    assert set(scores) - set(bare) == {"intervals", "before_fine_tuning"}

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from consensus.errors import DebrislabError
+from imagery.files.hashes import file_hash
 from imagery.progress import Progress, silent
 from training.backbones.hub import HubFailure, cached_file, download
 
@@ -164,10 +165,8 @@ def _folder_fault(folder: Path) -> str | None:
 
 
 def _fingerprint(folder: Path) -> str:
-    digests = []
-    for path in filter(None, (folder / "config.json", _weight_file(folder))):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").digest())
+    files = filter(None, (folder / "config.json", _weight_file(folder)))
+    digests = [bytes.fromhex(file_hash(path)) for path in files]
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 

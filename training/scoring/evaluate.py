@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from consensus.errors import DebrislabError
-from consensus.scores import Confusion, confusion, dice
+from consensus.scores import Confusion, confusion
 from imagery.dataset import DatasetTile, read_dataset
 from imagery.progress import Progress, silent
 from training.backbones.weights import fetch_base_weights
@@ -27,7 +25,6 @@ def evaluate_model(
     *,
     cache_dir: Path | None = None,
     progress: Progress = silent,
-    per_tile: bool = False,
     intervals: bool = True,
     before_fine_tuning: bool = True,
 ) -> dict[str, Any]:
@@ -58,11 +55,6 @@ def evaluate_model(
         events[tile.event].append(index)
     scores = {"split": chosen, **report(range(len(tiles)))}
     scores["events"] = {event: report(indexes) for event, indexes in sorted(events.items())}
-    if per_tile:
-        scores["per_tile"] = [
-            {"name": tile.name, "dice_debris": dice(own), "wrong_pixels": int(own.sum() - np.trace(own))}
-            for tile, own in zip(tiles, counts, strict=True)
-        ]
     return scores
 
 
