@@ -23,6 +23,7 @@ needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="several device
 
 TRAIN = """
 import sys
+sys.ps1 = ">>> "  # By which Lightning knows a notebook.
 import torch
 from pathlib import Path
 from training.settings import TrainingSettings

@@ -30,7 +30,6 @@ Follow = Callable[[Rank], object]
 FAULT = "fault"
 """The key under which the first follower to fail says why."""
 POLL_SECONDS = 0.1
-INTERFACE_VARIABLES = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME")
 
 
 @contextmanager
@@ -39,17 +38,15 @@ def in_step(place: Rank, follow: Follow) -> Iterator[None]:
     if place.processes == 1:
         yield
     elif distributed.is_torchelastic_launched():
-        with _process_put_back(), _joined(place, None):
+        with _joined(place, None):
             yield
     else:
-        with _process_put_back(), _leading(place, follow):
+        with _over_loopback(), _leading(place, follow):
             yield
 
 
 @contextmanager
 def _leading(lead: Rank, follow: Follow) -> Iterator[None]:
-    for name in INTERFACE_VARIABLES:
-        os.environ.setdefault(name, "lo")
     ranks = range(1, lead.processes)
     with ExitStack() as stack:
         meeting = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "meeting"))
@@ -91,27 +88,30 @@ def _follower(place: Rank, meeting: str, follow: Follow) -> Iterator[subprocess.
 
 
 @contextmanager
-def _process_put_back() -> Iterator[None]:
-    """Lightning would leave the caller a share of its cores, and torch a rank before each traceback."""
-    unset = {*INTERFACE_VARIABLES, "OMP_NUM_THREADS"} - os.environ.keys()
-    threads, excepthook = torch.get_num_threads(), sys.excepthook
+def _over_loopback() -> Iterator[None]:
+    """Unless the user has chosen an interface."""
+    unset = {"GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"} - os.environ.keys()
+    os.environ.update(dict.fromkeys(unset, "lo"))
     try:
         yield
     finally:
         for name in unset:
-            os.environ.pop(name, None)
-        torch.set_num_threads(threads)
-        sys.excepthook = excepthook
+            del os.environ[name]
 
 
 @contextmanager
 def _joined(place: Rank, store: Store | None) -> Iterator[None]:
+    threads, excepthook = torch.get_num_threads(), sys.excepthook
     backend = "nccl" if torch.cuda.is_available() else "gloo"
     distributed.init_process_group(backend, store=store, rank=place.rank, world_size=place.processes)
     try:
+        if "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(max(1, threads // place.per_node))
         yield
     finally:
         distributed.destroy_process_group()
+        torch.set_num_threads(threads)
+        sys.excepthook = excepthook  # torch's would put a rank before each line of every later traceback.
 
 
 def _end_with_the_lead() -> None:

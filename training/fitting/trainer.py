@@ -7,6 +7,7 @@ import threading
 import pytorch_lightning as lightning
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
+from pytorch_lightning.strategies import DDPStrategy
 from torch.utils.data import DataLoader, Subset
 
 from training.data.samples import CachedViews
@@ -34,6 +35,14 @@ class _KnownPlace(LightningEnvironment):
 
     def teardown(self) -> None:
         """Nothing was set up."""
+
+
+class _AlreadyLaunched(DDPStrategy):
+    """With a launcher, even one that has nothing to start, Lightning refuses to run in a notebook."""
+
+    @property
+    def launcher(self) -> None:
+        return None
 
 
 class _CallersSigterm(lightning.Callback):
@@ -67,7 +76,7 @@ def _take_steps(run: FineTuning, draws: CachedViews, device: torch.device) -> No
         accelerator=device.type,
         devices=place.per_node,
         num_nodes=place.processes // place.per_node,
-        strategy="ddp" if place.processes > 1 else "auto",
+        strategy=_AlreadyLaunched() if place.processes > 1 else "auto",
         plugins=[_KnownPlace(place)],
         callbacks=[_CallersSigterm()],
         use_distributed_sampler=False,
