@@ -39,8 +39,12 @@ def public(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
     @wraps(function)
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
         try:
-            # By name from here on, so that an error can name them.
-            return checked(**signature.bind(*arguments, **keywords).arguments)
+            by_name = signature.bind(*arguments, **keywords).arguments  # So that an error can name them.
+        except TypeError as error:
+            names = ", ".join(name for name in signature.parameters if name not in ("self", "cls"))
+            raise DebrislabError(f"{function.__qualname__}: {error}. It takes {names}.") from None
+        try:
+            return checked(**by_name)
         except DebrislabError as error:
             error.reword(_in_keywords(str(error)))
             raise

@@ -99,6 +99,7 @@ def test_a_bad_file_raises_after_the_rest_have_gone_in(project, tmp_path):
         (lambda p: p.map_event("Ida"), "Its events are: storm"),
         (lambda p: p.map_event("storm"), "needs a model"),
         (lambda p: debrislab.train("dataset", "model", epochs=0), "`epochs` can't be 0"),
+        (lambda p: debrislab.train("dataset", "model", steps=2), "'steps'. It takes dataset, out, backbone"),
         (lambda p: debrislab.load_model(p.folder), "not a model folder.*`debrislab.train`"),
         (lambda p: debrislab.merge_masks([]), "masks are none"),
         (lambda p: debrislab.merge_masks(box()), r"shapes \(32,\)"),
