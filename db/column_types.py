@@ -1,5 +1,6 @@
 """Column types that hold, compare and sort the same values on SQLite and on PostgreSQL."""
 
+import datetime
 import json
 import re
 from typing import Any
@@ -23,6 +24,19 @@ class Text(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and _UNSTORABLE.sub("\ufffd", value)
+
+
+class Day(TypeDecorator[datetime.date]):
+    """Kept as YYYY-MM-DD, which a backup can carry from one engine to the other."""
+
+    impl = Text.impl
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime.date | None, dialect: Dialect) -> str | None:
+        return None if value is None else value.isoformat()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> datetime.date | None:
+        return None if value is None else datetime.date.fromisoformat(value)
 
 
 class Json(TypeDecorator[Any]):

@@ -14,7 +14,7 @@ from db.engines.interface import RESTORE_REMEDY
 from db.engines.sqlite import Sqlite
 from db.engines.store import Store, StoreDamaged
 from db.schema import revisions
-from db.schema.tables import Base, Tile, User
+from db.schema.tables import Base, BeforeTile, Tile, User
 from db.schema.tallies import TALLY_TABLES
 from db.schema.vocabulary import JobKind, JobState
 
@@ -35,7 +35,10 @@ class BadSnapshot(Exception):
 
 def tile_hashes(session: Session) -> set[str]:
     """At any revision."""
-    return set(session.scalars(text("SELECT content_hash FROM tiles")))
+    tables = {Tile.__tablename__, BeforeTile.__tablename__} & set(
+        inspect(session.connection()).get_table_names()
+    )
+    return {one for name in tables for one in session.scalars(text(f"SELECT content_hash FROM {name}"))}
 
 
 def save_snapshot(session: Session, path: Path, on_rows: OnRows) -> None:

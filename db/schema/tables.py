@@ -1,5 +1,6 @@
 """The schema. A change here needs a migration in `migrations/versions`. Times are Unix seconds."""
 
+import datetime
 import enum
 import secrets
 import time
@@ -8,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 from sqlalchemy import Double, Enum, ForeignKey, Index, MetaData, UniqueConstraint, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from db.column_types import WHOLE, Json, Text
+from db.column_types import WHOLE, Day, Json, Text
 from db.schema.vocabulary import (
     ChangeKind,
     DecisionKind,
@@ -28,6 +29,7 @@ Now = Annotated[float, mapped_column(insert_default=time.time)]
 Off = Annotated[bool, mapped_column(insert_default=False)]
 Count = Annotated[int, mapped_column(insert_default=0)]
 TileId = Annotated[int, mapped_column(ForeignKey("tiles.id"))]
+FlightId = Annotated[int, mapped_column(ForeignKey("flights.id"))]
 UserId = Annotated[int, mapped_column(ForeignKey("users.id"))]
 _IDS_NEVER_REUSED = {"sqlite_autoincrement": True}  # Browsers keep unsent work under these ids.
 
@@ -52,6 +54,7 @@ class Base(DeclarativeBase):
         enum.Enum: Enum(
             enum.Enum, native_enum=False, length=20, values_callable=lambda words: [w.value for w in words]
         ),
+        datetime.date: Day,
         float: Double,
         int: WHOLE,
         str: Text,
@@ -111,13 +114,35 @@ class Event(Base):
     tile_meters: Mapped[float | None]
 
 
+class Flight(Base):
+    """One pass over an event's ground, which may take several days."""
+
+    __tablename__ = "flights"
+    __table_args__ = (UniqueConstraint("event_id", "name_key"), _IDS_NEVER_REUSED)
+    id: Mapped[Id]
+    event_id: Mapped[int] = mapped_column(ForeignKey("events.id"))
+    name: Mapped[str]
+    name_key: Mapped[str]
+    date: Mapped[datetime.date | None]  # Its first day.
+    is_before: Mapped[Off]  # Its tiles are `BeforeTile`s.
+    is_first: Mapped[Off]  # Of the labelled ones. Its tiles' names leave out the flight's.
+    event: Mapped[Event] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def title(self) -> str:
+        """Tells it from every other flight of the project."""
+        return self.event.name if self.is_first else f"{self.event.name}, {self.name}"
+
+
 class SourceFile(Base):
     __tablename__ = "sources"
     sha256: Mapped[str] = mapped_column(primary_key=True)
     event_id: Mapped[int] = mapped_column(ForeignKey("events.id"))
+    flight_id: Mapped[FlightId]
     path: Mapped[str]  # Relative if it is inside the project, which can be moved.
     record: Mapped[dict[str, Any]]
     event: Mapped[Event] = relationship(lazy="joined")
+    flight: Mapped[Flight] = relationship(lazy="joined")
 
 
 class Round(Base):
@@ -131,7 +156,8 @@ class Round(Base):
 class Tile(Base):
     __tablename__ = "tiles"
     __table_args__ = (
-        UniqueConstraint("event_id", "origin"),
+        UniqueConstraint("flight_id", "origin"),
+        Index(None, "event_id", "origin"),
         Index(None, "votes_wanted", "queue_place"),
         Index(None, "masks_wanted", "queue_place"),
         Index(None, "state", "split", "shuffle"),
@@ -140,6 +166,7 @@ class Tile(Base):
     )
     id: Mapped[Id]
     event_id: Mapped[int] = mapped_column(ForeignKey("events.id"))
+    flight_id: Mapped[FlightId]
     name: Mapped[str]
     name_key: Mapped[str] = mapped_column(unique=True)
     stem: Mapped[str]  # The name it asked for. It differs where that one was taken.
@@ -153,6 +180,7 @@ class Tile(Base):
     shuffle: Mapped[int]  # A fixed random order, so that samples need no table scan.
     content_hash: Mapped[str] = mapped_column(index=True)
     source_hashes: Mapped[list[str]]
+    cut_from: Mapped[str] = mapped_column(insert_default="")  # A digest of all sources that were at hand.
     width: Mapped[int]
     height: Mapped[int]
     meters_per_pixel: Mapped[float | None]
@@ -180,13 +208,28 @@ class Tile(Base):
     event: Mapped[Event] = relationship(lazy="joined", innerjoin=True)
 
 
+class BeforeTile(Base):
+    """A cell as it was ahead of the storm. It is only ever looked at."""
+
+    __tablename__ = "before_tiles"
+    flight_id: Mapped[FlightId] = mapped_column(primary_key=True)
+    cell_column: Mapped[Id]
+    cell_row: Mapped[Id]
+    content_hash: Mapped[str]
+    source_hashes: Mapped[list[str]]
+    cut_from: Mapped[str]
+    width: Mapped[int]
+    height: Mapped[int]
+    flight: Mapped[Flight] = relationship(lazy="joined", innerjoin=True)
+
+
 class TileTally(Base):
     """How many tiles there are of each kind. Kept by db.schema.tallies."""
 
     __tablename__ = "tile_tally"
     __table_args__ = ({"sqlite_with_rowid": False},)
     round_id: Mapped[Id]  # 0 for none.
-    event_id: Mapped[Id]
+    flight_id: Mapped[Id]
     split: Mapped[Split] = mapped_column(primary_key=True)
     state: Mapped[TileState] = mapped_column(primary_key=True)
     positive: Mapped[bool] = mapped_column(primary_key=True)
@@ -201,7 +244,7 @@ class SquareTally(Base):
 
     __tablename__ = "square_tally"
     __table_args__ = ({"sqlite_with_rowid": False},)
-    event_id: Mapped[Id]
+    flight_id: Mapped[Id]
     side: Mapped[Id]
     cell_column: Mapped[Id]
     cell_row: Mapped[Id]

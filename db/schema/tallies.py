@@ -39,7 +39,7 @@ class _Tally:
         return f"SELECT {sign} AS sign, {columns}" + ("" if source in ("NEW", "OLD") else f" FROM {source}")
 
 
-_KINDS = ("event_id", "round_id", "split", "state", "positive", "flagged")
+_KINDS = ("flight_id", "round_id", "split", "state", "positive", "flagged")
 _WANTED = ("votes_wanted", "masks_wanted")
 _SIDES = " UNION ALL ".join(f"SELECT {side} AS side" for side in SQUARE_SIDES)
 _TALLIES = (
@@ -51,9 +51,9 @@ _TALLIES = (
     ),
     _Tally(
         SquareTally.__tablename__,
-        reads=("event_id", "cell_column", "cell_row", "state"),
+        reads=("flight_id", "cell_column", "cell_row", "state"),
         keys={
-            "event_id": "event_id",
+            "flight_id": "flight_id",
             "side": "side",
             "cell_column": "cell_column & -side",
             "cell_row": "cell_row & -side",

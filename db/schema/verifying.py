@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from consensus.classes import MASK_VALUES, Mask, is_debris
 from db.queue.annotations import mask_digest
 from db.schema.packing import seal_of
-from db.schema.tables import Annotation, Assignment, Decision, Draft, Prelabel, Tile, User
+from db.schema.tables import Annotation, Assignment, BeforeTile, Decision, Draft, Prelabel, Tile, User
 from db.schema.vocabulary import SETTLING, Stage
 
 ROWS_AT_ONCE = 100
@@ -39,7 +39,10 @@ class Verdict:
 def tile_files(session: Session) -> list[tuple[str, str]]:
     """Each tile's name, and the hash that its file is named by."""
     rows = session.execute(select(Tile.name, Tile.content_hash).order_by(Tile.id))
-    return [(name, content_hash) for name, content_hash in rows]
+    return [(name, content_hash) for name, content_hash in rows] + [
+        (f"{tile.flight.title}, e{tile.cell_column}_n{tile.cell_row}", tile.content_hash)
+        for tile in session.scalars(select(BeforeTile).order_by(*BeforeTile.__table__.primary_key))
+    ]
 
 
 def verify_stored(session: Session) -> Iterator[Verdict]:

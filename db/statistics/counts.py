@@ -7,7 +7,7 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from db.schema.project_record import rules_in_force
-from db.schema.tables import Assignment, Event, SquareTally, Tile, TileTally
+from db.schema.tables import Assignment, Event, Flight, SquareTally, Tile, TileTally
 from db.schema.tallies import SQUARE_SIDES
 from db.schema.vocabulary import Split, Stage, TileState
 from db.tiles.rounds import OPEN_ROUND
@@ -16,6 +16,7 @@ from db.tiles.rounds import OPEN_ROUND
 @dataclass(frozen=True)
 class TileCount:
     event: str
+    flight_id: int
     round: int | None
     """None unless it is the open one."""
     split: Split
@@ -33,10 +34,13 @@ def count_tiles(session: Session) -> list[TileCount]:
     )
     kinds = (TileTally.split, TileTally.state, TileTally.positive, TileTally.flagged)
     totals = (func.sum(TileTally.tiles), func.sum(TileTally.votes_wanted), func.sum(TileTally.masks_wanted))
-    counts = select(Event.name, of_open_round, *kinds, *totals).join(
-        TileTally, TileTally.event_id == Event.id
+    groups = [Event.name, Flight.id, of_open_round, *kinds]
+    counts = (
+        select(*groups, *totals)
+        .select_from(Flight)
+        .join(Flight.event)
+        .join(TileTally, TileTally.flight_id == Flight.id)
     )
-    groups = (Event.name, of_open_round, *kinds)
     rows = session.execute(counts.where(TileTally.tiles > 0).group_by(*groups).order_by(*groups))
     return [TileCount(*row) for row in rows]
 
@@ -78,9 +82,9 @@ class MapSquare:
     tiles: int
 
 
-def map_squares(session: Session, event_id: int, about: int) -> list[MapSquare]:
-    """An event's tiles, in squares whose side is doubled until `about` of them could hold all."""
-    counted = (SquareTally.event_id == event_id, SquareTally.tiles > 0)
+def map_squares(session: Session, flight_id: int, about: int) -> list[MapSquare]:
+    """A flight's tiles, in squares whose side is doubled until `about` of them could hold all."""
+    counted = (SquareTally.flight_id == flight_id, SquareTally.tiles > 0)
     widest = SquareTally.side == max(SQUARE_SIDES)
     tiles = session.scalar(select(func.sum(SquareTally.tiles)).where(*counted, widest)) or 0
     side = 1
@@ -88,7 +92,7 @@ def map_squares(session: Session, event_id: int, about: int) -> list[MapSquare]:
         side *= 2
     if side == 1:
         cells = select(Tile.cell_column, Tile.cell_row, Tile.state)
-        rows = session.execute(cells.where(Tile.event_id == event_id, Tile.cell_column.is_not(None)))
+        rows = session.execute(cells.where(Tile.flight_id == flight_id, Tile.cell_column.is_not(None)))
         return [MapSquare(column or 0, row or 0, 1, state, 1) for column, row, state in rows]
     tallied = select(SquareTally.cell_column, SquareTally.cell_row, SquareTally.state, SquareTally.tiles)
     merged: Counter[tuple[int, int, TileState]] = Counter()

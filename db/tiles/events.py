@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from consensus.errors import DebrislabError
 from db.engines.store import Store, in_chunks
 from db.schema.names import clean_name, name_key
-from db.schema.tables import Change, Event, Model, Prelabel, SourceFile, Sweep, Tile
+from db.schema.tables import BeforeTile, Change, Event, Flight, Model, Prelabel, SourceFile, Sweep, Tile
 from db.schema.vocabulary import SweepKind
 
 
@@ -43,9 +43,14 @@ def fix_grid(session: Session, event_id: int, epsg: int, tile_meters: float) -> 
 
 
 def drop_if_empty(session: Session, event_id: int) -> None:
-    """Forgets an event that yielded no tile, so that a second try may choose another grid."""
-    if session.scalar(select(Tile.id).where(Tile.event_id == event_id).limit(1)) is None:
-        session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
+    """Forgets flights that yielded no tile, and an event with none, so that a second try starts afresh."""
+    has_tiles = exists().where(Tile.flight_id == Flight.id) | exists().where(
+        BeforeTile.flight_id == Flight.id
+    )
+    empty = session.scalars(select(Flight.id).where(Flight.event_id == event_id, ~has_tiles)).all()
+    session.execute(delete(SourceFile).where(SourceFile.flight_id.in_(empty)))
+    session.execute(delete(Flight).where(Flight.id.in_(empty)))
+    if session.scalar(select(Flight.id).where(Flight.event_id == event_id).limit(1)) is None:
         session.execute(delete(Event).where(Event.id == event_id))
 
 
@@ -64,6 +69,8 @@ def clear_if_unopened(store: Store, event_id: int) -> bool:
     with store.write() as session:
         if session.scalar(of_event.limit(1)) is not None:
             return False
+        flights = select(Flight.id).where(Flight.event_id == event_id)
+        session.execute(delete(BeforeTile).where(BeforeTile.flight_id.in_(flights)))
         session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
         session.execute(update(Event).where(Event.id == event_id).values(epsg=None, tile_meters=None))
     return True
@@ -80,5 +87,6 @@ def list_sources(session: Session) -> Sequence[SourceFile]:
     return session.scalars(select(SourceFile).order_by(SourceFile.sha256)).all()
 
 
-def record_source(session: Session, event_id: int, sha256: str, path: str, record: dict[str, Any]) -> None:
-    session.merge(SourceFile(sha256=sha256, event_id=event_id, path=path, record=record))
+def record_source(session: Session, flight: Flight, sha256: str, path: str, record: dict[str, Any]) -> None:
+    owners = {"event_id": flight.event_id, "flight_id": flight.id}
+    session.merge(SourceFile(sha256=sha256, **owners, path=path, record=record))

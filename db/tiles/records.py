@@ -22,6 +22,7 @@ Stored = Literal["added", "improved", "unchanged", "kept"]
 @dataclass(frozen=True)
 class NewTile:
     event_id: int
+    flight_id: int
     stem: str
     origin: str
     cell_column: int | None
@@ -32,6 +33,7 @@ class NewTile:
     split: Split
     content_hash: str
     source_hashes: list[str]
+    cut_from: str
     width: int
     height: int
     meters_per_pixel: float | None
@@ -41,9 +43,9 @@ def cell_origin(column: int, row: int) -> str:
     return f"{column},{row}"
 
 
-def full_name(stem: str, event_id: int, origin: str) -> str:
+def full_name(stem: str, flight_id: int, origin: str) -> str:
     """A name that tells apart tiles whose files had the same stem."""
-    return f"{stem}-{hashlib.sha256(f'{event_id}/{origin}'.encode()).hexdigest()[:8]}"
+    return f"{stem}-{hashlib.sha256(f'{flight_id}/{origin}'.encode()).hexdigest()[:8]}"
 
 
 def store_tile(session: Session, new: NewTile, unreadable_sources: Collection[str] = ()) -> Stored:
@@ -51,10 +53,10 @@ def store_tile(session: Session, new: NewTile, unreadable_sources: Collection[st
 
     A tile made from one of `unreadable_sources` is kept too: cut again, it would lose their part.
     """
-    tile = session.scalar(select(Tile).where(Tile.event_id == new.event_id, Tile.origin == new.origin))
+    tile = session.scalar(select(Tile).where(Tile.flight_id == new.flight_id, Tile.origin == new.origin))
     if tile is None:
         taken = find_tile(session, new.stem) is not None
-        name = full_name(new.stem, new.event_id, new.origin) if taken else new.stem
+        name = full_name(new.stem, new.flight_id, new.origin) if taken else new.stem
         shuffle = int(hashlib.sha256(name.encode()).hexdigest()[:7], 16)
         session.add(
             Tile(**asdict(new), name=name, name_key=name_key(name), shuffle=shuffle, queue_place=shuffle)
@@ -106,7 +108,7 @@ def states_in_area(session: Session, event_id: int, area: CellArea) -> Counter[T
 
 
 def neighbours(session: Session, tile: Tile) -> dict[tuple[int, int], Tile]:
-    """The tiles around `tile`, by their offset on screen: right and down are positive."""
+    """The tiles around `tile` on its flight, by their offset on screen: right and down are positive."""
     if tile.cell_column is None or tile.cell_row is None:
         return {}
     offsets = {
@@ -115,5 +117,5 @@ def neighbours(session: Session, tile: Tile) -> dict[tuple[int, int], Tile]:
         for down in (-1, 0, 1)
         if right or down
     }
-    around = session.scalars(select(Tile).where(Tile.event_id == tile.event_id, Tile.origin.in_(offsets)))
+    around = session.scalars(select(Tile).where(Tile.flight_id == tile.flight_id, Tile.origin.in_(offsets)))
     return {offsets[other.origin]: other for other in around}

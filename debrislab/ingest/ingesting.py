@@ -8,8 +8,9 @@ from pathlib import Path
 from consensus.errors import DebrislabError
 from db.engines.store import Session
 from db.history.sweeps import catch_up
-from db.schema.tables import Event
+from db.schema.tables import Flight
 from db.tiles import events
+from db.tiles.flights import ensure_flight
 from db.tiles.records import Stored
 from debrislab.ingest.options import IngestOptions, IngestResult
 from debrislab.ingest.sources import Ingested, record_sources, recorded_sources
@@ -43,7 +44,8 @@ def ingest(
     bbox = None if options.bbox is None else Bbox.parse(options.bbox)
     with project.store.write() as session:
         event = events.ensure_event(session, options.event, as_test=options.as_test)
-    run = _Ingest(project, event, options, bbox, progress, keep)
+        flight = ensure_flight(session, event, options.flight, is_before=options.before)
+    run = _Ingest(project, flight, options, bbox, progress, keep)
     try:
         run.take(locations)
     finally:
@@ -59,20 +61,21 @@ class _Ingest:
     def __init__(
         self,
         project: OpenProject,
-        event: Event,
+        flight: Flight,
         options: IngestOptions,
         bbox: Bbox | None,
         progress: Progress,
         keep: Keep,
     ) -> None:
+        event, self.flight = flight.event, flight
         self.project, self.event, self.progress, self.keep = project, event, progress, keep
         self.options, self.bbox = options, bbox
         self.result, self.report = IngestResult(event.name), CutReport()
         self.tile_meters = options.tile_meters or event.tile_meters or DEFAULT_TILE_METERS
         self.grid = Grid(event.epsg, event.tile_meters) if event.epsg and event.tile_meters else None
         recorded = recorded_sources(project)
-        self.earlier = {one.source.sha256: one for one in recorded if one.event.id == event.id}
-        self.in_other_events = [one for one in recorded if one.event.id != event.id]
+        self.earlier = {one.source.sha256: one for one in recorded if one.flight.id == flight.id}
+        self.in_other_events = [one for one in recorded if one.flight.id != flight.id]
 
     def take(self, locations: Sequence[Location]) -> None:
         if self.grid and self.grid.tile_meters != self.tile_meters:
@@ -225,7 +228,7 @@ class _Ingest:
         def keep(session: Session, outcomes: list[Stored]) -> None:
             self.keep(session, replace(self.result, tiles=self.result.tiles + Counter(outcomes)))
 
-        self.result.tiles.update(store_tiles(self.project, self.event, grid, cut, unreadable, keep))
+        self.result.tiles.update(store_tiles(self.project, self.flight, grid, cut, unreadable, keep))
 
     def _cut_plain(self, sources: Sequence[Source], done: int) -> Iterator[CutTile]:
         def show(*_: object) -> None:
@@ -241,7 +244,7 @@ class _Ingest:
     def _record(self, sources: Sequence[Source], *, finished: bool) -> None:
         """Only after all their tiles are stored: an interrupted ingest then carries on when run again."""
         records = [
-            self.earlier.get(source.sha256) or Ingested(self.event, source)
+            self.earlier.get(source.sha256) or Ingested(self.flight, source)
             for source in sources
             if source.path not in self.report.failures
         ]

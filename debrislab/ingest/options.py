@@ -14,6 +14,8 @@ class IngestOptions:
     gsd: float | None = None
     crs: str | None = None
     bbox: str | None = None
+    flight: str | None = None
+    before: bool = False
 
 
 @dataclass

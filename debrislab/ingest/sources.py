@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from typing import Self
 
-from db.schema.tables import Event, SourceFile
+from db.schema.tables import Event, Flight, SourceFile
 from db.tiles import events
 from debrislab.project.opening import OpenProject
 from imagery.ingest import Bbox, Source, Url
@@ -13,11 +13,15 @@ from imagery.ingest.bbox import WORLD
 
 @dataclass(frozen=True)
 class Ingested:
-    event: Event
+    flight: Flight
     source: Source
     asked: tuple[Bbox, ...] = ()
     finished: tuple[Bbox, ...] = ()
     """Those of the areas asked for where cutting it again would give nothing new."""
+
+    @property
+    def event(self) -> Event:
+        return self.flight.event
 
     @property
     def areas(self) -> tuple[Bbox, ...]:
@@ -45,11 +49,11 @@ def record_sources(project: OpenProject, ingested: Iterable[Ingested]) -> None:
             source = one.source
             path = str(source.path) if isinstance(source.path, Url) else project.stored_path(source.path)
             parts = {"asked": list(map(astuple, one.asked)), "finished": list(map(astuple, one.finished))}
-            events.record_source(session, one.event.id, source.sha256, path, source.to_record() | parts)
+            events.record_source(session, one.flight, source.sha256, path, source.to_record() | parts)
 
 
 def _from_row(project: OpenProject, row: SourceFile) -> Ingested:
     record = dict(row.record)
     asked, finished = (tuple(Bbox(*sides) for sides in record.pop(key)) for key in ("asked", "finished"))
     path = Url(row.path) if "://" in row.path else project.folder / row.path
-    return Ingested(row.event, Source.from_record(path, record), asked, finished)
+    return Ingested(row.flight, Source.from_record(path, record), asked, finished)

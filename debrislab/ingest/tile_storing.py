@@ -5,8 +5,9 @@ from contextlib import nullcontext
 from itertools import islice
 
 from db.engines.store import Session
-from db.schema.tables import Event
+from db.schema.tables import Flight
 from db.schema.vocabulary import Split
+from db.tiles.before import store_before_tile
 from db.tiles.records import NewTile, Stored, cell_origin, store_tile
 from debrislab.project.opening import OpenProject
 from imagery.files.atomic import write_whole
@@ -20,26 +21,27 @@ TILES_PER_COMMIT = 100
 
 def store_tiles(
     project: OpenProject,
-    event: Event,
+    flight: Flight,
     grid: Grid | None,
     tiles: Iterable[CutTile],
     unreadable_sources: Callable[[], Collection[str]] = tuple,
     with_commit: Callable[[Session, list[Stored]], None] = lambda session, outcomes: None,
 ) -> Iterator[Stored]:
     """Yields what became of each. Sources can prove unreadable midway, so each commit asks again."""
-    saved = (_save(project, event, grid, tile) for tile in tiles)
+    saved = (_save(project, flight, grid, tile) for tile in tiles)
+    store = store_before_tile if flight.is_before else store_tile
     while batch := list(islice(saved, TILES_PER_COMMIT)):
         unreadable = unreadable_sources()
         # No two cells share a name or an origin, so their rows can be written together. Plain images may.
         with project.store.write() as session, session.no_autoflush if grid else nullcontext():
-            outcomes = [store_tile(session, tile, unreadable) for tile in batch]
+            outcomes = [store(session, tile, unreadable) for tile in batch]
             with_commit(session, outcomes)
         yield from outcomes
 
 
-def _save(project: OpenProject, event: Event, grid: Grid | None, tile: CutTile) -> NewTile:
+def _save(project: OpenProject, flight: Flight, grid: Grid | None, tile: CutTile) -> NewTile:
     """Writes the tile's file, which must be on disk before any row names it."""
-    content_hash = picture_hash(tile.picture)
+    event, content_hash = flight.event, picture_hash(tile.picture)
     path = project.tile_path(content_hash)
     if not path.exists():
         write_whole(path, tile.png)
@@ -47,12 +49,14 @@ def _save(project: OpenProject, event: Event, grid: Grid | None, tile: CutTile) 
     if tile.cell and grid:
         column, row = tile.cell
         longitude, latitude = grid.lonlat(column, row)
-        stem, origin = safe_file_name(f"{event.name}_{tile.name}"), cell_origin(column, row)
+        prefix = event.name if flight.is_first else f"{event.name}_{flight.name}"
+        stem, origin = safe_file_name(f"{prefix}_{tile.name}"), cell_origin(column, row)
     else:
         stem, origin = tile.name, f"{tile.source_hashes[0]}/{content_hash}"
     height, width = tile.picture.valid.shape
     return NewTile(
         event_id=event.id,
+        flight_id=flight.id,
         stem=stem,
         origin=origin,
         cell_column=column,
@@ -63,6 +67,7 @@ def _save(project: OpenProject, event: Event, grid: Grid | None, tile: CutTile) 
         split=Split.TEST if event.is_test else Split(train_or_val(tile.split_key)),
         content_hash=content_hash,
         source_hashes=list(tile.source_hashes),
+        cut_from="",
         width=width,
         height=height,
         meters_per_pixel=tile.meters_per_pixel,

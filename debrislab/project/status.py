@@ -10,6 +10,7 @@ from db.schema.tables import Event, Model
 from db.schema.vocabulary import UNFINISHED, Split, TileState
 from db.statistics.counts import MapSquare, TileCount, count_by_round, count_tiles, map_squares
 from db.tiles.events import list_events
+from db.tiles.flights import labelled_flights
 from db.tiles.rounds import open_round_id
 from debrislab.project.opening import OpenProject
 
@@ -88,4 +89,5 @@ def project_models(project: OpenProject, *, deleted: bool = False) -> Sequence[M
 
 def event_map(project: OpenProject, event: Event) -> list[MapSquare]:
     with project.store.read() as session:
-        return map_squares(session, event.id, MAP_SQUARES)
+        flights = labelled_flights(session, event.id)
+        return map_squares(session, flights[0].id, MAP_SQUARES) if flights else []

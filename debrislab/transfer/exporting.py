@@ -216,4 +216,4 @@ def _labelled(answers: TileAnswers, picture: Picture, mask: Mask, shared_stems: 
 def _unmistakable_name(tile: Tile, shared_stems: set[str]) -> str:
     """One that fits no other tile when the labels come back."""
     is_shared = name_key(tile.stem) in shared_stems
-    return safe_file_name(full_name(tile.stem, tile.event_id, tile.origin) if is_shared else tile.name)
+    return safe_file_name(full_name(tile.stem, tile.flight_id, tile.origin) if is_shared else tile.name)

@@ -7,7 +7,7 @@ from db.schema.tables import Tile
 from db.schema.tallies import start_counting, stop_counting
 from db.schema.vocabulary import Role
 from db.statistics.counts import count_by_round, count_tiles, map_squares
-from db.tiles import events, rounds
+from db.tiles import events, flights, rounds
 from debrislab.labeling.submitting import Flagging, submit
 from debrislab.rounds.choosing import choose_from_pool
 from debrislab.team.leaving_out import set_left_out
@@ -23,10 +23,10 @@ def counted(session):
             {(kind, what): getattr(group, what) for what in ("tiles", "votes_wanted", "masks_wanted")}
         )
     squares = {
-        (event.id, square.cells_a_side, square.column, square.row, square.state): square.tiles
-        for event in events.list_events(session)
+        (flight.id, square.cells_a_side, square.column, square.row, square.state): square.tiles
+        for flight in flights.list_flights(session)
         for about in (100, 8, 2, 0.5, 0.1, 0.02)
-        for square in map_squares(session, event.id, about)
+        for square in map_squares(session, flight.id, about)
     }
     return +kinds, {(number, state): tiles for number, state, tiles in count_by_round(session, 1)}, squares
 
@@ -39,9 +39,9 @@ def recounted(session, sides):
         kinds.update({(kind, "tiles"): 1, (kind, "votes_wanted"): tile.votes_wanted})
         kinds[kind, "masks_wanted"] += tile.masks_wanted
         by_round[tile.round_id, tile.state] += tile.round_id is not None
-        for side in sides[tile.event_id] if tile.cell_column is not None else ():
+        for side in sides[tile.flight_id] if tile.cell_column is not None else ():
             corner = tile.cell_column // side * side, tile.cell_row // side * side
-            squares[tile.event_id, side, *corner, tile.state] += 1
+            squares[tile.flight_id, side, *corner, tile.state] += 1
     return +kinds, dict(+by_round), dict(squares)
 
 

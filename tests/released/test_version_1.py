@@ -15,6 +15,7 @@ from sqlalchemy import text
 from db.review.tile_state import refresh_tile
 from db.schema.tables import Tile
 from db.schema.vocabulary import JobKind, Stage, TileState
+from db.tiles.flights import list_flights
 from debrislab.backup.checking import check_project
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.shelf import KEPT, shelved_backups
@@ -31,7 +32,7 @@ from debrislab.transfer.exporting import export_dataset
 from imagery.dataset import read_dataset
 from tests.debrislab.backup.worked import files_of
 from tests.jobs import run
-from tests.projects import tiles_of
+from tests.projects import add_imagery, tiles_of, write_images
 from training.scoring.evaluate import evaluate_model
 from training.scoring.predict import Predictor
 
@@ -179,3 +180,15 @@ def test_a_training_set_that_was_moved_away_stops_neither_check_nor_backups(rele
     moved.rename(project.folder / "datasets/round-001-job-1")
     assert "moved away" not in run(project, JobKind.CHECK)
     assert run(project, JobKind.COMPACT).startswith("Compacted 1 training set")
+
+
+def test_each_event_becomes_one_flight_and_no_tile_id_is_given_out_again(released):
+    with closing(sqlite3.connect(released / "project/debrislab.sqlite")) as connection, connection:
+        connection.execute("UPDATE sqlite_sequence SET seq = 5000 WHERE name = 'tiles'")
+    project = OpenProject(released / "project")
+    with project.store.read() as session:
+        flights = list_flights(session)
+        assert sorted(flight.title for flight in flights) == sorted(said(released, "status")["events"])
+    assert all(tile.flight_id == tile.event_id for tile in tiles_of(project))
+    add_imagery(project, write_images(released / "more", 1, seed=77), "another")
+    assert max(tile.id for tile in tiles_of(project)) == 5001

@@ -42,7 +42,7 @@ def _key(name: str) -> str:
 
 
 def _long_name(tile: Tile) -> str:
-    return full_name(tile.stem, tile.event_id, tile.origin)
+    return full_name(tile.stem, tile.flight_id, tile.origin)
 
 
 class TileFinder:

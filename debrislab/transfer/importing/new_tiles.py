@@ -4,6 +4,7 @@ from consensus.errors import DebrislabError
 from db.history.sweeps import catch_up
 from db.schema.tables import Tile
 from db.tiles import events
+from db.tiles.flights import ensure_flight
 from db.tiles.records import find_tile
 from debrislab.ingest.tile_storing import store_tiles
 from debrislab.project.opening import OpenProject
@@ -20,13 +21,14 @@ def add_tile(project: OpenProject, name: str, image: NewImage) -> Tile:
         if image.is_test and not event.is_test:
             events.make_test_set(session, event.id)
             event.is_test = True
+        flight = ensure_flight(session, event)
     catch_up(project.store)
     name, picture = safe_file_name(name), image.picture
     meters_per_pixel = image.meters / max(picture.valid.shape)
     cut = CutTile(
         name, None, picture, encode_picture(picture), meters_per_pixel, image.sha256, (image.sha256,)
     )
-    list(store_tiles(project, event, None, [cut]))
+    list(store_tiles(project, flight, None, [cut]))
     with project.store.read() as session:
         tile = find_tile(session, name)
     if tile is None:
