@@ -43,6 +43,18 @@ _ADDING_IMAGERY = {
     "Leave out --tile-meters, or": f"Leave {TILE_SIDE} empty, or",
     "Try a smaller --tile-meters": f"Try a smaller {TILE_SIDE}",
 }
+_TELLING_MOMENTS_APART = {
+    "--date {0} is not a date.": "{0} is not a date.",
+    "Give one of those as --date, or leave it out.": "Give one of those dates, or none.",
+    "--bands {0} is not three band numbers.": "{0} is not three band numbers.",
+    "Correct --bands, or leave it out.": "Correct the band numbers, or leave them out.",
+    "Take one date with --date, such as --date {0}.": "Take one date, such as {0}.",
+    "of its own with --flight NAME, and one from before the storm with --before.": (
+        "of its own, and mark one that is from before the storm."
+    ),
+    "A flight is dated with --date.": "A flight can be given its date.",
+    "one moment, give --one-flight:": "one moment, say so:",
+}
 _IMPORTING_LABELS = {
     "Name the annotator (--annotator).": f"Fill in {WHOSE}.",
     "in place of --annotator (see --person)": f"in place of the name in {WHOSE}",
@@ -73,5 +85,8 @@ _THE_PROJECT = {
 }
 
 PHRASES = tuple(
-    Phrase(*row) for row in (_ADDING_IMAGERY | _IMPORTING_LABELS | _MAPPING | _THE_PROJECT).items()
+    Phrase(*row)
+    for row in (
+        _ADDING_IMAGERY | _TELLING_MOMENTS_APART | _IMPORTING_LABELS | _MAPPING | _THE_PROJECT
+    ).items()
 )

@@ -35,15 +35,10 @@ class Bands:
     """The values shown darkest and brightest; None for 8-bit files, which are left as they are."""
 
 
-def choose_bands(dataset: DatasetReader, nodata: float | None) -> Bands:
+def choose_bands(dataset: DatasetReader, colours: tuple[int, ...], nodata: float | None) -> Bands:
     kinds = list(dataset.colorinterp)
-    rgb = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
-    if all(kind in kinds for kind in rgb):
-        colours = tuple(kinds.index(kind) + 1 for kind in rgb)
-    else:
-        colours = (1, 2, 3) if len(kinds) >= 3 else (1,)
     alpha = kinds.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in kinds else None
-    if alpha and not _holds_transparency(dataset, alpha):
+    if alpha and (alpha in colours or not _holds_transparency(dataset, alpha)):
         alpha = None
     bands = Bands(colours, alpha, nodata, None)
     eight_bits = dataset.dtypes[0] == "uint8" and "NBITS" not in dataset.tags(1, ns="IMAGE_STRUCTURE")

@@ -32,7 +32,7 @@ def cut_cells(
 
     `cut_before` holds, by its hash, the areas of a new source that need no cutting again.
     """
-    new = without_copies(new, earlier)
+    new = without_copies(new)
     to_cut = set(new)
     area = grid.area(bbox) if bbox else None
     neighbours = find_neighbours(grid, new, area, earlier, report)

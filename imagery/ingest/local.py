@@ -8,7 +8,7 @@ class LocalFile:
         self._path = path
         path.open("rb").close()  # GDAL would report a locked file as one of an unknown format.
         status = path.stat()
-        self.size, self.version, self.modified = status.st_size, str(status.st_mtime_ns), status.st_mtime
+        self.size, self.version = status.st_size, str(status.st_mtime_ns)
 
     def fetch(self, start: int, count: int) -> bytes:
         with self._path.open("rb") as file:

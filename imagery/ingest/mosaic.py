@@ -32,7 +32,7 @@ class Mosaic:
 
     def __init__(self, grid: Grid, sources: Sequence[Source]) -> None:
         self.grid = grid
-        self.footprints = {source: grid.footprint(source) for source in without_copies(sources, [])}
+        self.footprints = {source: grid.footprint(source) for source in without_copies(sources)}
         self.sources = sorted(self.footprints, key=lambda one: (one.priority, self.footprints[one].bounds))
         self._ranks = {source: rank for rank, source in enumerate(self.sources)}
         self._index = shapely.STRtree([self.footprints[source] for source in self.sources])

@@ -1,5 +1,6 @@
 """From what a user names (files, folders, URLs, an area) to sources, and a message for all that is none."""
 
+import datetime
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +10,13 @@ import shapely
 
 from consensus.errors import DebrislabError
 from imagery.files.crs import LONLAT
+from imagery.ingest.band_order import BandOrder
 from imagery.ingest.bbox import Bbox
 from imagery.ingest.finding import find_imagery
 from imagery.ingest.grid import grid_for
 from imagery.ingest.header import Header, read_header
 from imagery.ingest.locations import Location
+from imagery.ingest.passing_over import Note, of_date, pictures_among
 from imagery.ingest.placement import Points
 from imagery.ingest.source import Source, examine
 from imagery.ingest.stretching import share_stretches
@@ -33,25 +36,39 @@ def open_sources(
     bbox: Bbox | None = None,
     tile_meters: float = 50,
     earlier: Sequence[Source] = (),
+    date: datetime.date | None = None,
+    bands: BandOrder | None = None,
+    note: Note = lambda remark: None,
     progress: Progress = silent,
 ) -> tuple[list[Source], list[str]]:
-    """Of files away from `bbox`, only the header is read. 16-bit files take after `earlier` ones."""
+    """Of files away from `bbox`, only the header is read. 16-bit files take after `earlier` ones.
+
+    `note` is told of files that are passed over, as of another `date` or as outranked.
+    """
     files, problems = find_imagery([path for path in locations if isinstance(path, Path)])
     found: list[Location] = [*files, *dict.fromkeys(url for url in locations if not isinstance(url, Path))]
-    headers, sources, hit = [], [], False
+    headers, near, hit = [], [], False
     for done, location in enumerate(found):
-        progress("Reading files", done, len(found))
+        progress("Reading headers", done, len(found))
         try:
-            header = read_header(location, crs=crs, gsd=gsd)
+            header = read_header(location, crs=crs, gsd=gsd, bands=bands)
             gap = _cells_between(header, bbox, tile_meters) if bbox else 0
             headers.append(header)
             hit = hit or gap == 0
             if gap <= MARGIN_CELLS:
-                sources.append(examine(header))
+                near.append(header)
         except DebrislabError as error:
             problems.append(str(error))
     if bbox and headers and not hit:
         return [], [*problems, _explain_miss(bbox, headers)]
+    chosen = pictures_among(of_date(near, date, note) if date else near, earlier, tile_meters, note)
+    sources = []
+    for done, header in enumerate(chosen):
+        progress("Reading files", done, len(chosen))
+        try:
+            sources.append(examine(header))
+        except DebrislabError as error:
+            problems.append(str(error))
     return share_stretches(sources, earlier), problems
 
 

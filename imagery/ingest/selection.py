@@ -1,8 +1,8 @@
 """Which sources take part in a mosaic."""
 
+import datetime
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import shapely
 
@@ -18,11 +18,13 @@ def _identity(source: Source) -> tuple[str, tuple[float, ...]]:
     return source.sha256, source.on_ground()[0].transform
 
 
-def without_copies(new: Sequence[Source], earlier: Sequence[Source]) -> list[Source]:
-    """One of each set of copies, with the oldest date known: a copy is no newer flight."""
-    oldest = {_identity(source): source for source in sorted([*new, *earlier], key=lambda one: -one.taken)}
-    copies = {_identity(source): source for source in new}
-    return [replace(source, taken=oldest[identity].taken) for identity, source in copies.items()]
+def without_copies(sources: Sequence[Source]) -> list[Source]:
+    """One of each set of copies, that with the oldest date: a copy is no later flight."""
+    kept: dict[object, Source] = {}
+    for source in sources:
+        other = kept.setdefault(_identity(source), source)
+        kept[_identity(source)] = min(other, source, key=lambda one: one.flown or datetime.date.max)
+    return list(kept.values())
 
 
 def find_neighbours(

@@ -1,5 +1,6 @@
 """What ingest knows of one imagery file."""
 
+import datetime
 import hashlib
 import math
 from contextlib import closing
@@ -11,6 +12,7 @@ from typing import Any, Self
 from imagery.files.hashes import file_hash
 from imagery.ingest.bands import Bands, choose_bands
 from imagery.ingest.collar import has_white_corner
+from imagery.ingest.dates import find_date
 from imagery.ingest.header import Header, read_header
 from imagery.ingest.local import LocalFile
 from imagery.ingest.locations import Location
@@ -19,7 +21,7 @@ from imagery.ingest.rasters import Raster
 from imagery.ingest.truncation import check_whole
 
 SAME_RESOLUTION = 1.1
-"""Resolutions compare in steps of this ratio, so that a tiny difference does not beat a newer flight."""
+"""Resolutions compare in steps of this ratio, so that a tiny difference does not beat a later day."""
 END_BYTES = 2**14
 
 
@@ -32,15 +34,14 @@ class Source(Header):
     size_bytes: int
     version: str
     """Changes when the file is written: its date, or a server's ETag."""
-    taken: float
-    """`date`, or else when the file was last changed."""
     bands: Bands
     white_corner: bool
 
     @property
-    def priority(self) -> tuple[int, float, str]:
-        """Sorts the finest first, then the newest."""
-        return round(math.log(self.meters_per_pixel or 1, SAME_RESOLUTION)), -self.taken, self.sha256
+    def priority(self) -> tuple[bool, int, int, str]:
+        """Sorts colour first, then the finest, then the latest. The hash settles a tie."""
+        coarseness = round(math.log(self.meters_per_pixel or 1, SAME_RESOLUTION))
+        return not self.is_colour, coarseness, -(self.flown or datetime.date.min).toordinal(), self.sha256
 
     def is_copy_of(self, other: "Source") -> bool:
         """Whether it shows the same in the same place. Equal files can have different world files."""
@@ -69,14 +70,20 @@ class Source(Header):
 
     def to_record(self) -> dict[str, Any]:
         """All but the path, in JSON's types."""
-        return {name: value for name, value in asdict(self).items() if name != "path"}
+        record = {name: value for name, value in asdict(self).items() if name not in ("path", "colours")}
+        return record | {"date": self.date and self.date.isoformat()}
 
     @classmethod
     def from_record(cls, path: Location, record: dict[str, Any]) -> Self:
         fields = _with_tuples(record)
         fields["bands"] = Bands(**_with_tuples(record["bands"]))
         fields["placement"] = record["placement"] and Placement(**_with_tuples(record["placement"]))
-        return cls(path, **fields)
+        if "taken" in fields:
+            fields |= _dated_anew(path, fields["date"])
+            del fields["taken"]
+        else:
+            fields["date"] = record["date"] and datetime.date.fromisoformat(record["date"])
+        return cls(path, colours=fields["bands"].colours, **fields)
 
 
 def open_source(path: Location, *, crs: str | None = None, gsd: float | None = None) -> Source:
@@ -88,7 +95,7 @@ def examine(header: Header) -> Source:
     with closing(Raster(header.path)) as raster, raster.reading() as dataset:
         file = raster.file
         check_whole(dataset, header.path, file.size)
-        bands = choose_bands(dataset, header.nodata)
+        bands = choose_bands(dataset, header.colours, header.nodata)
         ends = file.fetch(0, END_BYTES) + file.fetch(max(0, file.size - END_BYTES), END_BYTES)
         ends_sha256 = _sha256(b"%d " % file.size + ends)
         return Source(
@@ -99,10 +106,16 @@ def examine(header: Header) -> Source:
             ends_sha256=ends_sha256,
             size_bytes=file.size,
             version=file.version,
-            taken=header.date or file.modified,
             bands=bands,
             white_corner=has_white_corner(dataset, bands),
         )
+
+
+def _dated_anew(path: Location, tagged: float | None) -> dict[str, Any]:
+    """Records of format 1 hold a modification time as `taken`, and a tag's date in seconds."""
+    saved = datetime.date(1970, 1, 1) + datetime.timedelta(seconds=tagged or 0)
+    date, dated_by = find_date(path, {"TIFFTAG_DATETIME": saved.isoformat()})
+    return {"date": date, "dated_by": dated_by}
 
 
 @lru_cache(maxsize=4096)

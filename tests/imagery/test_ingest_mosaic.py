@@ -60,7 +60,7 @@ def test_an_earlier_source_that_moved_or_changed_is_listed(halves):
 
 def test_the_finest_wins_and_then_the_newest(tmp_path):
     def flight(name, values, meters, year):
-        tags = {"TIFFTAG_DATETIME": f"{year}:10:11 09:00:00"}
+        tags = {"ACQUISITION_DATE": f"{year}-10-11"}
         return write_raster(tmp_path / name, values, north_up(meters), tags=tags)
 
     paths = [
@@ -77,12 +77,19 @@ def test_the_finest_wins_and_then_the_newest(tmp_path):
 
 
 def test_a_copy_is_no_newer_flight(tmp_path):
-    old, new = (write_raster(tmp_path / f"{value}.tif", flat(50, 50, value)) for value in (100, 200))
-    os.utime(old, (1000, 1000))
-    os.utime(new, (2000, 2000))
-    shutil.copy(old, tmp_path / "copy.tif")
-    tiles = ingest(tmp_path / "copy.tif", earlier=[open_source(old), open_source(new)])
-    assert (planes(tiles[cell()]) == 200).all()
+    old = write_raster(tmp_path / "2022-09-29.tif", flat(50, 50, 100))
+    write_raster(tmp_path / "2022-09-30.tif", flat(50, 50, 200))
+    shutil.copy(old, tmp_path / "2022-10-05.tif")
+    assert (planes(ingest(tmp_path)[cell()]) == 200).all()
+
+
+def test_neither_modification_times_nor_order_settle_a_tie(tmp_path):
+    paths = [write_raster(tmp_path / f"{value}.tif", flat(50, 50, value)) for value in (100, 200)]
+    first = pngs(ingest(*paths))
+    for newer, older in (paths, paths[::-1]):
+        os.utime(older, (1000, 1000))
+        os.utime(newer, (2000, 2000))
+        assert pngs(ingest(newer, older)) == pngs(ingest(older, newer)) == first
 
 
 def test_files_in_degrees_join_without_a_seam(tmp_path):

@@ -18,7 +18,7 @@ def tiles_in_place_of(
     project: OpenProject, event: Event, lost: Sequence[Source], progress: Progress
 ) -> tuple[list[Source], int]:
     """A source for each tile that `lost` files gave pixels to, and how many more can't be read."""
-    taken = {source.sha256: source.taken for source in lost}
+    taken = {source.sha256: source.flown for source in lost}
     with project.store.read() as session:
         of_event = (tile for tile in list_tiles(session) if tile.event_id == event.id)
         tiles = [tile for tile in of_event if taken.keys() & tile.source_hashes]

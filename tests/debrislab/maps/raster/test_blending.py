@@ -115,7 +115,7 @@ def test_the_map_lies_on_the_imagery(tmp_path, crs, linear):
 
 def test_shared_ground_comes_from_the_finest_file_then_the_newest(tmp_path):
     def flight(name, value, meters, east, year):
-        values, tags = one_class(value, int(40 / meters)), {"TIFFTAG_DATETIME": f"{year}:01:01 00:00:00"}
+        values, tags = one_class(value, int(40 / meters)), {"ACQUISITION_DATE": f"{year}-01-01"}
         return write_raster(tmp_path / name, values.astype(np.uint8), north_up(meters, east), tags=tags)
 
     files = flight("old.tif", 0, 0.5, 0, 2020), flight("new.tif", 1, 0.5, 20, 2021)
