@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
@@ -34,13 +35,10 @@ def count_tiles(session: Session) -> list[TileCount]:
     )
     kinds = (TileTally.split, TileTally.state, TileTally.positive, TileTally.flagged)
     totals = (func.sum(TileTally.tiles), func.sum(TileTally.votes_wanted), func.sum(TileTally.masks_wanted))
-    groups = [Event.name, Flight.id, of_open_round, *kinds]
-    counts = (
-        select(*groups, *totals)
-        .select_from(Flight)
-        .join(Flight.event)
-        .join(TileTally, TileTally.flight_id == Flight.id)
-    )
+    groups = (Event.name, Flight.id, of_open_round, *kinds)
+    columns: list[Any] = [*groups, *totals]
+    counts = select(*columns).select_from(Flight).join(Flight.event)
+    counts = counts.join(TileTally, TileTally.flight_id == Flight.id)
     rows = session.execute(counts.where(TileTally.tiles > 0).group_by(*groups).order_by(*groups))
     return [TileCount(*row) for row in rows]
 
