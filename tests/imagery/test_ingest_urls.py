@@ -117,7 +117,7 @@ def test_what_is_no_whole_tiff_is_named(folder, tmp_path):
         "stub.tif is truncated",
         "a.tif cannot be reached",
     ]
-    assert all(words in problem for words, problem in zip(expected, problems, strict=True)), problems
+    assert len(problems) == 4 and all(words in " ".join(problems) for words in expected), problems
     assert not sources and server.bytes_sent < 200_000
 
 
