@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.engines.store import Store, in_chunks
+from db.history.steps import rows_of_undone_steps
 from db.queue import annotations
 from db.review.answers import tile_answers
 from db.review.tile_state import refresh_tile
@@ -18,6 +19,7 @@ from db.tiles import rounds
 Made = tuple[ChangeKind, int | None]
 """A change's kind and row."""
 _MOVES = {ChangeKind.JOINED: rounds.return_to_pool, ChangeKind.RETURNED: rounds.add_to_round}
+_REMOVALS = {ChangeKind.UNDECIDED: ChangeKind.DECIDED, ChangeKind.WITHDREW: ChangeKind.ANSWERED}
 
 
 def take_back_changes(store: Store, step_id: int, user_id: int | None) -> set[int]:
@@ -35,10 +37,13 @@ def take_back_changes(store: Store, step_id: int, user_id: int | None) -> set[in
 
     def reverse(session: Session, tile_id: int) -> None:
         tile = session.get_one(Tile, tile_id)
+        was_settled = tile.settled
         for change in made[tile_id]:
             if not _reverse(session, tile, change, user_id):
                 kept.add(tile_id)
         refresh_tile(session, tile)
+        if was_settled and tile.reopened:
+            kept.add(tile_id)
 
     def move_back(session: Session, chunk: tuple[ChangeKind, Sequence[int]]) -> None:
         kind, tile_ids = chunk
@@ -53,6 +58,8 @@ def take_back_changes(store: Store, step_id: int, user_id: int | None) -> set[in
 def _reverse(session: Session, tile: Tile, change: Made, user_id: int | None) -> bool:
     """False if a later decision or answer is in force all the same."""
     kind, row_id = change
+    if kind in _REMOVALS and row_id in rows_of_undone_steps(session, tile.id, _REMOVALS[kind]):
+        return True  # The step that made it has been undone since, so there is nothing to bring back.
     match kind:
         case ChangeKind.DECIDED | ChangeKind.UNDECIDED:
             decision = session.get_one(Decision, row_id)

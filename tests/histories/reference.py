@@ -14,6 +14,8 @@ class Answer:
     """A vote or a mask."""
     imported: bool = False
     withdrawn: bool = False
+    void: bool = False
+    """Its step was undone, which is for good."""
 
     @property
     def stage(self):
@@ -28,6 +30,7 @@ class Decision:
     grounds: list
     came_with: Answer | None = None
     undone: bool = False
+    void: bool = False
 
 
 @dataclass
@@ -44,7 +47,7 @@ class ReferenceTile:
     own_n: int | None = None
 
     def latest(self):
-        return {(one.person, one.stage): one for one in self.answers if not one.withdrawn}
+        return {(one.person, one.stage): one for one in self.answers if not (one.withdrawn or one.void)}
 
     def counted(self, stage=None):
         counts = (one for one in self.latest().values() if one.person not in self.team.left_out)
@@ -60,7 +63,7 @@ class ReferenceTile:
 
     @property
     def in_force(self):
-        return [one for one in self.decisions if not one.undone]
+        return [one for one in self.decisions if not (one.undone or one.void)]
 
     @property
     def is_decided(self):

@@ -165,7 +165,7 @@ class TeamHistory(RuleBasedStateMachine):
             tile.decisions.append(decision)
 
         def take_back():
-            answer.withdrawn = decision.undone = True
+            answer.void = decision.void = True
             tile.own_n = None if fixed_n else tile.own_n
             return True
 
@@ -178,7 +178,7 @@ class TeamHistory(RuleBasedStateMachine):
         if action == "exclude" or tile.grounds:
             made = Decision("exclude" if action == "exclude" else "settle", tile.stage, tile.grounds)
             tile.decisions.append(made)
-            self.step(lambda: self.order(tile_id, action), lambda: self.set_undone([made], True), undo)
+            self.step(lambda: self.order(tile_id, action), lambda: self.make_void([made]), undo)
         else:
             assert self.order(tile_id, action) is None
 
@@ -191,9 +191,7 @@ class TeamHistory(RuleBasedStateMachine):
                 tile.decisions.append(made[-1])
         orders = plan_finishing(self.project).orders
         assert len(orders) == len(made)
-        self.step(
-            lambda: carry_out(self.project, self.lead, orders).step, lambda: self.set_undone(made, True), undo
-        )
+        self.step(lambda: carry_out(self.project, self.lead, orders).step, lambda: self.make_void(made), undo)
 
     @rule(tile_id=tiles, undo=soon_undone)
     def undo_at_the_desk(self, tile_id, undo):
@@ -209,14 +207,15 @@ class TeamHistory(RuleBasedStateMachine):
         def set_both(undone):
             if displaced:
                 mask.withdrawn = undone
-            return self.set_undone([decision], undone)
+            decision.undone = undone
+            return True
 
         set_both(True)
         self.step(lambda: self.order(tile_id, "undo"), lambda: set_both(False), undo)
 
-    def set_undone(self, decisions, undone):
+    def make_void(self, decisions):
         for decision in decisions:
-            decision.undone = undone
+            decision.void = True
         return True
 
     def order(self, tile_id, action):

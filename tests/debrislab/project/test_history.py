@@ -197,6 +197,29 @@ def test_undoing_an_imported_decision_at_the_desk_brings_back_the_mask_painted_h
     assert np.array_equal(guidelines.finished_mask(project, tile_id), LONE)
 
 
+@pytest.mark.parametrize("made_by", ["import", "lead"])
+def test_what_an_undone_step_made_is_not_brought_back_by_another_undo(project, made_by):
+    tile_id = project.open[0]
+    say(project, tile_id, PILE, PILE, PILE)
+    if made_by == "import":
+        made = import_masks(project, {tile_id: LONE}, as_consensus=True).step
+    else:
+        made = act(project, tile_id, "exclude")
+    removed = act(project, tile_id, "undo")
+    undo_step(project, made)
+    undo_step(project, removed)
+    tile = tile_now(project, tile_id)
+    assert (tile.state, tile.settled) == (TileState.COMPLETE, False)
+    assert np.array_equal(stored_masks(project, tile_id)["Annotator 1"], PILE)
+
+
+def test_a_decision_on_imported_masks_outlasts_their_import_and_is_counted(project):
+    tile_id = project.open[0]
+    step = import_masks(project, {tile_id: LONE}).step
+    act(project, tile_id, "consensus")
+    assert undo_step(project, step).kept_tiles == 1 and tile_now(project, tile_id).reopened
+
+
 def test_every_kind_of_order_is_taken_back_and_no_other_with_it(project):
     first, second, flagged = project.open[:3]
     for tile_id in (first, second):
