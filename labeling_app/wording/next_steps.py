@@ -43,7 +43,7 @@ def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
         (held, f"Settle {counted(held, 'held tile')}. They are not trained on until you do.", "review"),
         (flagged, f"Look at {counted(flagged, 'tile')} flagged as unusable.", "review"),
         (
-            stuck and not status.is_short_of_people,
+            stuck and status.team >= needed,
             f"Nobody is left to answer {counted(stuck, 'tile')}: finish them as they are.",
             "review?shelf=stuck",
         ),

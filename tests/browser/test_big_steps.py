@@ -128,7 +128,7 @@ def test_leaving_out_is_shown_first_and_the_page_says_whom_no_check_reaches(serv
     expect(page.get_by_text("No gold tile is new to Annotator 1, Annotator 2, Annotator 3.")).to_be_visible()
 
 
-def test_a_double_click_on_invite_shows_the_link(server, visit):
+def test_an_invites_link_outlasts_a_second_press_and_a_refusal(server, visit):
     page = visit("people")
     page.get_by_label("Name").fill("Hasty")
     page.get_by_role("button", name="Invite").dblclick(delay=60)
@@ -138,6 +138,13 @@ def test_a_double_click_on_invite_shows_the_link(server, visit):
     expect(page.get_by_role("dialog")).to_have_count(0)
     expect(page.get_by_text(link)).to_be_visible()
     expect(page.get_by_text("Not done")).to_have_count(0)
+    page.get_by_label("Name").fill("hasty")
+    page.get_by_label("Name").press("Enter")
+    expect(page.get_by_text("is already in this project")).to_be_visible()
+    expect(page.get_by_label("Name")).to_have_value("")
+    page.get_by_label("Name").press("Enter")
+    expect(page.get_by_text("Not done")).to_have_count(0)
+    expect(page.get_by_text(link)).to_be_visible()
     assert people.invited_user(server.project, link.rpartition("/")[2]).name == "Hasty"
     people.set_disabled(server.project, "Hasty", True)
 

@@ -29,9 +29,11 @@ def show_members(visit: Visit, report: TeamReport) -> None:
     with st.form("invite", clear_on_submit=True), st.container(horizontal=True, vertical_alignment="bottom"):
         name, role = st.text_input("Name"), st.selectbox("Role", Role, width=180)
         invited = st.form_submit_button("Invite", type="primary")
-    with st.container(), showing_errors():
-        if invited:
-            st.session_state[_INVITED] = people.invite(visit.project, name, role)
+    with st.container():
+        # A second Enter sends the form that the first has emptied.
+        if invited and (name or _INVITED not in st.session_state):
+            with showing_errors():
+                st.session_state[_INVITED] = people.invite(visit.project, name, role)
         _show_link(visit, _INVITED)
     team = people.list_people(visit.project)
     for person in team:

@@ -50,6 +50,12 @@ def test_on_the_first_day_those_invited_are_waited_for(tmp_path, engine):
     assert advice(project).startswith("Invite your team") and staffing_warning(project_status(project))
 
 
+def test_a_lead_who_works_alone_is_waited_for(tmp_path):
+    project = make_project(tmp_path, tiles=3, annotators=1)
+    claim(project, add_person(project, "Lead", Role.LEAD), "vote", 3)
+    assert advice(project).startswith("Label: 3 tiles")
+
+
 def test_only_an_answer_counts_as_labeling(tmp_path):
     project = make_project(tmp_path, tiles=2)
     lead = add_person(project, "Lead", Role.LEAD)
