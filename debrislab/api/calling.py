@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Literal, ParamSpec, TypeVar
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
+import numpy as np
 from pydantic import AfterValidator, ConfigDict, ValidationError, validate_call
 from tqdm import tqdm
 
@@ -80,6 +81,13 @@ def _in_keywords(message: str) -> str:
 
 def as_path(path: PathLike) -> Path:
     return Path(path).expanduser() if str(path).startswith(("~/", "~\\")) else Path(path)
+
+
+def as_array(value: object, name: str) -> np.ndarray[Any, Any]:
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise DebrislabError(f"`{name}` holds lists of different lengths. Give regular arrays.") from None
 
 
 def as_list(paths: Paths) -> list[PathLike]:

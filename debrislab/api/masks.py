@@ -10,7 +10,7 @@ from consensus.errors import DebrislabError
 from consensus.overlap import overlap_of
 from consensus.reliability import learn_reliability
 from consensus.rules import DEFAULT_RULE, rule_named
-from debrislab.api.calling import public
+from debrislab.api.calling import as_array, public
 
 
 @public
@@ -23,7 +23,7 @@ def merge_masks(masks: Iterable[Any], rule: str = DEFAULT_RULE) -> Mask:
     >>> merge_masks([[[0, 1, 2]], [[0, 0, 2]], [[0, 0, 1]]]).tolist()
     [[0, 1, 2]]
     """
-    chosen, stack = rule_named(rule), _stacked([np.asarray(mask) for mask in masks])
+    chosen, stack = rule_named(rule), _stacked([as_array(mask, "masks") for mask in masks])
     people = tuple(range(len(stack)))
     return chosen.merge(
         stack, people, learn_reliability([overlap_of(stack, people)] if chosen.learns else [])

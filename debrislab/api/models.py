@@ -12,7 +12,7 @@ from pydantic import Field
 
 from consensus.classes import Mask
 from consensus.errors import DebrislabError
-from debrislab.api.calling import PathLike, ShowProgress, as_path, public, reporting
+from debrislab.api.calling import PathLike, ShowProgress, as_array, as_path, public, reporting
 from debrislab.project.backbone import backbone_setting
 from imagery.images import MAX_PIXELS, Picture, picture_of, read_picture
 from training.backbones.weights import fetch_weights
@@ -120,7 +120,7 @@ def train(
 def _as_picture(pixels: Any) -> Picture:
     if isinstance(pixels, str | Path):
         return read_picture(as_path(pixels))
-    image = pixels if isinstance(pixels, Image.Image) else _as_image(np.asarray(pixels))
+    image = pixels if isinstance(pixels, Image.Image) else _as_image(as_array(pixels, "pixels"))
     if not 0 < image.width * image.height <= MAX_PIXELS:
         raise DebrislabError(f"A tile has 1 to {MAX_PIXELS:,} pixels. Use `make_map` for larger imagery.")
     return picture_of(image, "The image")

@@ -20,14 +20,14 @@ def tiles(project: OpenProject) -> pandas.DataFrame:
     table["image"] = [str(project.tile_path(content_hash)) for content_hash in table.pop("content_hash")]
     # Until then it would only say that someone suspects debris.
     table["positive"] = table["positive"].astype("boolean").where(table["state"] == TileState.COMPLETE.value)
-    return table.astype({"round": "Int64"})
+    return table.astype({"round": "Int64", "longitude": float, "latitude": float, "meters_per_pixel": float})
 
 
 def annotations(project: OpenProject) -> pandas.DataFrame:
     with project.store.read() as session:
         rows = answer_rows(session)
         table = _frame(rows.keys(), rows)
-    return table.assign(time=pandas.to_datetime(table["time"], unit="s", utc=True))
+    return table.astype({"seconds": float}).assign(time=pandas.to_datetime(table["time"], unit="s", utc=True))
 
 
 def agreement(project: OpenProject) -> pandas.DataFrame:

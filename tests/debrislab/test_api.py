@@ -77,6 +77,7 @@ def test_a_bad_file_raises_after_the_rest_have_gone_in(project, tmp_path):
         project.import_labels(tmp_path / "t02.png", annotator="A")
     step = project.import_labels(str(tmp_path / "t02.png"), annotator="A", map={7: "high"}).step
     assert len(project.annotations()) == 1
+    assert project.annotations()["seconds"].dtype == project.tiles()["longitude"].dtype == float  # All empty.
     project.undo(step)
     assert project.annotations().empty
 
@@ -102,6 +103,7 @@ def test_a_bad_file_raises_after_the_rest_have_gone_in(project, tmp_path):
         (lambda p: debrislab.train("dataset", "model", steps=2), "'steps'. It takes dataset, out, backbone"),
         (lambda p: debrislab.load_model(p.folder), "not a model folder.*`debrislab.train`"),
         (lambda p: debrislab.merge_masks([]), "masks are none"),
+        (lambda p: debrislab.merge_masks([[[0, 1], [1]]]), "`masks` holds lists of different lengths"),
         (lambda p: debrislab.merge_masks(box()), r"shapes \(32,\)"),
         (lambda p: debrislab.merge_masks([box(), box(size=16)]), "of one shape"),
         (lambda p: debrislab.merge_masks([box() * 0.5]), "hold 0.5, which is no class"),
@@ -132,6 +134,7 @@ def test_a_model_takes_a_path_an_image_or_an_array(trained, model):
         (np.zeros((3, 32, 32), np.uint8), "transpose"),
         (np.ones((8, 8, 3)), "Scale them"),
         (None, "shape"),
+        ([np.asarray(image), np.asarray(image)[:5]], "different lengths"),
     ):
         with pytest.raises(DebrislabError, match=said):
             model.predict(wrong)
