@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from consensus.errors import NotFound
 from db.column_types import ID_LIMIT
-from db.schema.tables import Event, Job
+from db.schema.tables import Flight, Job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 
 
 def add_job(session: Session, kind: JobKind, arguments: dict[str, Any], process: str) -> Job:
-    event = session.get(Event, arguments["event_id"]) if "event_id" in arguments else None
-    facts = {"event": event.name} if event else {}
+    flight = session.get(Flight, arguments["flight_id"]) if "flight_id" in arguments else None
+    facts = {"event": flight.title} if flight else {}
     job = Job(kind=kind, arguments=arguments, facts=facts, state=JobState.STARTING, process=process)
     session.add(job)
     session.flush()

@@ -48,6 +48,6 @@ def tile_in(project, across, down):
 
 
 def map_event(project, **arguments):
-    arguments = {"event_id": 1, "model_id": 1} | arguments
+    arguments = {"flight_id": 1, "model_id": 1} | arguments
     run_job(project, add_job(project, JobKind.MAP, arguments))
-    return EventMap(project, arguments["event_id"], arguments["model_id"])
+    return EventMap(project, arguments["flight_id"], arguments["model_id"])

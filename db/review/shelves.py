@@ -42,6 +42,7 @@ class ReviewFilter:
     user_ids: Sequence[int] = ()
     """One person: tiles they answered. Several: tiles that all of them painted."""
     reason: ReviewReason | None = None
+    flight_id: int | None = None
 
 
 def review_tiles(session: Session, wanted: ReviewFilter, count: int) -> tuple[Sequence[Tile], int]:
@@ -64,6 +65,8 @@ def _matching(wanted: ReviewFilter) -> Select[Tile]:
     tiles = select(Tile).where(is_stuck() if wanted.shelf is Shelf.STUCK else SHELVES[wanted.shelf])
     if wanted.event_id:
         tiles = tiles.where(Tile.event_id == wanted.event_id)
+    if wanted.flight_id:
+        tiles = tiles.where(Tile.flight_id == wanted.flight_id)
     if wanted.round_id:
         tiles = tiles.where(Tile.round_id == wanted.round_id)
     if wanted.reason:

@@ -141,7 +141,6 @@ class SourceFile(Base):
     flight_id: Mapped[FlightId]
     path: Mapped[str]  # Relative if it is inside the project, which can be moved.
     record: Mapped[dict[str, Any]]
-    event: Mapped[Event] = relationship(lazy="joined")
     flight: Mapped[Flight] = relationship(lazy="joined")
 
 
@@ -205,7 +204,11 @@ class Tile(Base):
     basis: Mapped[str] = mapped_column(insert_default="")  # As `TileAnswers.basis`.
     stale: Mapped[Off] = mapped_column(index=True)
 
-    event: Mapped[Event] = relationship(lazy="joined", innerjoin=True)
+    flight: Mapped[Flight] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def event(self) -> Event:
+        return self.flight.event
 
 
 class BeforeTile(Base):

@@ -5,13 +5,14 @@ from typing import Any
 from sqlalchemy import Result, select
 from sqlalchemy.orm import Session
 
-from db.schema.tables import Annotation, Assignment, Event, Tile, User
+from db.schema.tables import Annotation, Assignment, Event, Flight, Tile, User
 
 
 def tile_rows(session: Session) -> Result[*tuple[Any, ...]]:
     own = (Tile.state, Tile.split, Tile.positive, Tile.settled, Tile.flagged, Tile.round_id.label("round"))
     place = (Tile.longitude, Tile.latitude, Tile.width, Tile.height, Tile.meters_per_pixel)
-    rows = select(Tile.name, Event.name.label("event"), *own, *place, Tile.content_hash).join(Event)
+    flown = (Event.name.label("event"), Flight.name.label("flight"), Flight.date)
+    rows = select(Tile.name, *flown, *own, *place, Tile.content_hash).join(Tile.flight).join(Flight.event)
     return session.execute(rows.order_by(Tile.name_key))
 
 

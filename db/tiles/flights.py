@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session, contains_eager
 
-from consensus.errors import NotFound
+from consensus.errors import DebrislabError, NotFound
 from db.column_types import ID_LIMIT
 from db.schema.names import clean_name, name_key
 from db.schema.tables import Event, Flight
@@ -42,6 +42,20 @@ def flight_named(session: Session, event: Event, name: str) -> Flight:
             return flight
     known = ", ".join(flight.name for flight in flights)
     raise NotFound(f"Event '{event.name}' has no flight {name!r}. Its flights are: {known}.")
+
+
+def labelled_flight(session: Session, event: Event, name: str | None) -> Flight:
+    """The flight of that name; without one, the event's only labelled flight."""
+    flights = labelled_flights(session, event.id) if name is None else [flight_named(session, event, name)]
+    if not flights or flights[0].is_before:
+        subject = (
+            f"Event '{event.name}' has only imagery" if name is None else f"Flight '{flights[0].name}' is"
+        )
+        raise DebrislabError(f"{subject} from before the storm, which is neither labelled nor mapped.")
+    if len(flights) > 1:
+        names = ", ".join(flight.name for flight in flights)
+        raise DebrislabError(f"Event '{event.name}' has several flights. Choose one with --flight: {names}.")
+    return flights[0]
 
 
 def add_flight(

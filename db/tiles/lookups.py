@@ -29,10 +29,10 @@ def plain_tiles(session: Session) -> Iterator[Row[int, str]]:
     )
 
 
-def cells_of(session: Session, event_id: int) -> Iterator[Row[int, int | None, int | None]]:
-    """The id, column and row of each of an event's tiles on its grid."""
+def cells_of(session: Session, flight_id: int) -> Iterator[Row[int, int | None, int | None]]:
+    """The id, column and row of each of a flight's tiles on its grid."""
     cells = select(Tile.id, Tile.cell_column, Tile.cell_row).where(
-        Tile.event_id == event_id, Tile.cell_column.is_not(None)
+        Tile.flight_id == flight_id, Tile.cell_column.is_not(None)
     )
     return iter(session.execute(cells.order_by(Tile.id).execution_options(yield_per=ROWS_AT_ONCE)))
 

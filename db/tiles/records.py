@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
@@ -14,6 +14,7 @@ from db.column_types import ID_LIMIT
 from db.schema.names import name_key
 from db.schema.tables import Prelabel, Tile
 from db.schema.vocabulary import Split, TileState
+from db.tiles.lookups import ROWS_AT_ONCE
 from db.tiles.rounds import CellArea
 
 Stored = Literal["added", "improved", "unchanged", "kept"]
@@ -88,22 +89,28 @@ def list_tiles(session: Session, states: Collection[TileState] = tuple(TileState
     return session.scalars(select(Tile).where(Tile.state.in_(states)).order_by(Tile.name_key)).all()
 
 
-def tile_at(session: Session, event_id: int, column: int, row: int) -> Tile:
-    in_cell = select(Tile).where(Tile.event_id == event_id, Tile.origin == cell_origin(column, row))
+def tile_at(session: Session, flight_id: int, column: int, row: int) -> Tile:
+    in_cell = select(Tile).where(Tile.flight_id == flight_id, Tile.origin == cell_origin(column, row))
     if (tile := session.scalar(in_cell)) is None:
-        raise NotFound("That cell is no tile of this event.")
+        raise NotFound("That cell is no tile of this flight.")
     return tile
 
 
-def complete_cells(session: Session, event_id: int) -> Sequence[Tile]:
-    """An event's complete tiles, but for plain images."""
-    complete = select(Tile).where(Tile.event_id == event_id, Tile.state == TileState.COMPLETE)
+def cell_tiles(session: Session, flight_id: int) -> Iterator[Tile]:
+    """A flight's tiles, but for plain images."""
+    on_grid = select(Tile).where(Tile.flight_id == flight_id, Tile.cell_column.is_not(None))
+    return iter(session.scalars(on_grid.order_by(Tile.id).execution_options(yield_per=ROWS_AT_ONCE)))
+
+
+def complete_cells(session: Session, flight_id: int) -> Sequence[Tile]:
+    """A flight's complete tiles, but for plain images."""
+    complete = select(Tile).where(Tile.flight_id == flight_id, Tile.state == TileState.COMPLETE)
     return session.scalars(complete.where(Tile.cell_column.is_not(None)).order_by(Tile.id)).all()
 
 
-def states_in_area(session: Session, event_id: int, area: CellArea) -> Counter[TileState]:
+def states_in_area(session: Session, flight_id: int, area: CellArea) -> Counter[TileState]:
     inside = Tile.cell_column.between(*area.columns), Tile.cell_row.between(*area.rows)
-    counts = select(Tile.state, func.count()).where(Tile.event_id == event_id, *inside).group_by(Tile.state)
+    counts = select(Tile.state, func.count()).where(Tile.flight_id == flight_id, *inside).group_by(Tile.state)
     return Counter(dict(session.execute(counts).all()))
 
 

@@ -138,6 +138,7 @@ class Project(OpenProject):
         white_is: Literal["low", "high", "no-data"] | None = None,
         person: Mapping[str, str] | None = None,
         event: str | None = None,
+        flight: str | None = None,
         class_field: str | None = None,
         progress: ShowProgress = None,
     ) -> importing.ImportResult:
@@ -149,7 +150,7 @@ class Project(OpenProject):
         classes = {str(name): meaning for name, meaning in (map or {}).items()}
         classes |= {WHITE: white_is} if white_is else {}
         options = importing.ImportOptions(
-            annotator, format, as_consensus, classes, dict(person or {}), event, class_field, dry_run
+            annotator, format, as_consensus, classes, dict(person or {}), event, class_field, dry_run, flight
         )
         with reporting(progress) as show:
             files = [as_path(path) for path in as_list(paths)]
@@ -200,6 +201,7 @@ class Project(OpenProject):
         self,
         event: str,
         *,
+        flight: str | None = None,
         model: int | None = None,
         zones: PathLike | None = None,
         zones_layer: str | None = None,
@@ -207,15 +209,16 @@ class Project(OpenProject):
     ) -> MapResult:
         """Maps an event as the Map page does: people's labels where there are any, and the model's elsewhere.
 
+        `flight` is needed where the event has several.
         `model` is a number from `models()`; by default the current model, or else the newest. `zones` become
         the event's own, so that later maps are totalled by them too.
         """
         request = request_map(
-            self._up_to_date(), event, model, None if zones is None else as_path(zones), zones_layer
+            self._up_to_date(), event, flight, model, None if zones is None else as_path(zones), zones_layer
         )
         with reporting(progress) as show:
             facts = run_here(self, request, show)
-        return whole_map(EventMap(self, request.event_id, request.model_id).folder, tuple(facts.problems))
+        return whole_map(EventMap(self, request.flight_id, request.model_id).folder, tuple(facts.problems))
 
     def tiles(self) -> "DataFrame":
         """A row for each tile, with its `state` and the path of its `image`."""

@@ -20,6 +20,7 @@ def tiles(project: OpenProject) -> pandas.DataFrame:
     table["image"] = [str(project.tile_path(content_hash)) for content_hash in table.pop("content_hash")]
     # Until then it would only say that someone suspects debris.
     table["positive"] = table["positive"].astype("boolean").where(table["state"] == TileState.COMPLETE.value)
+    table["date"] = pandas.to_datetime(table["date"])
     return table.astype({"round": "Int64", "longitude": float, "latitude": float, "meters_per_pixel": float})
 
 

@@ -18,6 +18,8 @@ class Ingested:
     asked: tuple[Bbox, ...] = ()
     finished: tuple[Bbox, ...] = ()
     """Those of the areas asked for where cutting it again would give nothing new."""
+    is_damaged: bool = False
+    """It gave tiles, and then could not be read."""
 
     @property
     def event(self) -> Event:
@@ -39,8 +41,8 @@ def recorded_sources(project: OpenProject) -> list[Ingested]:
         return [_from_row(project, row) for row in events.list_sources(session)]
 
 
-def event_sources(project: OpenProject, event_id: int) -> list[Ingested]:
-    return [one for one in recorded_sources(project) if one.event.id == event_id]
+def flight_sources(project: OpenProject, flight_id: int) -> list[Ingested]:
+    return [one for one in recorded_sources(project) if one.flight.id == flight_id]
 
 
 def record_sources(project: OpenProject, ingested: Iterable[Ingested]) -> None:
@@ -48,12 +50,17 @@ def record_sources(project: OpenProject, ingested: Iterable[Ingested]) -> None:
         for one in ingested:
             source = one.source
             path = str(source.path) if isinstance(source.path, Url) else project.stored_path(source.path)
-            parts = {"asked": list(map(astuple, one.asked)), "finished": list(map(astuple, one.finished))}
+            parts = {
+                "asked": list(map(astuple, one.asked)),
+                "finished": list(map(astuple, one.finished)),
+                "is_damaged": one.is_damaged,
+            }
             events.record_source(session, one.flight, source.sha256, path, source.to_record() | parts)
 
 
 def _from_row(project: OpenProject, row: SourceFile) -> Ingested:
     record = dict(row.record)
     asked, finished = (tuple(Bbox(*sides) for sides in record.pop(key)) for key in ("asked", "finished"))
+    is_damaged = record.pop("is_damaged", False)
     path = Url(row.path) if "://" in row.path else project.folder / row.path
-    return Ingested(row.flight, Source.from_record(path, record), asked, finished)
+    return Ingested(row.flight, Source.from_record(path, record), asked, finished, is_damaged)

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from db.schema.tables import Job
 from db.schema.vocabulary import JobKind
@@ -95,7 +95,7 @@ class DeleteModels(Request[facts.Freed]):
     leaves_room = False
     model_ids: list[int]
     maps: list[tuple[int, int]]
-    """Those that the lead was shown, by the ids of model and event."""
+    """Those that the lead was shown, by the ids of model and flight."""
 
 
 class Compact(Request[facts.Freed]):
@@ -105,7 +105,8 @@ class Compact(Request[facts.Freed]):
 
 class MapEvent(Request[facts.Mapped]):
     kind, achieves, work = JobKind.MAP, facts.Mapped, "debrislab.maps.events.job:run_event_map"
-    event_id: int
+    flight_id: int = Field(validation_alias=AliasChoices("flight_id", "event_id"))
+    """Jobs that were stored before there were flights name the event, whose flight has the same id."""
     model_id: int
     by_zone: bool = False
     zones_layer: str | None = None

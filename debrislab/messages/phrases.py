@@ -20,6 +20,7 @@ TILE_SIDE = '"Tile side in metres"'
 MORE = 'under "More options"'
 WHOSE = '"Whose labels they are"'
 ONE_EVENT = f'"Match only the tiles of one event", {MORE}'
+ONE_FLIGHT = f'"Match only the tiles of one flight", {MORE}'
 MEANINGS = '"What these stand for"'
 SERVER_KEEPER = "whoever runs the server"
 
@@ -61,11 +62,14 @@ _IMPORTING_LABELS = {
     "taken as final (--as-consensus)": 'taken as final (see "Take them as final")',
     "Choose an event (--event)": f"Choose an event in {ONE_EVENT}",
     "it was drawn on, with --event.": f"it was drawn on, in {ONE_EVENT}.",
+    "Choose a flight (--flight)": f"Choose a flight in {ONE_FLIGHT}",
+    "it was drawn on, with --flight.": f"it was drawn on, in {ONE_FLIGHT}.",
     "Map it (--map) to one of:": f"Under {MEANINGS}, choose one of:",
     "Map it: --white-is low, high or no-data.": f"Under {MEANINGS}, choose low, high or no-data.",
 }
 _MAPPING = {
     "Choose one with --zones-layer:": 'Type one into "Layer" under "Zones":',
+    "several flights. Choose one with --flight:": 'several flights. Choose one under "Event":',
     "Check the files, and any --bbox.": "Check the event's files.",
     "or a world file with --crs)": f"or a world file with its {CRS})",
     "nor a map's folder. Give another --out.": f"nor a map's folder. Ask {SERVER_KEEPER} to move it away.",

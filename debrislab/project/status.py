@@ -6,7 +6,7 @@ from typing import Any
 
 from db.models.catalogue import current_model, list_models
 from db.people.accounts import count_active, count_team
-from db.schema.tables import Event, Model
+from db.schema.tables import Event, Flight, Model
 from db.schema.vocabulary import UNFINISHED, Split, TileState
 from db.statistics.counts import MapSquare, TileCount, count_by_round, count_tiles, map_squares
 from db.tiles.events import list_events
@@ -82,12 +82,17 @@ def project_events(project: OpenProject) -> Sequence[Event]:
         return list_events(session)
 
 
+def project_flights(project: OpenProject) -> list[Flight]:
+    """But for before flights, which have nothing to label, count or map."""
+    with project.store.read() as session:
+        return labelled_flights(session)
+
+
 def project_models(project: OpenProject, *, deleted: bool = False) -> Sequence[Model]:
     with project.store.read() as session:
         return list_models(session, deleted=deleted)
 
 
-def event_map(project: OpenProject, event: Event) -> list[MapSquare]:
+def flight_map(project: OpenProject, flight: Flight) -> list[MapSquare]:
     with project.store.read() as session:
-        flights = labelled_flights(session, event.id)
-        return map_squares(session, flights[0].id, MAP_SQUARES) if flights else []
+        return map_squares(session, flight.id, MAP_SQUARES)

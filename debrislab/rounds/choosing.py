@@ -112,22 +112,22 @@ def tiles_without_work(project: OpenProject) -> Sequence[int]:
         return rounds.tiles_without_work(session)
 
 
-def pool_in_area(project: OpenProject, event_id: int, area: rounds.CellArea | None) -> Sequence[int]:
+def pool_in_area(project: OpenProject, flight_id: int, area: rounds.CellArea | None) -> Sequence[int]:
     with project.store.read() as session:
-        return rounds.pool_tile_ids(session, event_id, area)
+        return rounds.pool_tile_ids(session, flight_id, area)
 
 
-def area_states(project: OpenProject, event_id: int, area: rounds.CellArea) -> Counter[TileState]:
+def area_states(project: OpenProject, flight_id: int, area: rounds.CellArea) -> Counter[TileState]:
     with project.store.read() as session:
-        return states_in_area(session, event_id, area)
+        return states_in_area(session, flight_id, area)
 
 
 def browse_pool(
     project: OpenProject,
-    event_id: int,
+    flight_id: int,
     area: rounds.CellArea | None,
     offset: int = 0,
     count: int | None = None,
 ) -> Sequence[Tile]:
     with project.store.read() as session:
-        return rounds.pool_tiles(session, event_id, area, offset, count)
+        return rounds.pool_tiles(session, flight_id, area, offset, count)

@@ -13,8 +13,8 @@ from debrislab.rounds.unneeded_files import remove_unneeded
 def run_deletion(context: JobContext, request: DeleteModels) -> None:
     project = context.project
     plan = plan_deletion(project, request.model_ids)
-    for (model_id, event_id), event in plan.maps.items():
-        if (model_id, event_id) not in request.maps:
+    for (model_id, flight_id), event in plan.maps.items():
+        if (model_id, flight_id) not in request.maps:
             raise DebrislabError(
                 f"Model {model_id} has mapped {event} meanwhile. Look again at what would go."
             )

@@ -11,7 +11,7 @@ from db.schema.tables import Model
 from debrislab.jobs.control import fail_dead_jobs
 from debrislab.jobs.requests import DeleteModels
 from debrislab.project.opening import OpenProject
-from debrislab.project.status import project_events
+from debrislab.project.status import project_flights
 from debrislab.rounds.model_files import bytes_in
 from debrislab.rounds.unneeded_files import folders_of, map_folders, unlinked_pictures
 
@@ -20,7 +20,7 @@ from debrislab.rounds.unneeded_files import folders_of, map_folders, unlinked_pi
 class Deletion:
     models: Sequence[Model]
     maps: dict[tuple[int, int], str]
-    """The event's name, by the ids of model and event."""
+    """The flight's title, by the ids of model and flight."""
     size: int
 
     @property
@@ -32,8 +32,8 @@ def plan_deletion(project: OpenProject, model_ids: Collection[int]) -> Deletion:
     fail_dead_jobs(project)
     with project.store.read() as session:
         models = deletable(session, model_ids)
-    events, folders = {event.id: event.name for event in project_events(project)}, folders_of(project, models)
-    maps = {(model.id, key): events[key] for model in models for key in map_folders(project, model.id)}
+    titles, folders = {one.id: one.title for one in project_flights(project)}, folders_of(project, models)
+    maps = {(model.id, key): titles[key] for model in models for key in map_folders(project, model.id)}
     return Deletion(models, maps, sum(map(bytes_in, [*folders, *unlinked_pictures(project, folders)])))
 
 

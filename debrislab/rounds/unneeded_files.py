@@ -11,7 +11,7 @@ from db.models.predictions import forget_deleted_models
 from db.schema.tables import Model
 from debrislab.maps.events.results import EventMap
 from debrislab.project.opening import OpenProject
-from debrislab.project.status import project_events, project_models
+from debrislab.project.status import project_flights, project_models
 from debrislab.rounds.model_files import DATASETS, MODELS, own_folder, training_set_folder
 from debrislab.rounds.training_run import TrainingRun
 from imagery.dataset.links import LINKS, SHARED, DamagedLinks, read_links
@@ -52,11 +52,11 @@ def folders_of(project: OpenProject, models: Sequence[Model]) -> list[Path]:
 
 
 def map_folders(project: OpenProject, model_id: int) -> dict[int, Path]:
-    """By event id."""
+    """By flight id."""
     return {
-        event.id: made.folder
-        for event in project_events(project)
-        if (made := EventMap(project, event.id, model_id)).is_begun
+        flight.id: made.folder
+        for flight in project_flights(project)
+        if (made := EventMap(project, flight.id, model_id)).is_begun
     }
 
 

@@ -209,7 +209,7 @@ def _labelled(answers: TileAnswers, picture: Picture, mask: Mask, shared_stems: 
         picture=picture,
         mask=mask,
         answers=own,
-        place=footprint_of(tile.id, tile.event, tile.cell_column, tile.cell_row),
+        place=footprint_of(tile.id, tile.flight, tile.cell_column, tile.cell_row),
     )
 
 

@@ -27,6 +27,7 @@ class Footprint:
     west: float
     north: float
     meters: float
+    flight: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Reading:
     problems: list[str] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
     """How often each thing happened that is no fault but should be known."""
+    flights: Collection[str] = ()
 
     def each(
         self, files: Iterable[LabelFile], read: Callable[[LabelFile, "Reading"], Iterable[Label]]

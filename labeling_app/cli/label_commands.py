@@ -46,6 +46,9 @@ def import_labels(
         list[str] | None, typer.Option(metavar="THEIRS=OURS", help="Who a person in the files is here.")
     ] = None,
     event: Annotated[str | None, typer.Option(metavar="NAME", help="Match only this event's tiles.")] = None,
+    flight: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Match only this flight's tiles.")
+    ] = None,
     class_field: Annotated[
         str | None, typer.Option(metavar="NAME", help="The GeoJSON property that holds the class.")
     ] = None,
@@ -64,6 +67,7 @@ def import_labels(
                 white_is=white_is,
                 person=_pairs(person, "--person", "ana@example.org=Ana"),
                 event=event,
+                flight=flight,
                 class_field=class_field,
                 progress=show,
             )

@@ -7,7 +7,7 @@ import streamlit as st
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs.control import recent_jobs
 from debrislab.jobs.requests import ImportLabels
-from debrislab.project.status import project_events
+from debrislab.project.status import project_flights
 from debrislab.transfer.importing import ImportOptions
 from debrislab.transfer.importing.uploads import LabelUpload, listing
 from imagery.label_formats import IMPORTERS
@@ -79,18 +79,35 @@ def _ask_options(visit: Visit, batch: str, last: ImportOptions) -> ImportOptions
         "Take them as final", last.as_consensus, key=f"{batch}-final"
     )
     with st.expander("More options"):
-        events = [event.name for event in project_events(visit.project)]
+        flights = project_flights(visit.project)
+        events = list(dict.fromkeys(one.event.name for one in flights))
         event = st.selectbox(
             "Match only the tiles of one event",
             events,
             events.index(last.event) if last.event in events else None,
             key=f"{batch}-event",
         )
+        names = list(dict.fromkeys(one.name for one in flights if event in (None, one.event.name)))
+        flight = (
+            None
+            if len(names) < 2
+            else st.selectbox(
+                "Match only the tiles of one flight",
+                names,
+                names.index(last.flight) if last.flight in names else None,
+                key=f"{batch}-flight",
+            )
+        )
         class_field = format == "geojson" and st.text_input(
             "The property that holds the class", last.class_field or "", key=f"{batch}-field"
         )
     return ImportOptions(
-        annotator.strip() or None, format, as_consensus, event=event, class_field=class_field or None
+        annotator.strip() or None,
+        format,
+        as_consensus,
+        event=event,
+        flight=flight,
+        class_field=class_field or None,
     )
 
 

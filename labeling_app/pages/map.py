@@ -5,7 +5,7 @@ import streamlit as st
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs.control import recent_jobs
 from debrislab.maps.events.inputs import PLAIN_IMAGES
-from debrislab.project.status import project_events, project_models
+from debrislab.project.status import project_flights, project_models
 from labeling_app.pages.job_panel import show_job
 from labeling_app.pages.layout import start_page
 from labeling_app.pages.mapping.making import ask_which_map, offer_to_make
@@ -15,8 +15,8 @@ from labeling_app.pages.visit import Visit
 
 def show_map(visit: Visit) -> None:
     start_page(visit, "Map")
-    events, models = project_events(visit.project), project_models(visit.project)
-    if not events:
+    flights, models = project_flights(visit.project), project_models(visit.project)
+    if not flights:
         st.info(
             "There is no imagery yet. Add some, label a round and retrain; then the model can map it all."
         )
@@ -26,8 +26,9 @@ def show_map(visit: Visit) -> None:
         return
     last = next(iter(recent_jobs(visit.project, [JobKind.MAP])), None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        event, made = ask_which_map(visit, events, models, last)
-        wanted = offer_to_make(made, last) if event.epsg else None
+        flight, made = ask_which_map(visit, flights, models, last)
+        event = flight.event
+        wanted = offer_to_make(flight, made, last) if event.epsg else None
         # An event that was cut again, with a corrected CRS, no longer lies under its old map.
         if (summary := made.summary()) and summary["crs"] != f"EPSG:{event.epsg}":
             summary = None
@@ -43,9 +44,9 @@ def show_map(visit: Visit) -> None:
         if last and last.state is not JobState.DONE:
             show_job(visit, [JobKind.MAP])
     if summary:
-        show_result(visit, event, made, summary)
+        show_result(visit, flight, made, summary)
     else:
         st.caption(
-            "The model maps all of the event's imagery, and people's labels replace its answer on complete "
+            "The model maps all of the flight's imagery, and people's labels replace its answer on complete "
             "tiles. You can leave this page meanwhile, and a cancelled map goes on from where it stopped."
         )

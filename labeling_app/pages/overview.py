@@ -9,7 +9,7 @@ import streamlit as st
 
 from db.schema.vocabulary import TileState
 from debrislab.messages.counting import counted
-from debrislab.project.status import Status, event_map, project_events, project_status, tiles_by_round
+from debrislab.project.status import Status, flight_map, project_flights, project_status, tiles_by_round
 from debrislab.project.work_left import hours_left
 from debrislab.review.settling import carry_out, plan_finishing
 from labeling_app.pages.charts import progress_bars, tile_map
@@ -39,7 +39,7 @@ def show_overview(visit: Visit) -> None:
         _show_rounds(visit, status)
     with right:
         _show_map(visit)
-        _show_progress("event", _tiles_by_event(status))
+        _show_progress("event", _tiles_by_event(visit, status))
 
 
 def _show_next_steps(visit: Visit, status: Status) -> None:
@@ -104,10 +104,12 @@ def _duration(hours: float) -> str:
     return f"{hours * 60:.0f} min" if hours < 1 else f"{hours:,.1f} h"
 
 
-def _tiles_by_event(status: Status) -> Rows:
+def _tiles_by_event(visit: Visit, status: Status) -> Rows:
+    """A later flight has a bar of its own."""
+    titles = {flight.id: flight.title for flight in project_flights(visit.project)}
     totals: Counter[tuple[str, TileState]] = Counter()
     for group in status.groups:
-        totals[group.event, group.state] += group.tiles
+        totals[titles.get(group.flight_id, group.event), group.state] += group.tiles
     return [
         {"event": event, "state": state.value, "tiles": tiles}
         for (event, state), tiles in sorted(totals.items())
@@ -133,13 +135,13 @@ def _show_rounds(visit: Visit, status: Status) -> None:
 
 
 def _show_map(visit: Visit) -> None:
-    mapped = {event.name: event for event in project_events(visit.project) if event.epsg}
+    mapped = {flight.title: flight for flight in project_flights(visit.project) if flight.event.epsg}
     if not mapped:
         st.caption("Georeferenced imagery is shown here on a map.")
         return
     name = (
         st.selectbox("Event", mapped, label_visibility="collapsed") if len(mapped) > 1 else next(iter(mapped))
     )
-    if squares := event_map(visit.project, mapped[name]):
+    if squares := flight_map(visit.project, mapped[name]):
         chart_heading("Tiles on the ground, north up", "map", [asdict(square) for square in squares])
         st.altair_chart(tile_map(squares), width="content")

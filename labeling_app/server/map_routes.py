@@ -11,7 +11,7 @@ NO_STORE = {"Cache-Control": "no-store"}
 
 
 def _map(call: Call) -> EventMap:
-    return EventMap(call.project, call.path["event"], call.path["model"])
+    return EventMap(call.project, call.path["flight"], call.path["model"])
 
 
 def _place(call: Call) -> tuple[int, int]:
@@ -37,7 +37,7 @@ def marks(call: Call) -> Response:
 
 
 def tile(call: Call) -> Response:
-    path = cell_picture(call.project, call.path["event"], *_place(call))
+    path = cell_picture(call.project, call.path["flight"], *_place(call))
     return FileResponse(path, media_type="image/png", headers=NO_STORE)
 
 
@@ -50,6 +50,6 @@ def map_routes(site: Site) -> list[Route]:
         "tiles/{column:int}/{row:int}": tile,
     }
     return [
-        api_route(site, "GET", f"lead/maps/{{event:int}}/{path}", handler, is_file=True)
+        api_route(site, "GET", f"lead/maps/{{flight:int}}/{path}", handler, is_file=True)
         for path, handler in handlers.items()
     ]

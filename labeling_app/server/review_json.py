@@ -14,7 +14,7 @@ def queue_item_json(tile: Tile, basis: str) -> dict[str, Any]:
         **tile_json(tile),
         "basis": basis,
         "thumbnail": f"api/lead/tiles/{tile.id}/thumbnail?v={basis}",
-        "event": tile.event.name,
+        "event": tile.flight.title,
         "round": tile.round_id,
         "split": tile.split,
         "state": tile.state,

@@ -27,6 +27,7 @@ Kind = Literal[
 class QueueRequest(BaseModel):
     shelf: Shelf = Shelf.WAITING
     event: Id | None = None
+    flight: Id | None = None
     round: Id | None = None
     people: list[Id] = Field(default=[], max_length=2)
     kind: Kind | None = None
@@ -40,7 +41,7 @@ class Orders(BaseModel):
 def list_queue(call: Call) -> dict[str, Any]:
     asked = call.body_as(QueueRequest)
     reason = ReviewReason[asked.kind.upper()] if asked.kind else None
-    wanted = ReviewFilter(asked.shelf, asked.event, asked.round, asked.people, reason)
+    wanted = ReviewFilter(asked.shelf, asked.event, asked.round, asked.people, reason, asked.flight)
     tiles, total = reviewing.review_queue(call.project, wanted, asked.count)
     return {"items": [queue_item_json(tile, basis) for tile, basis in tiles], "total": total}
 

@@ -204,5 +204,5 @@ SCENARIOS = {
     "scoring": Scenario(JobKind.SCORE, _forgetting({"model_ids": [1]}), _predictions, trained=True),
     "deletion": Scenario(None, _ready_deletion, _nothing_of_a_model, trained=True),
     "compacting": Scenario(JobKind.COMPACT, _ready_compacting, stored_files, trained=True),
-    "map": Scenario(JobKind.MAP, lambda *_: {"event_id": 1, "model_id": 1}, _mapped, trained=True),
+    "map": Scenario(JobKind.MAP, lambda *_: {"flight_id": 1, "model_id": 1}, _mapped, trained=True),
 }

@@ -1,13 +1,15 @@
-"""What an event's map is made from: its imagery and a lead's zones."""
+"""What a flight's map is made from: its imagery, and the zones that a lead gave its event."""
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
+import numpy as np
+
 from consensus.errors import DebrislabError
-from db.schema.tables import Event
-from debrislab.ingest.sources import Ingested, event_sources
-from debrislab.maps.events.stored_tiles import tiles_in_place_of
+from db.schema.tables import Flight
+from debrislab.ingest.sources import Ingested, flight_sources
+from debrislab.maps.events.stored_tiles import tile_corners, tiles_as_sources, tiles_not_from
 from debrislab.maps.products import read_zones
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
@@ -20,6 +22,7 @@ from imagery.progress import Progress, silent
 
 ZONE_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
 SHAPEFILE_SUFFIXES = (".shx", ".dbf", ".prj", ".cpg")
+DAMAGED = "could not be read to its end when it was ingested"
 PLAIN_IMAGES = (
     "This event's images are plain pictures: nothing says where on the ground they lie, so they can't be "
     "mapped. Add georeferenced imagery, such as GeoTIFFs."
@@ -27,7 +30,7 @@ PLAIN_IMAGES = (
 
 
 @dataclass(frozen=True)
-class EventImagery:
+class FlightImagery:
     sources: list[Source]
     names: list[str]
     """Of the files that were ingested, where `sources` may hold their tiles."""
@@ -35,25 +38,37 @@ class EventImagery:
     left_out: list[str]
     """A sentence for each kind of imagery that can't be mapped."""
     bbox: Bbox | None
-    """Around the areas that were ingested, unless a file was ingested whole or across the antimeridian."""
+    """Around the ingested areas and tiles, unless a file was ingested whole or at the antimeridian."""
 
 
-def event_imagery(project: OpenProject, event: Event, progress: Progress = silent) -> EventImagery:
-    ingested = event_sources(project, event.id)
+def flight_imagery(project: OpenProject, flight: Flight, progress: Progress = silent) -> FlightImagery:
+    """It holds every stored tile: where a tile's files can't be read or are unknown, the tile stands in."""
+    ingested = flight_sources(project, flight.id)
     placed = [one for one in ingested if one.source.georeferenced]
-    if not placed:
+    faults = {one.source: _fault(one) for one in placed}
+    readable = [source for source, fault in faults.items() if not fault]
+    tiles = tiles_not_from(project, flight, {source.sha256 for source in readable})
+    if not (placed or tiles):
         raise DebrislabError(PLAIN_IMAGES)
-    faults = {one.source: _fault(one.source) for one in placed}
-    lost = [source for source, fault in faults.items() if fault]
-    tiles, unreadable = tiles_in_place_of(project, event, lost, progress) if lost else ([], 0)
-    sources = [*(source for source, fault in faults.items() if not fault), *tiles]
+    stand_ins = tiles_as_sources(project, tiles, progress)
     notes = [
-        f"{source.path.name} {faults[source]}, so its tiles in the project were mapped. They lack any strip "
+        f"{source.path.name} {fault}, so its tiles in the project were mapped. They lack any strip "
         "along its edge that covers under half a tile."
-        for source in lost
+        for source, fault in faults.items()
+        if fault and fault != DAMAGED
     ]
-    left_out = []
-    if unreadable:
+    recorded = {source.sha256 for source in faults}
+    if unrecorded := sum(not recorded.issuperset(tile.source_hashes) for tile in tiles):
+        notes.append(
+            f"From an ingest that did not finish, and mapped as stored: {counted(unrecorded, 'tile')}. "
+            "Ingest their files again to map the rest of them."
+        )
+    left_out = [
+        f"{source.path.name} {fault}, so only its tiles in the project were mapped. Ingest a whole copy."
+        for source, fault in faults.items()
+        if fault == DAMAGED
+    ]
+    if unreadable := len(tiles) - len(stand_ins):
         left_out.append(
             f"Left out, as missing or damaged in the project: {counted(unreadable, 'tile')}. "
             "Restore a backup, or add the imagery to the event again."
@@ -61,10 +76,13 @@ def event_imagery(project: OpenProject, event: Event, progress: Progress = silen
     if plain := len(ingested) - len(placed):
         left_out.append(f"Left out, with no place on the ground: {counted(plain, 'plain image')}.")
     names = sorted(source.path.name for source in faults)
-    return EventImagery(sources, names, notes, left_out, _around_areas(placed))
+    return FlightImagery([*readable, *stand_ins], names, notes, left_out, _around(project, flight, placed))
 
 
-def _fault(source: Source) -> str | None:
+def _fault(ingested: Ingested) -> str | None:
+    source = ingested.source
+    if ingested.is_damaged:
+        return DAMAGED
     if isinstance(source.path, Url):
         return "was ingested from a web address, which the web app never fetches"
     if not source.path.exists():
@@ -72,12 +90,13 @@ def _fault(source: Source) -> str | None:
     return None if source.is_unchanged() else "has changed since it was ingested"
 
 
-def _around_areas(ingested: list[Ingested]) -> Bbox | None:
+def _around(project: OpenProject, flight: Flight, ingested: list[Ingested]) -> Bbox | None:
     areas = [area for one in ingested for area in one.areas]
-    if not all(one.areas for one in ingested) or any(area.west > area.east for area in areas):
+    if not areas or not all(one.areas for one in ingested) or any(area.west > area.east for area in areas):
         return None
-    west, south, east, north = zip(*map(astuple, areas), strict=True)
-    return Bbox(min(west), min(south), max(east), max(north))
+    corners = np.vstack([np.reshape(list(map(astuple, areas)), (-1, 2)), tile_corners(project, flight)])
+    (west, south), (east, north) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+    return Bbox(west, south, east, north) if east - west < 180 else None
 
 
 def _zones_folder(project: OpenProject, event_id: int) -> Path:

@@ -1,15 +1,15 @@
-"""Mapping an event for the Map page: the model's answer, with people's labels wherever there are any."""
+"""Mapping a flight for the Map page: the model's answer, with people's labels wherever there are any."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from consensus.errors import NotFound
 from db.models.catalogue import get_model
+from db.tiles.flights import get_flight
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mapped
 from debrislab.jobs.requests import MapEvent
-from debrislab.maps.events.inputs import event_imagery, stored_zones, take_zones
+from debrislab.maps.events.inputs import flight_imagery, stored_zones, take_zones
 from debrislab.maps.events.labels import HumanLabels
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.products import MapFacts
@@ -17,7 +17,6 @@ from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.running.run import MapOptions, make_map
 from debrislab.messages.browser import for_browser
 from debrislab.messages.counting import counted
-from debrislab.project.status import project_events
 from imagery.progress import Progress
 from training.model_card import read_card
 
@@ -25,26 +24,27 @@ SECONDS_BEFORE_ESTIMATE = 3
 
 
 def run_event_map(context: JobContext, request: MapEvent) -> None:
-    event_id, model_id = request.event_id, request.model_id
+    flight_id, model_id = request.flight_id, request.model_id
     project, progress = context.project, TimeLeft(context.progress)
-    event = next((event for event in project_events(project) if event.id == event_id), None)
-    if event is None:
-        raise NotFound(f"This project has no event {event_id}.")
     with project.store.read() as session:
+        flight = get_flight(session, flight_id)
+        event = flight.event
         model_folder = project.folder / get_model(session, model_id).folder
     if request.new_zones:
-        take_zones(project, event_id, request.new_zones, request.zones_layer)
+        take_zones(project, event.id, request.new_zones, request.zones_layer)
         with context.recording(Mapped) as facts:
             facts.took_zones = True
     progress("Checking the imagery", 0, 0)
-    imagery = event_imagery(project, event, progress)
+    imagery = flight_imagery(project, flight, progress)
     own_scale = read_card(model_folder).tile_meters
 
     def with_labels(blocks: FinishedBlocks, facts: MapFacts) -> tuple[FinishedBlocks, MapFacts]:
-        labels, notes = HumanLabels(project, event_id, blocks, progress), [*facts.notes, *imagery.notes]
+        labels, notes = HumanLabels(project, flight_id, blocks, progress), [*facts.notes, *imagery.notes]
         if own_scale is None:
             notes.append(f"The model records no scale, so it was run on {event.tile_meters:g} m tiles.")
-        told = replace(facts, title=event.name, model=f"model {model_id}", sources=imagery.names, notes=notes)
+        told = replace(
+            facts, title=flight.title, model=f"model {model_id}", sources=imagery.names, notes=notes
+        )
         failures = [for_browser(project, failure) for failure in facts.failures]  # They go into the report.
         return blocks.amended(labels.amend), replace(
             told, failures=failures, labelled_m2=labels.ground_m2(progress)
@@ -53,14 +53,14 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
     options = MapOptions(
         tile_meters=own_scale or event.tile_meters,
         bbox=imagery.bbox,
-        zones=stored_zones(project, event_id) if request.by_zone else None,
+        zones=stored_zones(project, event.id) if request.by_zone else None,
         zones_layer=request.zones_layer,
         overwrite=True,
     )
     made = make_map(
         model_folder,
         imagery.sources,
-        EventMap(project, event_id, model_id).folder,
+        EventMap(project, flight_id, model_id).folder,
         options,
         progress,
         failures=imagery.left_out,

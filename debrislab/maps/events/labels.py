@@ -20,18 +20,18 @@ from imagery.progress import Progress
 
 
 class HumanLabels:
-    """The final masks of an event's complete tiles, as they are at one moment.
+    """The final masks of a flight's complete tiles, as they are at one moment.
 
     The map must be in the event's CRS. Its pixels need not line up with the tiles', nor be of their size.
     """
 
     def __init__(
-        self, project: OpenProject, event_id: int, blocks: FinishedBlocks, progress: Progress
+        self, project: OpenProject, flight_id: int, blocks: FinishedBlocks, progress: Progress
     ) -> None:
         self._blocks = blocks
         self._by_block: dict[Block, list[tuple[Tile, bytes]]] = defaultdict(list)
         with project.store.read() as session:
-            merger, tiles = Merger(project, session), complete_cells(session, event_id)
+            merger, tiles = Merger(project, session), complete_cells(session, flight_id)
             for done, tile in enumerate(tiles):
                 progress("Collecting people's labels", done, len(tiles))
                 mask = with_no_data(merger.final(tile_answers(session, tile)), project.picture(tile).valid)

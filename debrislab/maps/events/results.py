@@ -1,4 +1,4 @@
-"""A finished map of an event, as the Map page reads it."""
+"""A finished map of an event's flight, as the Map page reads it."""
 
 import json
 from dataclasses import dataclass
@@ -42,12 +42,13 @@ class EventMap:
     """Each model's map has a folder of its own, so that trying another model loses no finished work."""
 
     project: OpenProject
-    event_id: int
+    flight_id: int
     model_id: int
 
     @property
     def folder(self) -> Path:
-        return self.project.folder / "maps" / f"event-{self.event_id}" / f"model-{self.model_id}"
+        # So named when an event had one flight. That flight has the event's id, and so finds its maps.
+        return self.project.folder / "maps" / f"event-{self.flight_id}" / f"model-{self.model_id}"
 
     @property
     def is_begun(self) -> bool:
@@ -98,7 +99,7 @@ class EventMap:
         return path
 
 
-def cell_picture(project: OpenProject, event_id: int, column: int, row: int) -> Path:
+def cell_picture(project: OpenProject, flight_id: int, column: int, row: int) -> Path:
     """The tile of that cell, which is sharper than a map's own imagery."""
     with project.store.read() as session:
-        return project.tile_path(tile_at(session, event_id, column, row).content_hash)
+        return project.tile_path(tile_at(session, flight_id, column, row).content_hash)

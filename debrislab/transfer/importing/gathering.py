@@ -64,10 +64,17 @@ class Gatherer:
     def gather(self, files: Sequence[LabelFile], progress: Progress) -> list[TileArrivals]:
         options, result, legend = self._options, self._result, Legend(self._options.classes)
         with self._project.store.read() as session:
-            finder = TileFinder(self._project, session, options.event)
-            events = [event.name for event in finder.events]
+            finder = TileFinder(self._project, session, options.event, options.flight)
+            events = {flight.event.name for flight in finder.flights}
             reading = Reading(
-                files, legend, options.class_field, events, finder.places, result.faults, result.notes
+                files,
+                legend,
+                options.class_field,
+                events,
+                finder.places,
+                result.faults,
+                result.notes,
+                {flight.name for flight in finder.flights},
             )
             count = 0
             for count, label in enumerate(options.importer.read(reading), start=1):

@@ -11,9 +11,10 @@ from consensus.classes import Flags, Mask, with_no_data
 from consensus.errors import DebrislabError
 from db.engines.store import Session
 from db.schema.names import name_key
-from db.schema.tables import Tile
+from db.schema.tables import Flight, Tile
 from db.tiles import lookups
 from db.tiles.events import list_events
+from db.tiles.flights import labelled_flights
 from db.tiles.records import find_tile, full_name, get_tile
 from debrislab.project.opening import OpenProject
 from debrislab.transfer.tile_footprints import footprint_of
@@ -45,15 +46,30 @@ def _long_name(tile: Tile) -> str:
     return full_name(tile.stem, tile.flight_id, tile.origin)
 
 
+def _chosen_flights(session: Session, event: str | None, flight: str | None) -> list[Flight]:
+    events = list_events(session)
+    named = [one for one in events if event is None or one.name_key == name_key(event)]
+    if event is not None and not named:
+        known = ", ".join(one.name for one in events) or "none yet"
+        raise DebrislabError(f"This project has no event {event!r}. Its events are: {known}.")
+    flights = [one for event_named in named for one in labelled_flights(session, event_named.id)]
+    chosen = [one for one in flights if flight is None or one.name_key == name_key(flight)]
+    if flight is not None and not chosen:
+        known = ", ".join(dict.fromkeys(one.name for one in flights)) or "none yet"
+        raise DebrislabError(f"No flight {flight!r} takes labels here. Those that do are: {known}.")
+    return chosen
+
+
+def _how_to_choose(tiles: Sequence[Tile]) -> str:
+    of_one_event = len({tile.event_id for tile in tiles}) == 1 < len({tile.flight_id for tile in tiles})
+    return "Choose a flight (--flight)" if of_one_event else "Choose an event (--event)"
+
+
 class TileFinder:
-    def __init__(self, project: OpenProject, session: Session, event: str | None) -> None:
+    def __init__(self, project: OpenProject, session: Session, event: str | None, flight: str | None) -> None:
         self._project, self._session = project, session
-        self.events = list_events(session)
-        self._chosen = [one for one in self.events if event is None or one.name_key == name_key(event)]
-        self._chosen_id = None if event is None else next((one.id for one in self._chosen), None)
-        if event is not None and self._chosen_id is None:
-            known = ", ".join(one.name for one in self.events) or "none yet"
-            raise DebrislabError(f"This project has no event {event!r}. Its events are: {known}.")
+        self.flights = labelled_flights(session)
+        self._chosen = {one.id: one for one in _chosen_flights(session, event, flight)}
         # The few tiles that share a stem also answer to it, and to the longer names that tell them apart.
         self._also_called: dict[str, set[int]] = defaultdict(set)
         for tile_id, stem in list(lookups.renamed_tiles(session)):
@@ -62,9 +78,9 @@ class TileFinder:
                     self._also_called[_key(name)].add(tile.id)
 
     def places(self) -> Iterator[Footprint]:
-        for event in self._chosen:
-            for tile_id, column, row in lookups.cells_of(self._session, event.id):
-                if place := footprint_of(tile_id, event, column, row):
+        for flight in self._chosen.values():
+            for tile_id, column, row in lookups.cells_of(self._session, flight.id):
+                if place := footprint_of(tile_id, flight, column, row):
                     yield place
 
     def match(self, target: Sequence[str] | Footprint) -> Match:
@@ -81,9 +97,9 @@ class TileFinder:
             case []:
                 return self._cut_image(target)
             case several:
-                names = ", ".join(f"{_long_name(tile)} ({tile.event.name})" for tile in several[:10])
+                names = ", ".join(f"{_long_name(tile)} ({tile.flight.title})" for tile in several[:10])
                 raise DebrislabError(
-                    f"It fits {len(several)} tiles. Choose an event (--event), or name it one of: {names}."
+                    f"It fits {len(several)} tiles. {_how_to_choose(several)}, or name it one of: {names}."
                 )
 
     def whole(self, tile: Tile) -> Match:
@@ -94,7 +110,7 @@ class TileFinder:
         return read_valid(self._project.tile_path(tile.content_hash))
 
     def _is_chosen(self, tile: Tile) -> bool:
-        return self._chosen_id in (None, tile.event_id)
+        return tile.flight_id in self._chosen
 
     def _called(self, name: str) -> list[Tile]:
         tiles = {get_tile(self._session, tile_id) for tile_id in self._also_called.get(_key(name), ())}
@@ -118,7 +134,7 @@ class TileFinder:
         if source is None:
             raise NoSuchTile
         if any(tile.source_hashes != [source.sha256] for tile in tiles):
-            raise DebrislabError("Several images of this name were ingested. Choose an event (--event).")
+            raise DebrislabError(f"Several images of this name were ingested. {_how_to_choose(tiles)}.")
         parts = [_part(tile) for tile in tiles]
         record = source.record
         gsd = record["pixel_meters"] and record["pixel_meters"][0]

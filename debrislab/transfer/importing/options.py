@@ -22,6 +22,7 @@ class ImportOptions:
     event: str | None = None
     class_field: str | None = None
     dry_run: bool = False
+    flight: str | None = None
 
     @property
     def importer(self) -> Importer:

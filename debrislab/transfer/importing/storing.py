@@ -49,7 +49,7 @@ def take_in(
             _store(session, tile, gathered, change, journal)
             if tile.id in journal.tile_ids:
                 result.step = journal.step_id
-                result.events.add(tile.event.name)
+                result.events.add(tile.flight.title)
                 keep(session, result)
 
 

@@ -11,7 +11,7 @@ from consensus.errors import DebrislabError
 from imagery.files import geojson
 from imagery.files.crs import LONLAT
 from imagery.label_formats.files import LabelFile
-from imagery.label_formats.interface import Reading
+from imagery.label_formats.interface import Footprint, Reading
 from imagery.label_formats.json_records import REST, read_records
 from imagery.label_formats.legend import class_key
 from imagery.label_formats.shapes import check_point_count
@@ -28,7 +28,8 @@ class Entry:
     """Of its feature in the file, from 1."""
     name: str
     event: str | None
-    """As the feature names it, in lower case."""
+    flight: str | None
+    """As the feature names them, in lower case."""
     bounds: tuple[float, float, float, float] | None
     """None if it is not an area."""
     is_valid: bool = False
@@ -45,9 +46,11 @@ class Layer:
                 self._add(geojson.read_feature(record, "It"))
             if where == REST:
                 self.crs = _crs_of(part)
-        # Where no feature names an event of the project, the property means something else.
+        # Where no feature names an event or flight of the project, the property means something else.
         events = {event.casefold() for event in reading.events}
         self._names_events = any(entry.event in events for entry in self.entries)
+        flights = {flight.casefold() for flight in reading.flights}
+        self._names_flights = any(entry.flight in flights for entry in self.entries)
         extent = np.array([entry.bounds for entry in self.entries if entry.bounds]).reshape(-1, 2)
         if self.crs == LONLAT and (np.abs(extent) > (180, 90)).any():
             raise DebrislabError(
@@ -55,8 +58,9 @@ class Layer:
                 "Export the layer again, in EPSG:4326."
             )
 
-    def is_of(self, entry: Entry, event: str) -> bool:
-        return not self._names_events or entry.event in (None, event.casefold())
+    def is_of(self, entry: Entry, place: Footprint) -> bool:
+        of_event = not self._names_events or entry.event in (None, place.event.casefold())
+        return of_event and (not self._names_flights or entry.flight in (None, place.flight.casefold()))
 
     def outline(self, entry: Entry) -> shapely.Geometry:
         return shapely.from_wkb(next(self._spool.get(entry.number)))
@@ -71,12 +75,15 @@ class Layer:
         properties = {class_key(key): value for key, value in feature.properties.items()}
         fields = [class_key(self._class_field)] if self._class_field else CLASS_FIELDS
         name = next((str(properties[f]) for f in fields if properties.get(f) not in (None, "")), UNCLASSED)
-        event = sys.intern(str(properties.get("event") or "")[:200].strip().casefold()) or None
+        event, flight = (
+            sys.intern(str(properties.get(key) or "")[:200].strip().casefold()) or None
+            for key in ("event", "flight")
+        )
         name = sys.intern(printable(name))
         if outline is None:
-            self.entries.append(Entry(self._count, name, event, bounds=None))
+            self.entries.append(Entry(self._count, name, event, flight, bounds=None))
         else:
-            self.entries.append(Entry(self._count, name, event, outline.bounds, outline.is_valid))
+            self.entries.append(Entry(self._count, name, event, flight, outline.bounds, outline.is_valid))
             self._spool.add(self._count, outline.wkb)
 
 

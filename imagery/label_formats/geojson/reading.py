@@ -39,7 +39,7 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
             raise no_area(f"point or line (feature {lines[0].number})", lines[0].name)
         is_outlined = NO_DEBRIS in meanings.values()
         hits = list(_hits(layer, entries, reading))
-        _check_one_event(hits)
+        _check_one_flight(hits)
         if entries and not hits:
             raise DebrislabError(
                 "None of its polygons lies on a tile. Ingest their imagery first, and check the CRS."
@@ -81,21 +81,25 @@ def _hits(
         shapely.prepare(inside)
         near = (entries[index] for index in sorted(tree.query(inside)))
         if on_tile := [
-            entry
-            for entry in near
-            if layer.is_of(entry, place.event) and inside.intersects(layer.outline(entry))
+            entry for entry in near if layer.is_of(entry, place) and inside.intersects(layer.outline(entry))
         ]:
             yield place, on_tile
 
 
-def _check_one_event(hits: Sequence[tuple[Footprint, list[Entry]]]) -> None:
-    event_of: dict[int, str] = {}
+def _check_one_flight(hits: Sequence[tuple[Footprint, list[Entry]]]) -> None:
+    first_place: dict[int, Footprint] = {}
     for place, entries in hits:
         for entry in entries:
-            if (other := event_of.setdefault(entry.number, place.event)) != place.event:
+            other = first_place.setdefault(entry.number, place)
+            if other.event != place.event:
                 raise DebrislabError(
-                    f"Feature {entry.number} lies on tiles of both '{other}' and '{place.event}'. "
+                    f"Feature {entry.number} lies on tiles of both '{other.event}' and '{place.event}'. "
                     "Say which event it was drawn on, with --event."
+                )
+            if other.flight != place.flight:
+                raise DebrislabError(
+                    f"Feature {entry.number} lies on the flights '{other.flight}' and '{place.flight}' of "
+                    f"event '{place.event}'. Say which flight it was drawn on, with --flight."
                 )
 
 

@@ -47,6 +47,7 @@ def _features(tile: LabelledTile) -> Iterator[dict[str, Any]]:
             "class": CLASS_NAMES[value],
             "tile": tile.name,
             "event": tile.event,
+            "flight": place.flight,
             "split": tile.split,
         }
         yield {"type": "Feature", "properties": properties, "geometry": shapely.geometry.mapping(lonlat)}

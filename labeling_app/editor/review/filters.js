@@ -7,10 +7,10 @@ export class Filters {
   #selects = {};
 
   /**
-   * @param {{events: {id: number, name: string}[], people: {id: number, name: string}[], rounds: number}} choices
+   * @param {Record<"events" | "flights" | "people", {id: number, name: string}[]> & {rounds: number}} choices
    * @param {Record<string, string>} query @param {() => void} onChange
    */
-  constructor({ events, people, rounds }, query, onChange) {
+  constructor({ events, flights, people, rounds }, query, onChange) {
     const byId = (things) => things.map(({ id, name }) => [String(id), name]);
     const pair = people.filter(({ id }) => query.people?.split(",").includes(String(id)));
     const pairs = pair.length === 2 ? [[query.people, pair.map(({ name }) => name).join(" and ")]] : [];
@@ -19,6 +19,7 @@ export class Filters {
       kind: ["Kind", [["", "Any kind"], ...Object.entries(KINDS)]],
       people: ["Annotator", [["", "Anyone"], ...pairs, ...byId(people)]],
       event: ["Event", [["", "Any event"], ...byId(events)]],
+      ...(flights.length ? { flight: ["Flight", [["", "Any flight"], ...byId(flights)]] } : {}),
       round: [
         "Round",
         [["", "Any round"], ...Array.from({ length: rounds }, (_, i) => [`${i + 1}`, `Round ${i + 1}`])],
@@ -43,13 +44,14 @@ export class Filters {
   }
 
   get request() {
-    const { shelf, kind, people, event, round } = this.#values;
+    const { shelf, kind, people, event, flight, round } = this.#values;
     const ids = people ? people.split(",").map(Number) : [];
     return {
       shelf,
       kind: kind || null,
       people: ids,
       event: Number(event) || null,
+      flight: Number(flight) || null,
       round: Number(round) || null,
     };
   }

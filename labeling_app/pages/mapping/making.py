@@ -1,4 +1,4 @@
-"""Choosing an event, a model and zones, and starting the map."""
+"""Choosing a flight, a model and zones, and starting the map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from db.schema.tables import Event, Job, Model
+from db.schema.tables import Flight, Job, Model
 from db.schema.vocabulary import JobState
 from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.inputs import SHAPEFILE_SUFFIXES, ZONE_SUFFIXES, offer_zones, stored_zones
@@ -29,7 +29,7 @@ class MapOrder:
             start_and_follow(
                 visit,
                 MapEvent(
-                    event_id=self.made.event_id,
+                    flight_id=self.made.flight_id,
                     model_id=self.made.model_id,
                     by_zone=self.by_zone,
                     zones_layer=self.zones_layer,
@@ -39,19 +39,22 @@ class MapOrder:
 
 
 def ask_which_map(
-    visit: Visit, events: Sequence[Event], models: Sequence[Model], last: Job | None
-) -> tuple[Event, EventMap]:
+    visit: Visit, flights: Sequence[Flight], models: Sequence[Model], last: Job | None
+) -> tuple[Flight, EventMap]:
     """At first the one that was last worked on, else that of the current model."""
     before = MapEvent.of(last) if last else None
-    by_id, names = {event.id: event for event in events}, {model.id: _name(model) for model in models}
+    by_id, names = {flight.id: flight for flight in flights}, {model.id: _name(model) for model in models}
     current = next((model.id for model in models if model.is_current), models[0].id)
-    st.session_state.setdefault("map-event", before.event_id if before else events[0].id)
+    if st.session_state.get("map-event") not in by_id:  # It may have been removed.
+        st.session_state["map-event"] = (
+            before.flight_id if before and before.flight_id in by_id else flights[0].id
+        )
     st.session_state.setdefault("map-model", before.model_id if before else current)
-    event_id = st.selectbox(
-        "Event", by_id, format_func=lambda key: by_id[key].name, key="map-event", width=260
+    flight_id = st.selectbox(
+        "Event", by_id, format_func=lambda key: by_id[key].title, key="map-event", width=260
     )
     model_id = st.selectbox("Model", names, format_func=names.__getitem__, key="map-model", width=300)
-    return by_id[event_id], EventMap(visit.project, event_id, model_id)
+    return by_id[flight_id], EventMap(visit.project, flight_id, model_id)
 
 
 def _name(model: Model) -> str:
@@ -59,18 +62,18 @@ def _name(model: Model) -> str:
     return f"Model {model.id}{dice}{' (current)' if model.is_current else ''}"
 
 
-def offer_to_make(made: EventMap, last: Job | None) -> MapOrder | None:
+def offer_to_make(flight: Flight, made: EventMap, last: Job | None) -> MapOrder | None:
     """What the lead has just asked for, if anything."""
-    before = MapEvent.of(last) if last and MapEvent.of(last).event_id == made.event_id else None
+    before = MapEvent.of(last) if last and MapEvent.of(last).flight_id == made.flight_id else None
     with st.popover("Zones", icon=":material/select_all:"):
         uploads = st.file_uploader(
             "Parcels, districts or road buffers, to total the debris in each",
             type=[*ZONE_SUFFIXES, *SHAPEFILE_SUFFIXES],
             accept_multiple_files=True,
-            key=f"zones-{made.event_id}",
+            key=f"zones-{made.flight_id}",
         )
         by_zone = bool(uploads)
-        if not uploads and (stored := stored_zones(made.project, made.event_id)):
+        if not uploads and (stored := stored_zones(made.project, flight.event_id)):
             by_zone = st.checkbox("Use the zones uploaded before:", before.by_zone if before else True)
             st.text(stored.name)
         layer = st.text_input(

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from consensus.classes import DEBRIS_CLASSES
-from db.schema.tables import Event
+from db.schema.tables import Flight
 from debrislab.maps.events.results import DOWNLOADS, EventMap
 from debrislab.maps.products.report import MOST_LISTED, area_text, share_text
 from labeling_app.pages.mapping.sending import offer_to_send
@@ -14,7 +14,7 @@ from labeling_app.pages.messages import in_page_words, show_outcome
 from labeling_app.pages.visit import Visit
 
 
-def show_result(visit: Visit, event: Event, made: EventMap, summary: dict[str, Any]) -> None:
+def show_result(visit: Visit, flight: Flight, made: EventMap, summary: dict[str, Any]) -> None:
     with st.container():
         if failures := summary["failures"]:
             show_outcome(
@@ -23,12 +23,12 @@ def show_result(visit: Visit, event: Event, made: EventMap, summary: dict[str, A
     _show_totals(summary)
     left, right = st.columns([5, 2], gap="medium")
     with left:
-        area = show_viewer(visit, event, made, summary)
+        area = show_viewer(visit, flight, made, summary)
         _show_notes(summary)
     with right:
         with st.container():
             if area:
-                offer_to_send(visit, event, area)
+                offer_to_send(visit, flight, area)
         _show_worst(made, summary["worst_areas"])
     if summary["zones"]:
         _show_zones(summary["zones"])

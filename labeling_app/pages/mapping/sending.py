@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from db.schema.tables import Event
+from db.schema.tables import Flight
 from db.schema.vocabulary import TileState
 from db.tiles.rounds import CellArea
 from debrislab.messages.counting import counted
@@ -22,14 +22,14 @@ LEFT_AS_THEY_ARE = {
 }
 
 
-def offer_to_send(visit: Visit, event: Event, area: CellArea) -> None:
-    states = area_states(visit.project, event.id, area)
+def offer_to_send(visit: Visit, flight: Flight, area: CellArea) -> None:
+    states = area_states(visit.project, flight.id, area)
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**Picked: {counted(states.total(), 'tile')}**")
         for kinds, sentence in LEFT_AS_THEY_ARE.items():
             if count := sum(states[kind] for kind in kinds):
                 st.caption(sentence.format(counted(count, "tile")))
-        fresh = as_shown("send-area", pool_in_area(visit.project, event.id, area))
+        fresh = as_shown("send-area", pool_in_area(visit.project, flight.id, area))
         label = f"Send {counted(len(fresh), 'tile')} to be labelled"
         if fresh and st.button(label, type="primary", key="send-area"):
             offer_to_add(visit, fresh)

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from db.schema.tables import Event
+from db.schema.tables import Flight
 from db.tiles.rounds import CellArea
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.products.overview import class_legend
@@ -22,11 +22,11 @@ _HTML, _CSS = _read("viewer.html"), _read("viewer.css")
 
 
 def map_address(visit: Visit, made: EventMap) -> str:
-    return f"{visit.site.base}api/lead/maps/{made.event_id}/{made.model_id}"
+    return f"{visit.site.base}api/lead/maps/{made.flight_id}/{made.model_id}"
 
 
 def _key(made: EventMap) -> str:
-    return f"viewer-{made.event_id}-{made.model_id}"
+    return f"viewer-{made.flight_id}-{made.model_id}"
 
 
 def look_at(made: EventMap, number: int) -> None:
@@ -35,14 +35,14 @@ def look_at(made: EventMap, number: int) -> None:
     st.session_state[f"{_key(made)}-focus"] = {"number": number, "asked": before["asked"] + 1}
 
 
-def show_viewer(visit: Visit, event: Event, made: EventMap, summary: dict[str, Any]) -> CellArea | None:
+def show_viewer(visit: Visit, flight: Flight, made: EventMap, summary: dict[str, Any]) -> CellArea | None:
     """The area that is picked, if one is."""
     data = {
         "map": map_address(visit, made),
-        "tiles": f"{visit.site.base}api/lead/maps/{event.id}/tiles",
+        "tiles": f"{visit.site.base}api/lead/maps/{flight.id}/tiles",
         "madeAt": summary["made_at"],
         "blockMeters": made.blocks().grid.block_meters,
-        "tileMeters": event.tile_meters,
+        "tileMeters": flight.event.tile_meters,
         "legend": class_legend(),
         "worst": summary["worst_areas"],
         "focus": st.session_state.get(f"{_key(made)}-focus"),

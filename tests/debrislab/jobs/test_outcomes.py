@@ -62,7 +62,7 @@ def cancelled_at(project, kind, at_step, at_done=0, **arguments):
 
 @pytest.mark.parametrize("kind", REQUESTS)
 def test_a_job_that_never_began_claims_nothing(project, kind):
-    arguments = {"model_id": 7, "model_ids": [7], "event_id": 1, "backbone": "dinov2"}
+    arguments = {"model_id": 7, "model_ids": [7], "flight_id": 1, "backbone": "dinov2"}
     arguments |= {"paths": [], "batch": BATCH, "maps": []}
     job_id = add_job(project, kind, arguments | {"options": {"event": "storm"}})
     with project.store.write() as session:
@@ -125,7 +125,7 @@ def test_a_model_that_cannot_be_loaded_is_not_promoted(trained):
 
 
 def test_a_cancelled_map_names_its_event(trained):
-    outcome = cancelled_at(trained, JobKind.MAP, "Mapping", event_id=1, model_id=2)
+    outcome = cancelled_at(trained, JobKind.MAP, "Mapping", flight_id=1, model_id=2)
     assert outcome.undone == ["The map of Ian with model 2 was not finished."]
 
 

@@ -7,19 +7,23 @@ import pytest
 import rasterio
 import shapely
 from PIL import Image
+from sqlalchemy import delete
 
 from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError
+from db.schema.tables import SourceFile
 from db.schema.vocabulary import Role, TileState
-from debrislab.ingest.sources import event_sources, record_sources
-from debrislab.maps.events.inputs import event_imagery, offer_zones, stored_zones, take_zones
+from debrislab import Project
+from debrislab.ingest.sources import flight_sources, record_sources
+from debrislab.maps.events.inputs import flight_imagery, offer_zones, stored_zones, take_zones
 from debrislab.maps.events.job import TimeLeft
+from debrislab.maps.events.results import EventMap
 from debrislab.maps.running.model import MapModel
-from debrislab.project.status import project_events
+from debrislab.project.status import project_flights
 from imagery.ingest import Bbox, Url
 from tests.event_maps import TILE_PIXELS, add_model, map_event, project_with_flights, tile_in, tiny_model
-from tests.imagery.rasters import NORTH, WEST
-from tests.projects import add_imagery, add_person, answer_tile, box, order, write_images
+from tests.imagery.rasters import NORTH, WEST, bbox_of, north_up, texture, write_raster
+from tests.projects import add_imagery, add_person, answer_tile, box, order, tiles_of, write_images
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +94,7 @@ def test_the_tiles_of_moved_and_changed_files_give_the_same_map(project, tmp_pat
     assert all(words in str(summary["notes"]) for words in ("west.tif is no longer", "east.tif has changed"))
 
     project.tile_path(tile_in(project, 0, 0).content_hash).unlink()
-    imagery = event_imagery(project, project_events(project)[0])
+    imagery = flight_imagery(project, project_flights(project)[0])
     assert len(imagery.sources) == 17
     assert "1 tile." in imagery.left_out[0]
 
@@ -98,16 +102,67 @@ def test_the_tiles_of_moved_and_changed_files_give_the_same_map(project, tmp_pat
 def test_plain_images_and_urls_are_explained_and_only_ingested_areas_are_mapped(project, tmp_path):
     add_imagery(project, write_images(tmp_path / "photos", 1), "photos")
     with pytest.raises(DebrislabError, match="plain pictures"):
-        map_event(project, event_id=2)
+        map_event(project, flight_id=2)
 
-    one, other = event_sources(project, 1)
+    one, other = flight_sources(project, 1)
     remote = replace(one.source, path=Url("http://127.0.0.1/flight.tif"))
     areas = (Bbox(-85.5, 29.9, -85.4, 30), Bbox(-85.3, 29.8, -85.2, 29.9))
     record_sources(project, [replace(one, source=remote, asked=areas[:1]), replace(other, asked=areas)])
-    imagery = event_imagery(project, project_events(project)[1])
+    imagery = flight_imagery(project, project_flights(project)[1])
     assert (imagery.sources[0], len(imagery.sources)) == (other.source, 1 + 9)
     assert imagery.notes[0].startswith("flight.tif was ingested from a web address")
     assert str(imagery.bbox) == "-85.5,29.8,-85.2,30"
+
+
+def label_all_high(project, tiles):
+    person = add_person(project, "Painter")
+    for tile in tiles:
+        answer_tile(project, tile.id, {person: box(side=TILE_PIXELS, value=2, size=TILE_PIXELS)})
+
+
+@pytest.mark.parametrize("forgotten", [["east.tif"], ["east.tif", "west.tif"]])
+def test_tiles_without_a_recorded_source_are_mapped_with_their_labels(project, forgotten):
+    """As an ingest of the last release left them when it was stopped."""
+    whole = map_event(project).summary()["mapped_m2"]
+    label_all_high(project, [tile_in(project, 5, 0), tile_in(project, 4, 2)])
+    with project.store.write() as session:
+        session.execute(delete(SourceFile).where(SourceFile.path.in_(f"imagery/{n}" for n in forgotten)))
+    summary = map_event(project).summary()
+    assert summary["mapped_m2"] == pytest.approx(whole, rel=0.001)
+    assert summary["labelled_m2"] == pytest.approx(5000, rel=0.02)
+    assert f"mapped as stored: {9 * len(forgotten)} tiles" in str(summary["notes"])
+
+    add_imagery(project, project.folder / "imagery")
+    assert len(flight_imagery(project, project_flights(project)[0]).sources) == 2
+
+
+def test_the_tiles_of_an_area_are_mapped_whole(project, tmp_path):
+    path = write_raster(tmp_path / "wide.tif", texture(120, 240, 9), north_up(50 / TILE_PIXELS, east=1000))
+    add_imagery(project, path, "part", bbox=str(bbox_of((1045, 1055), (20, 30))))
+    label_all_high(project, tiles := [tile for tile in tiles_of(project) if tile.flight_id == 2])
+    summary = map_event(project, flight_id=2).summary()
+    assert len(tiles) == 2 and summary["labelled_m2"] == pytest.approx(5000, rel=0.02)
+    assert summary["mapped_m2"] < 6000
+
+
+def test_each_flight_has_a_map_of_its_own_picture_and_labels(project, tmp_path):
+    for seed, options in enumerate([{"flight": "June"}, {"before": True}], 7):
+        path = write_raster(tmp_path / f"{seed}.tif", texture(80, 80, seed), north_up(50 / TILE_PIXELS))
+        add_imagery(project, path, **options)
+    label_all_high(project, [tile for tile in tiles_of(project) if "June" in tile.name])
+    public = Project(project.folder)
+    for flight, refusal in [
+        (None, "one with `flight`: first, June"),
+        ("before", "neither"),
+        ("May", "no flight"),
+    ]:
+        with pytest.raises(DebrislabError, match=refusal):
+            public.map_event("storm", flight=flight)
+    june, first = (public.map_event("storm", flight=name).summary for name in ("june", "first"))
+    assert june["high_m2"] == june["labelled_m2"] == pytest.approx(10_000, rel=0.02)
+    assert (june["sources"], first["sources"]) == (["7.tif"], ["east.tif", "west.tif"])
+    assert first["labelled_m2"] == 0 and EventMap(project, 2, 1).summary() == june
+    assert public.tiles()["flight"].value_counts().to_dict() == {"first": 18, "June": 4}
 
 
 def test_uploaded_zones_replace_the_earlier_ones_only_once_they_are_read(project):

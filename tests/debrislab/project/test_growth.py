@@ -34,7 +34,7 @@ def look_over(project, _user):
     work_left.pending_work(project, now)
     work_left.hours_left(project, now)
     status.tiles_by_round(project, now.round)
-    status.event_map(project, status.project_events(project)[0])
+    status.flight_map(project, status.project_flights(project)[0])
 
 
 @pytest.fixture(scope="module")

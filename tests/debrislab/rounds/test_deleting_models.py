@@ -44,7 +44,7 @@ def test_it_frees_what_was_shown_and_leaves_the_others_whole(trained, tmp_path):
     assert_sets_come_whole(trained, tmp_path / "sets")
     assert not check_project(trained.folder).problems
     assert not write_backup(trained.folder, trained.store, tmp_path / "b.zip").unread
-    for kind, arguments in ((JobKind.PROMOTE, {}), (JobKind.MAP, {"event_id": 1}), (JobKind.EXPORT, {})):
+    for kind, arguments in ((JobKind.PROMOTE, {}), (JobKind.MAP, {"flight_id": 1}), (JobKind.EXPORT, {})):
         with pytest.raises(DebrislabError, match="Model 2 has been deleted"):
             run(trained, kind, model_id=2, **arguments)
     assert "Model 3: " in run(trained, JobKind.RETRAIN)
@@ -81,7 +81,7 @@ def test_what_has_changed_since_it_was_shown_is_refused(trained):
     run(trained, JobKind.PROMOTE, model_id=1)
     EventMap(trained, 1, 2).folder.mkdir(parents=True)
     refused("has mapped Ian meanwhile")
-    add_job(trained, JobKind.MAP, {"event_id": 1, "model_id": 2})
+    add_job(trained, JobKind.MAP, {"flight_id": 1, "model_id": 2})
     refused("A job is using model 2")
     assert stored_files(trained) == before
 
