@@ -57,6 +57,8 @@ class OwnWork:
         self._revisions = [one for one in theirs if one.stage is stage]
         votes = [one.positive for one in theirs if one.stage is Stage.VOTE and not one.withdrawn]
         self._vote = votes[-1] if votes and stage is Stage.MASK else None
+        masks = [one.positive for one in theirs if one.stage is Stage.MASK and not one.withdrawn]
+        self._painted_debris = bool(masks) and masks[-1]
         self.draft = None if stage is Stage.VOTE else find_draft(session, user_id, tile.id, stage)
 
     @property
@@ -112,6 +114,14 @@ class OwnWork:
             raise Conflict(
                 "This tile was also painted in another tab or on another computer.",
                 Rival("draft", self.seen_by_draft(), self.draft_version, theirs),
+            )
+
+    def require_no_debris_painted(self) -> None:
+        """For a vote that turns to no debris. Beside their own mask it would change nothing."""
+        if self._painted_debris and (self.answer is None or self.answer.positive):
+            raise Outdated(
+                "Your mask of this tile shows debris, and still counts. If there is none, open it under "
+                "My work, clear it and submit it."
             )
 
     def require_vote_kept(self, seen: Seen) -> None:

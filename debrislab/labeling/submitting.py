@@ -150,6 +150,8 @@ def _require_up_to_date(session: Session, user: User, checked: _Checked) -> None
     if isinstance(answer, Vote):
         if answer.based_on:
             work.require_answer_seen(answer.based_on, annotations.vote_digest(answer.positive))
+            if not answer.positive:
+                work.require_no_debris_painted()
         return
     assert mask is not None
     # A version above the stored one comes from before a backup was restored.

@@ -82,6 +82,9 @@ class TeamHistory(RuleBasedStateMachine):
         is_outdated = in_force and not any(
             one and np.array_equal(one.value, in_force.value) for one in (base, answer)
         )
+        painted = tile.latest().get((name, "mask"))
+        if said == "no" and painted and painted.value.any() and (not in_force or in_force.value):
+            is_outdated = True
         try:
             send = vote if answer.stage == "vote" else paint
             self.views[key] = send(self.project, user, tile_id, answer.value, based_on=view), answer

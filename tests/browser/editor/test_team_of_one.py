@@ -60,6 +60,18 @@ def test_a_vote_changed_to_no_takes_its_tile_off_paint_with_its_strokes_kept(ope
     same(editor.mask(), FIRST)
 
 
+def test_a_no_that_ones_own_mask_would_overrule_is_not_called_saved(open_editor, project, user):
+    [tile] = vote_debris(project, user, 1)
+    editor = open_editor("paint")
+    paint(editor, FIRST)
+    editor.submit()
+    editor.wait_saved()
+    editor.reopen("vote", tile)
+    editor.vote(False)
+    expect(editor.notices).to_contain_text(["Your mask of this tile shows debris"])
+    assert [answer.value for answer in stored_answers(project, user, "vote")[tile]] == [True]
+
+
 def test_a_vote_changed_on_another_computer_is_asked_about(open_editor, project, user):
     [tile] = vote_debris(project, user, 1)
     editor = open_editor("paint")
