@@ -24,6 +24,7 @@ from debrislab.maps.products.writing import POLYGONS_FILE, REPORT_FILE, SUMMARY_
 from debrislab.maps.raster.debris_raster import RASTER_FILE
 from debrislab.maps.running import run
 from imagery.files.spreadsheet import from_text_cell
+from imagery.ingest.waiting import slow_reads_shown
 
 if TYPE_CHECKING:
     import pandas
@@ -87,7 +88,7 @@ def make_map(
     folder = model.folder if isinstance(model, Model) else as_path(model)
     zones_file = None if zones is None else as_path(zones)
     options = run.MapOptions(tile_meters, as_bbox(bbox), crs, zones_file, zones_layer, scheduler, overwrite)
-    with reporting(progress) as show:
+    with reporting(progress) as show, slow_reads_shown(show):
         made = run.make_map(folder, as_locations(rasters), as_path(out), options, show, warn=log.warning)
     return whole_map(as_path(out), made.failures)
 

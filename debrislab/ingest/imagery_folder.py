@@ -12,6 +12,7 @@ from debrislab.project.opening import OpenProject
 from debrislab.project.uploads import Upload
 from imagery.files.names import safe_file_name
 from imagery.ingest import IMAGE_SUFFIXES, SIDECAR_SUFFIXES, find_imagery
+from imagery.ingest.archives import ARCHIVE_SUFFIXES
 
 MAX_LISTED_FILES = 2000
 
@@ -27,11 +28,14 @@ def imagery_folder(project: OpenProject) -> Path:
 
 
 def imagery_choices(project: OpenProject) -> dict[str, Path]:
-    """What can be ingested, by the label to show: folders first, then single files."""
+    """What can be ingested, by the label to show: folders first, then single files.
+
+    An archive is one file: only a job opens it, since that can take minutes.
+    """
     folders: dict[str, Path] = {}
     files: dict[str, Path] = {}
     for label, root in imagery_roots(project).items():
-        found = [file.relative_to(root) for file in find_imagery([root])[0]]
+        found = [file.relative_to(root) for file in find_imagery([root], open_archives=False)[0]]
         sizes = Counter(folder for file in found for folder in file.parents)
         for folder in sorted(sizes):
             folders[f"{Path(label, folder).as_posix()}/ ({sizes[folder]:,} in all)"] = root / folder
@@ -79,9 +83,10 @@ class ImageryUpload(Upload):
 
     @staticmethod
     def _check_name(name: str) -> None:
-        if not safe_file_name(name).lower().endswith((*IMAGE_SUFFIXES, *SIDECAR_SUFFIXES)):
+        if not safe_file_name(name).lower().endswith((*IMAGE_SUFFIXES, *SIDECAR_SUFFIXES, *ARCHIVE_SUFFIXES)):
             raise DebrislabError(
-                f"{name} is no image or sidecar. Upload GeoTIFF, PNG or JPEG files, unzipped."
+                f"{name} is no image, sidecar or archive. "
+                "Upload GeoTIFF, PNG or JPEG files, or a zip or tar archive of them."
             )
 
 
@@ -90,7 +95,7 @@ def _is_sidecar(name: str) -> bool:
 
 
 def _has_image(folder: Path, sidecar: str) -> bool:
-    """a.tif has a.tfw, a.prj, a.aux.xml and a.tif.aux.xml."""
+    """a.tif has a.tfw, a.prj, a.aux.xml, a.tif.aux.xml and a.tif.msk."""
     stem = re.sub(r"(\.aux)?\.[^.]*$", "", sidecar, flags=re.IGNORECASE)
     suffixes = [""] if stem.lower().endswith(IMAGE_SUFFIXES) else IMAGE_SUFFIXES
     return any(

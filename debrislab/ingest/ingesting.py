@@ -156,6 +156,8 @@ class _Ingest:
         in_place = (
             source.georeferenced and isinstance(source.path, Path) and source.path.resolve() == old.path
         )
+        if in_place and not source.is_masked_like(old):
+            return True
         return bool(in_place or self.options.crs or self.options.gsd) and not source.lies_like(old)
 
     def _follow_moves(self, sources: Sequence[Source]) -> None:

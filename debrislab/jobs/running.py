@@ -15,6 +15,7 @@ from debrislab.jobs.files import Ending, JobFiles, remove_leftovers
 from debrislab.jobs.requests import REQUESTS, Request, Result, facts_of
 from debrislab.project.opening import OpenProject
 from imagery.files.disk_space import explained
+from imagery.ingest.waiting import slow_reads_shown
 from imagery.progress import Progress, silent
 
 
@@ -66,7 +67,8 @@ def run_job(
             request = request or REQUESTS[job.kind].of(job)
             context.leaves_room = request.leaves_room
             context.progress("Starting", 0, 0)
-            resolve_name(request.work)(context, request)
+            with slow_reads_shown(context.progress):
+                resolve_name(request.work)(context, request)
         except KeyboardInterrupt:
             raise JobInterrupted(end(JobState.CANCELLED, "Cancelled.")) from None
         except Cancelled:

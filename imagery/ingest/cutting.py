@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, repeat
 
 import shapely
@@ -15,6 +14,7 @@ from imagery.ingest.mosaic import Mosaic, threads
 from imagery.ingest.selection import find_neighbours, without_copies
 from imagery.ingest.source import Source
 from imagery.ingest.tiles import CutReport, CutTile
+from imagery.ingest.waiting import ReadAhead
 from imagery.progress import Progress, silent
 
 
@@ -36,7 +36,7 @@ def cut_cells(
     to_cut = set(new)
     area = grid.area(bbox) if bbox else None
     neighbours = find_neighbours(grid, new, area, earlier, report)
-    with Mosaic(grid, [*new, *neighbours]) as mosaic, ThreadPoolExecutor(1) as ahead:
+    with Mosaic(grid, [*new, *neighbours]) as mosaic, ReadAhead() as ahead:
         planned = _plan(mosaic, to_cut, area, cut_before or {})
         # An earlier source may be finer than the new one, and then needs smaller blocks.
         blocks = [block for cells in planned for block in mosaic.split(mosaic.sources_of(cells))]

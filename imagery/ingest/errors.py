@@ -17,5 +17,9 @@ def damaged(path: Location, sign: object) -> UnreadableRaster:
     return UnreadableRaster(path, f"is truncated or damaged ({sign}). Get a whole copy of it.")
 
 
+def unreadable(path: Location, error: OSError) -> UnreadableRaster:
+    return UnreadableRaster(path, f"cannot be read ({error.strerror}). Check the path and its permissions.")
+
+
 def changed(path: Location) -> UnreadableRaster:
     return UnreadableRaster(path, "changed while it was being read. Try again.")

@@ -2,12 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from imagery.ingest.archives import ARCHIVE_SUFFIXES, is_archive_name
+from imagery.ingest.errors import UnreadableRaster, unreadable
+from imagery.ingest.local import archive_around, open_local
+
 IMAGE_SUFFIXES = (".tif", ".tiff", ".jpg", ".jpeg", ".png", ".jp2", ".webp", ".bmp")
-SIDECAR_SUFFIXES = (".tfw", ".tifw", ".jgw", ".jpgw", ".pgw", ".pngw", ".j2w", ".bpw", ".wld", ".prj", ".xml")
-"""Files that say where the image of the same name lies. `.xml` stands for `.aux.xml`."""
+_WORLD_FILE_SUFFIXES = (".tfw", ".tifw", ".jgw", ".jpgw", ".pgw", ".pngw", ".j2w", ".bpw", ".wld")
+SIDECAR_SUFFIXES = (*_WORLD_FILE_SUFFIXES, ".prj", ".xml", ".msk")
+"""Files that tell of the image of the same name. `.xml` stands for `.aux.xml`."""
 MAP_BLOCKS_FOLDER = ".debrislab-blocks"
 """Marks the folder of a map, whose `debris.tif` would otherwise pass for the newest flight.
 
@@ -16,37 +21,54 @@ A map that was handed on without it is known by its `debris.gpkg`.
 
 _UNREAD_SUFFIXES = (".sid", ".ecw", ".img", ".ntf", ".heic")
 _JUNK_NAMES = ("__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "system volume information")
-_JUNK_SUFFIXES = (".ovr", ".msk", ".aux", ".rrd")
-# A dataset folder also holds masks and prompts, and a project its own tiles. Each is known by one file.
-_IMAGERY_WITHIN = {"tiles.csv": ("images",), "debrislab.toml": ("imagery", "uploads")}
+_JUNK_SUFFIXES = (".ovr", ".aux", ".rrd")
+# A dataset folder and a CVAT export also hold masks, and a project its own tiles. Each is known by one file.
+_IMAGERY_WITHIN = {
+    "tiles.csv": ("images",),
+    "labelmap.txt": ("JPEGImages",),
+    "debrislab.toml": ("imagery", "uploads"),
+}
 _UNDECODED_BYTE = re.compile("[\ud800-\udfff]")
 
 
-def find_imagery(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    """The image files at or under `paths`, each once, and a message for each path or image left out."""
+def find_imagery(paths: Sequence[Path], *, open_archives: bool = True) -> tuple[list[Path], list[str]]:
+    """The image files at or under `paths`, each once, and a message for each path or image left out.
+
+    Archives that are not opened are listed in place of their images.
+    """
     found: dict[str, Path] = {}
     messages: list[str] = []
     beside_images: list[str] = []
     for path in paths:
-        nothing = f"{path} holds no imagery. Give {', '.join(IMAGE_SUFFIXES)} files, or a folder of them."
-        if not os.path.exists(path):  # noqa: PTH110 (Path's own raises if the name is too long.)
-            messages.append(f"{path} does not exist. Check the path.")
-        elif files := list(_walk(path, messages)) if path.is_dir() else [path] * _is_image(path):
-            for file in files:
-                found.setdefault(os.path.realpath(file), file)
-        elif path.is_file() and (_is_junk(path.name) or path.suffix.lower() in SIDECAR_SUFFIXES):
-            beside_images.append(nothing)
-        else:
-            messages.append(nothing)
+        nothing = (
+            f"{path} holds no imagery. Give {', '.join(IMAGE_SUFFIXES)} files, or a folder or "
+            f"{', '.join(ARCHIVE_SUFFIXES)} archive of them."
+        )
+        said_before = len(messages)
+        # Path's own tests raise if the name is too long.
+        files = list(_in_folder(path, messages)) if os.path.isdir(path) else [path]  # noqa: PTH112
+        if open_archives:
+            # Loose files first: of two copies, the first is the one that is read.
+            files.sort(key=lambda file: is_archive_name(file.name))
+            files = [image for file in files for image in _images_at(file, messages, given=file == path)]
+        for file in (files := [file for file in files if _is_image(file) or is_archive_name(file.name)]):
+            found.setdefault(os.path.realpath(file), file)
+        if not files and len(messages) == said_before:
+            is_beside = _is_junk(path.name) or path.name.lower().endswith(
+                (*SIDECAR_SUFFIXES, *ARCHIVE_SUFFIXES)
+            )
+            (beside_images if is_beside and os.path.isfile(path) else messages).append(nothing)  # noqa: PTH113
     faults = {file: _fault(file) for file in found.values()}
     messages += [f"{file} {fault}" for file, fault in faults.items() if fault]
-    # `ingest folder/*` names sidecars and junk too, which is no fault if it also names images.
+    # `ingest folder/*` names sidecars, zipped indexes and junk too: no fault if it also names images.
     messages += [] if found else beside_images
     readable = [file for file, fault in faults.items() if not fault]
     return readable, [_UNDECODED_BYTE.sub("?", message) for message in messages]
 
 
-def _walk(folder: Path, messages: list[str]) -> Iterator[Path]:
+def _in_folder(folder: Path, messages: list[str]) -> Iterator[Path]:
+    """Its images and archives."""
+
     def note(error: OSError) -> None:
         messages.append(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.")
 
@@ -56,13 +78,39 @@ def _walk(folder: Path, messages: list[str]) -> Iterator[Path]:
             folders.clear()
             continue
         walked.add(real)
-        if MAP_BLOCKS_FOLDER in folders or "debris.gpkg" in names:
-            names = [name for name in names if name != "debris.tif"]
-        folders[:] = sorted(name for name in folders if not _is_junk(name))
-        for marker, wanted in _IMAGERY_WITHIN.items():
-            if marker in names:
-                folders[:] = [name for name in folders if name in wanted]
-        yield from filter(_is_image, (Path(parent, name) for name in sorted(names)))
+        yield from _sift(Path(parent), folders, names)
+
+
+def _images_at(path: Path, messages: list[str], *, given: bool) -> Iterator[Path]:
+    """The file itself, or the images in an archive, or in a folder in one."""
+    try:
+        archive = archive_around(path)
+        if archive and archive.folder(path):
+            for parent, folder, folders in archive.walk(path):
+                messages += [str(folder.fault)] if folder.fault else []
+                yield from _sift(parent, folders, folder.files)
+        elif not given or (open_local(path) if archive else os.path.exists(path)):  # noqa: PTH110
+            yield path
+        else:
+            raise FileNotFoundError
+    except FileNotFoundError:
+        messages.append(f"{path} does not exist. Check the path.")
+    except OSError as error:
+        messages.append(str(unreadable(path, error)))
+    except UnreadableRaster as error:
+        messages.append(str(error))
+
+
+def _sift(parent: Path, folders: list[str], names: Collection[str]) -> list[Path]:
+    """The images and archives among `names`. It leaves in `folders` those that are to be searched."""
+    is_map = MAP_BLOCKS_FOLDER in folders or "debris.gpkg" in names
+    files = [parent / name for name in sorted(names) if not (is_map and name == "debris.tif")]
+    archives = [file for file in files if is_archive_name(file.name) and not _is_junk(file.name)]
+    folders[:] = sorted(name for name in folders if not _is_junk(name))
+    for marker, wanted in _IMAGERY_WITHIN.items():
+        if marker in names:
+            folders[:], archives = [name for name in folders if name in wanted], []
+    return [*filter(_is_image, files), *archives]
 
 
 def _fault(file: Path) -> str | None:

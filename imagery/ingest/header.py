@@ -13,6 +13,7 @@ from rasterio.crs import CRS
 from consensus.errors import DebrislabError
 from imagery.ingest.band_order import BandOrder, find_colours
 from imagery.ingest.dates import DatedBy, find_date
+from imagery.ingest.local import file_on_disk
 from imagery.ingest.locations import Location
 from imagery.ingest.placement import Placement, find_placement, measure
 from imagery.ingest.rasters import Raster
@@ -87,7 +88,7 @@ def read_header(
     """
     if gsd is not None and not 0.0001 <= gsd < math.inf:
         raise DebrislabError(f"--gsd is {gsd:g} for {path}. Give the metres per pixel, such as 0.15.")
-    if isinstance(path, Path) and not path.is_file():
+    if isinstance(path, Path) and not file_on_disk(path):
         raise DebrislabError(f"{path} does not exist or is not a file. Check the path.")
     with closing(Raster(path, sidecars=True)) as raster, raster.reading() as dataset:
         placement = find_placement(dataset, path, crs, gsd)

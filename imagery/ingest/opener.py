@@ -1,83 +1,64 @@
-"""Handing a remote file to GDAL, through rasterio's interface for Python file systems."""
+"""Handing GDAL a file that has no path of its own, through rasterio's interface for Python file systems."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from rasterio.abc import MultiByteRangeResourceContainer
 
-from imagery.ingest.remote import BUFFER_BYTES, RemoteFile
+from imagery.ingest.byte_files import ByteFile, Fetch, Stream
+from imagery.ingest.remote import BUFFER_BYTES
 
-NAME_IN_GDAL = "remote.tif"
+STEM_IN_GDAL = "image"
 
 
 class Opener(MultiByteRangeResourceContainer):  # type: ignore[misc]
-    """Shows GDAL a folder that holds one remote file.
+    """Shows GDAL a folder that holds only `files`, which are given by what follows their common stem.
 
     An exception cannot pass through GDAL, so it waits in `fault`, and no later read is to be trusted.
     """
 
-    def __init__(self, file: RemoteFile) -> None:
-        self.file = file
+    def __init__(self, files: Mapping[str, ByteFile]) -> None:
+        self._files = {STEM_IN_GDAL + ending: file for ending, file in files.items()}
         self.fault: BaseException | None = None
 
-    def fetch(self, start: int, count: int) -> bytes:
+    def _fetch(self, file: ByteFile, start: int, count: int) -> bytes:
         try:
-            return b"" if self.fault else self.file.fetch(start, count)
+            return b"" if self.fault else file.fetch(start, count)
         except BaseException as error:
             self.fault = error
             return b""
 
     def open(self, path: str, mode: str = "rb", **_: object) -> io.BufferedReader:
-        if not self.isfile(path):
+        if not self.isfile(path) or mode not in ("r", "rb"):
             raise FileNotFoundError(path)
-        return _RangeReader(self)
+        return _RangeReader(partial(self._fetch, self._files[path]), self.size(path))
 
     def isfile(self, path: str) -> bool:
-        return path == NAME_IN_GDAL
+        return path in self._files
 
     def isdir(self, path: str) -> bool:
         return False
 
     def ls(self, path: str) -> list[str]:
-        return []
+        return list(self._files)
 
     def mtime(self, path: str) -> int:
         return 0
 
     def size(self, path: str) -> int:
-        return self.file.size
+        return self._files[path].size if self.isfile(path) else 0
 
     def rm(self, path: str) -> None:
         raise PermissionError(path)
 
 
 class _RangeReader(io.BufferedReader):
-    def __init__(self, opener: Opener) -> None:
-        super().__init__(_RawReader(opener), BUFFER_BYTES)
-        self._opener = opener
+    def __init__(self, fetch: Fetch, size: int) -> None:
+        super().__init__(Stream(fetch, size), BUFFER_BYTES)
+        self._fetch = fetch
 
     def get_byte_ranges(self, offsets: Sequence[int], sizes: Sequence[int]) -> list[bytes]:
         """GDAL asks for each row of blocks as one range, and takes every answer to be of full length."""
         ranges = zip(offsets, sizes, strict=True)
-        return [self._opener.fetch(start, count).ljust(count, b"\0") for start, count in ranges]
-
-
-class _RawReader(io.RawIOBase):
-    def __init__(self, opener: Opener) -> None:
-        self._opener, self._position = opener, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._opener.file.size)[whence]
-        return self._position
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        content = self._opener.fetch(self._position, len(buffer))
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
+        return [self._fetch(start, count).ljust(count, b"\0") for start, count in ranges]

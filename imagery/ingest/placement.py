@@ -1,6 +1,7 @@
 """Where on Earth a raster's pixels lie."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,9 @@ from rasterio.io import DatasetReader
 
 from consensus.errors import DebrislabError
 from imagery.files.crs import LONLAT, is_on_earth, parse_crs
+from imagery.ingest.local import archive_around, files_beside
 from imagery.ingest.locations import Location
+from imagery.ingest.packed_sidecars import placed_by_sidecars
 from imagery.ingest.rasters import GDAL_ERRORS
 
 Points = NDArray[np.float64]
@@ -68,6 +71,17 @@ def find_placement(
     dataset: DatasetReader, path: Location, crs: str | None, gsd: float | None
 ) -> Placement | None:
     """None for a plain image. `crs` and `gsd` serve only a file that records no CRS itself."""
+    is_placed = not dataset.transform.is_identity or dataset.gcps[0]
+    if not is_placed and isinstance(path, Path) and archive_around(path):
+        with placed_by_sidecars(path) as stand_in:
+            if not stand_in.transform.is_identity or stand_in.gcps[0] or stand_in.rpcs:
+                return _placement(stand_in, dataset.crs or stand_in.crs, path, crs, gsd)
+    return _placement(dataset, dataset.crs, path, crs, gsd)
+
+
+def _placement(
+    dataset: DatasetReader, recorded: CRS | None, path: Location, crs: str | None, gsd: float | None
+) -> Placement | None:
     if dataset.transform.is_identity:
         if (dataset.gcps[0] or dataset.rpcs) and gsd is None:
             raise DebrislabError(
@@ -75,7 +89,7 @@ def find_placement(
                 "or ingest it as a plain image, with its metres per pixel as --gsd."
             )
         return None
-    found = dataset.crs if is_on_earth(dataset.crs) else _read_prj(path) or (parse_crs(crs) if crs else None)
+    found = recorded if is_on_earth(recorded) else _read_prj(path) or (parse_crs(crs) if crs else None)
     if found is not None:
         return Placement(found.to_wkt(version="WKT2_2019"), tuple(dataset.transform)[:6])
     if gsd is None:
@@ -121,11 +135,8 @@ def _read_prj(path: Location) -> CRS | None:
     """ArcGIS keeps the CRS of a world file in a `.prj` beside it, which GDAL does not read."""
     if not isinstance(path, Path):
         return None
-    for prj in (path.with_suffix(".prj"), path.with_suffix(".PRJ")):
-        if prj.is_file():
-            with prj.open(encoding="utf-8-sig", errors="replace") as file:
-                try:
-                    return parse_crs(file.read(MAX_PRJ_BYTES))
-                except DebrislabError:
-                    return None
+    for prj in files_beside(path, [f"{path.stem}.prj"]).values():
+        text = prj.fetch(0, MAX_PRJ_BYTES).decode("utf-8-sig", errors="replace")
+        with suppress(DebrislabError):
+            return parse_crs(text)
     return None

@@ -1,5 +1,6 @@
 """Cutting images that lie on no map."""
 
+import io
 import math
 import warnings
 from collections.abc import Iterator
@@ -12,7 +13,9 @@ from PIL import ExifTags, Image
 
 from imagery.files.names import safe_file_name
 from imagery.images import FORMATS, Picture, encode_picture
+from imagery.ingest.byte_files import Stream
 from imagery.ingest.errors import UnreadableRaster
+from imagery.ingest.local import open_local
 from imagery.ingest.locations import Location
 from imagery.ingest.reader import SourceReader, from_rgba, to_rgba
 from imagery.ingest.source import Source
@@ -116,7 +119,9 @@ def _orientation(path: Location) -> int:
     if not isinstance(path, Path):
         return 1
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+        file = open_local(path)
+        stream = io.BufferedReader(Stream(file.fetch, file.size))
+        with warnings.catch_warnings(action="ignore"), Image.open(stream, formats=FORMATS) as image:
             # The PNG class's own method decodes the whole image, looking for EXIF data after the pixels.
             return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
     except (OSError, SyntaxError, ValueError, TypeError, Image.DecompressionBombError):

@@ -6,8 +6,8 @@ import math
 import re
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import Context
 from pathlib import Path
 from weakref import WeakSet
@@ -18,10 +18,14 @@ from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError, RasterioIOError
 from rasterio.io import DatasetReader
 
-from imagery.ingest.errors import UnreadableRaster, damaged
-from imagery.ingest.local import LocalFile
+from imagery.ingest.archives import Member
+from imagery.ingest.byte_files import DiskFile
+from imagery.ingest.errors import UnreadableRaster, damaged, unreadable
+from imagery.ingest.local import LocalFile, mask_beside, open_local
 from imagery.ingest.locations import Location, Url
-from imagery.ingest.opener import NAME_IN_GDAL, Opener
+from imagery.ingest.masked import Masked
+from imagery.ingest.opener import STEM_IN_GDAL, Opener
+from imagery.ingest.packed_sidecars import packed_sidecars
 from imagery.ingest.remote import RemoteFile
 
 DRIVERS = ("GTiff", "JPEG", "PNG", "JP2OpenJPEG", "WEBP", "BMP")
@@ -45,7 +49,7 @@ _open_rasters_lock = threading.Lock()
 
 
 class Raster:
-    """One open file. Every fault in it raises `UnreadableRaster`.
+    """One open file, with its `.msk` mask. Every fault in either raises `UnreadableRaster`.
 
     GDAL opens `.ovr` and `.msk` sidecars with any driver, so `sidecars` are for reading the header only.
     """
@@ -53,31 +57,33 @@ class Raster:
     def __init__(self, path: Location, *, sidecars: bool = False) -> None:
         self.path = path
         self._sidecars = sidecars and isinstance(path, Path)
-        self._opener: Opener | None = None
-        # rasterio keeps an opener in the context of the thread that opened it, and needs it there to close.
+        self._openers: list[Opener] = []
+        # rasterio keeps an opener in the context of the thread that opened it, and needs it whenever GDAL
+        # looks for a file or closes one.
         self._context = Context()
+        self._to_close = ExitStack()
         self._dataset: DatasetReader = None
         self.cache_bytes = 0
         try:
             with self.reading():
-                self.file = RemoteFile(path) if isinstance(path, Url) else LocalFile(path)
-                self._opener = Opener(self.file) if isinstance(self.file, RemoteFile) else None
-                self._dataset = self._context.run(self._open)
-                if fault := _refusal(self._dataset):
-                    raise UnreadableRaster(path, fault)
+                self.file: RemoteFile | LocalFile = (
+                    self._to_close.enter_context(closing(RemoteFile(path)))
+                    if isinstance(path, Url)
+                    else open_local(path)
+                )
+                self._dataset = self._open_image()
+                if isinstance(path, Path) and not sidecars and (mask_file := mask_beside(path)):
+                    self._dataset = self._with_mask(mask_file)
         except BaseException:
             self.close()
             raise
-        self.cache_bytes = _cache_bytes(self._dataset, remote=self._opener is not None)
+        self.cache_bytes = _cache_bytes(self._dataset, remote=isinstance(path, Url))
         with _open_rasters_lock:
             _open_rasters.add(self)
 
     def close(self) -> None:
         self.cache_bytes = 0
-        if self._dataset is not None:
-            self._context.run(self._dataset.close)
-        if self._opener:
-            self._opener.file.close()
+        self._context.run(self._to_close.close)
 
     @contextmanager
     def reading(self) -> Iterator[DatasetReader]:
@@ -91,32 +97,70 @@ class Raster:
             GDAL_PNG_WHOLE_IMAGE_OPTIM="NO",
         )
         try:
-            with settings, _gdal_warnings() as warned:
-                yield self._dataset
+            try:
+                with settings, _variables_of(self._context), _gdal_warnings() as warned:
+                    yield self._dataset
+            finally:
+                for opener in self._openers:
+                    if opener.fault:
+                        raise opener.fault from None
             # libjpeg makes up the pixels that a damaged file lacks, and only warns.
             if lost := _LOST_JPEG_DATA.search(warned.getvalue()):
                 raise damaged(self.path, f"JPEG data: {lost[0]}")
         except (PermissionError, FileNotFoundError) as error:
-            fault = f"cannot be read ({error.strerror}). Check the path and its permissions."
-            raise UnreadableRaster(self.path, fault) from error
+            raise unreadable(self.path, error) from error
         except (*GDAL_ERRORS, OSError, UnicodeError) as error:
             raise damaged(self.path, error.__cause__ or error) from error
-        finally:
-            if self._opener and self._opener.fault:
-                raise self._opener.fault from None
 
-    def _open(self) -> DatasetReader:
+    def _open_image(self) -> DatasetReader:
+        dataset = self._open(self.file, ("GTiff",) if isinstance(self.path, Url) else DRIVERS)
+        if dataset is None and isinstance(self.path, Url):
+            raise damaged(self.path, "its header cannot be read")
+        if dataset is None:
+            raise UnreadableRaster(
+                self.path,
+                "is not a readable TIFF, JPEG, PNG, JPEG 2000, WebP or BMP image; it may be truncated. "
+                "Download it again, or convert it to GeoTIFF.",
+            )
+        if fault := _refusal(dataset, self.file.size):
+            raise UnreadableRaster(self.path, fault)
+        return dataset
+
+    def _with_mask(self, file: LocalFile) -> Masked:
+        mask = self._open(file, ("GTiff",))
+        if mask is None or mask.shape != self._dataset.shape or _refusal(mask, file.size):
+            raise UnreadableRaster(
+                self.path,
+                f"has a mask, {file.path.name}, that is no whole TIFF of the image's size. "
+                "Get a whole copy of the mask, or remove it.",
+            )
+        return Masked(self._dataset, mask)
+
+    def _open(self, file: RemoteFile | LocalFile, drivers: Sequence[str]) -> DatasetReader | None:
+        opener = None
+        if isinstance(file, DiskFile):
+            name = file.path.absolute()
+        else:
+            suffix = ".tif" if isinstance(file, RemoteFile) else file.path.suffix.lower()
+            shown = [f"{suffix}.aux.xml"] if self._sidecars else []
+            sidecars = packed_sidecars(file.path, shown) if isinstance(file, Member) else {}
+            name, opener = Path(STEM_IN_GDAL + suffix), Opener({suffix: file, **sidecars})
+            self._openers.append(opener)
         with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            if isinstance(self.path, Url):
-                return rasterio.open(NAME_IN_GDAL, driver="GTiff", opener=self._opener)
-            for driver in DRIVERS:
+            for driver in drivers:
                 with suppress(RasterioIOError):
-                    return rasterio.open(self.path.absolute(), driver=driver)
-        raise UnreadableRaster(
-            self.path,
-            "is not a readable TIFF, JPEG, PNG, JPEG 2000, WebP or BMP image; it may be truncated. "
-            "Download it again, or convert it to GeoTIFF.",
-        )
+                    dataset = self._context.run(rasterio.open, name, driver=driver, opener=opener)
+                    self._to_close.callback(dataset.close)
+                    return dataset
+        return None
+
+
+@contextmanager
+def _variables_of(context: Context) -> Iterator[None]:
+    with ExitStack() as restored:
+        for variable, value in context.items():
+            restored.callback(variable.reset, variable.set(value))
+        yield
 
 
 @contextmanager
@@ -145,7 +189,7 @@ def _cache_bytes(dataset: DatasetReader, *, remote: bool) -> int:
     return 0
 
 
-def _refusal(dataset: DatasetReader) -> str | None:
+def _refusal(dataset: DatasetReader, size_bytes: int) -> str | None:
     if "OVERVIEW_FILE" in map(str.upper, dataset.tags(ns="OVERVIEWS")):
         return "refers to another file for its overviews. Save it as a self-contained GeoTIFF."
     if max(dataset.shape) > MAX_SIDE or dataset.width * dataset.height > MAX_PIXELS:

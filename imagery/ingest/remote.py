@@ -7,33 +7,24 @@ size nor the ETag that a file is known by. So GDAL sees only bytes.
 """
 
 import re
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from http.client import responses
+from functools import partial
 
 import requests
-from urllib3.exceptions import HTTPError, ReadTimeoutError
+from urllib3.exceptions import HTTPError
 
 from imagery.ingest.errors import UnreadableRaster, changed
 from imagery.ingest.locations import Url
+from imagery.ingest.web import ask
 
-STALL_SECONDS = 20
-TRIES = 3
 BUFFER_BYTES = 2**14
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
-class _Transient(Exception):
-    """A failure that another try may get past. Its text follows the URL in a message."""
-
-
 class RemoteFile:
     def __init__(self, url: Url) -> None:
-        if url.secret is None:
-            raise UnreadableRaster(url, "is a URL, which is read only where it is given on the command line.")
-        self._url, self._address = url, url.secret
+        self._url = url
         self._session = requests.Session()
-        self.size, self.version, self.modified = 0, "", 0.0
+        self.size, self.version = 0, ""
         self._head = b""
         try:
             self._head = self.fetch(0, BUFFER_BYTES)
@@ -51,49 +42,19 @@ class RemoteFile:
         end = min(start + count, self.size) if self.size else count
         if start >= end or end <= len(self._head):
             return self._head[start:end]
-        for _ in range(TRIES):
-            # The libraries' errors quote the address, so none is kept as a cause.
-            try:
-                return self._request(start, end)
-            except _Transient as error:
-                fault = str(error)
-            except (requests.Timeout, ReadTimeoutError):
-                fault = f"sent nothing for {STALL_SECONDS:g} seconds. Check the network, and try again."
-                break
-            except requests.exceptions.SSLError:
-                fault = "has no certificate that this computer trusts. Check the address."
-            except requests.ConnectionError:
-                fault = "cannot be reached. Check the address and the network, and try again."
-            except HTTPError:
-                fault = "was cut off in mid-transfer. Check the network, and try again."
-            except (requests.RequestException, ValueError):
-                fault = "leads to no file. Check the address."
-                break
-        raise UnreadableRaster(self._url, fault)
-
-    def _request(self, start: int, end: int) -> bytes:
         headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
-        with self._session.get(
-            self._address, headers=headers, stream=True, timeout=STALL_SECONDS
-        ) as response:
-            self._check(response, start)
-            wanted = min(end, self.size) - start
-            content: bytes = response.raw.read(wanted)
-            if len(content) < wanted:
-                raise HTTPError
-            return content
+        return ask(self._session, self._url, headers, partial(self._take, start, end))
+
+    def _take(self, start: int, end: int, response: requests.Response) -> bytes:
+        self._check(response, start)
+        wanted = min(end, self.size) - start
+        content: bytes = response.raw.read(wanted)
+        if len(content) < wanted:
+            raise HTTPError
+        return content
 
     def _check(self, response: requests.Response, start: int) -> None:
         code, headers = response.status_code, response.headers
-        answer = f"answered {code} {responses.get(code, '')}".rstrip()
-        if code >= 500 or code == 429:
-            raise _Transient(f"{answer}. Try again later.")
-        if code in (401, 403):
-            raise UnreadableRaster(
-                self._url, f"{answer}. If it is signed, put it in quotes, or get a fresh one."
-            )
-        if code >= 300:
-            raise UnreadableRaster(self._url, f"{answer}. Check the address.")
         if code != 206 and headers.get("Content-Type", "").startswith("text/html"):
             raise UnreadableRaster(self._url, "is a web page. Give the address of the GeoTIFF itself.")
         part = re.fullmatch(rf"bytes {start}-\d+/(\d+)", headers.get("Content-Range", ""))
@@ -105,5 +66,3 @@ class RemoteFile:
         if self.size and found != (self.size, self.version):
             raise changed(self._url)
         self.size, self.version = found
-        with suppress(ValueError):
-            self.modified = parsedate_to_datetime(headers.get("Last-Modified", "")).timestamp()

@@ -5,19 +5,19 @@ import hashlib
 import math
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-from imagery.files.hashes import file_hash
 from imagery.ingest.bands import Bands, choose_bands
 from imagery.ingest.collar import has_white_corner
 from imagery.ingest.dates import find_date
+from imagery.ingest.errors import UnreadableRaster
 from imagery.ingest.header import Header, read_header
-from imagery.ingest.local import LocalFile
+from imagery.ingest.local import content_hash, hash_once, mask_hash, open_local
 from imagery.ingest.locations import Location
 from imagery.ingest.placement import Placement
 from imagery.ingest.rasters import Raster
+from imagery.ingest.remote import RemoteFile
 from imagery.ingest.truncation import check_whole
 
 SAME_RESOLUTION = 1.1
@@ -36,6 +36,8 @@ class Source(Header):
     """Changes when the file is written: its date, or a server's ETag."""
     bands: Bands
     white_corner: bool
+    mask_sha256: str | None = None
+    """Of its `.msk` sidecar; empty if it has none. None in records from before those were read."""
 
     @property
     def priority(self) -> tuple[bool, int, int, str]:
@@ -49,6 +51,9 @@ class Source(Header):
         equal = self.sha256 == other.sha256 if same_kind else self.ends_sha256 == other.ends_sha256
         return equal and self.lies_like(other)
 
+    def is_masked_like(self, other: "Source") -> bool:
+        return None in (self.mask_sha256, other.mask_sha256) or self.mask_sha256 == other.mask_sha256
+
     def is_unchanged(self) -> bool:
         """Whether the file still lies at `path`. It is hashed again only if its date has changed.
 
@@ -57,11 +62,13 @@ class Source(Header):
         if not isinstance(self.path, Path):
             return False
         try:
-            file = LocalFile(self.path)
-            return file.size == self.size_bytes and (
-                file.version == self.version or _hash_once(self.path, file.version) == self.sha256
+            file = open_local(self.path)
+            return (
+                file.size == self.size_bytes
+                and (file.version == self.version or hash_once(self.path, file.version) == self.sha256)
+                and self.mask_sha256 in (None, mask_hash(self.path))
             )
-        except OSError:
+        except (OSError, UnreadableRaster):
             return False
 
     def can_be_read(self) -> bool:
@@ -100,14 +107,15 @@ def examine(header: Header) -> Source:
         ends_sha256 = _sha256(b"%d " % file.size + ends)
         return Source(
             **vars(header),
-            sha256=file_hash(header.path)
-            if isinstance(header.path, Path)
-            else _sha256(f"{ends_sha256} {file.version}".encode()),
+            sha256=_sha256(f"{ends_sha256} {file.version}".encode())
+            if isinstance(file, RemoteFile)
+            else content_hash(file),
             ends_sha256=ends_sha256,
             size_bytes=file.size,
             version=file.version,
             bands=bands,
             white_corner=has_white_corner(dataset, bands),
+            mask_sha256=mask_hash(header.path) if isinstance(header.path, Path) else "",
         )
 
 
@@ -116,12 +124,6 @@ def _dated_anew(path: Location, tagged: float | None) -> dict[str, Any]:
     saved = datetime.date(1970, 1, 1) + datetime.timedelta(seconds=tagged or 0)
     date, dated_by = find_date(path, {"TIFFTAG_DATETIME": saved.isoformat()})
     return {"date": date, "dated_by": dated_by}
-
-
-@lru_cache(maxsize=4096)
-def _hash_once(path: Path, version: str) -> str:
-    """A copied project's files all have new dates, and each may be opened many times."""
-    return file_hash(path)
 
 
 def _sha256(content: bytes) -> str:

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+from imagery.ingest import web
+
 
 class RangeServer(ThreadingHTTPServer):
     def __init__(self, folder):
@@ -14,6 +16,7 @@ class RangeServer(ThreadingHTTPServer):
         self.stopping = threading.Event()
         self.fault = lambda start: None
         """From the first byte asked for to "no ranges", "stall", "cut", a status code, or None."""
+        self.error_headers = {}
 
     def url(self, name):
         return f"http://127.0.0.1:{self.server_port}/{name}"
@@ -31,8 +34,12 @@ class _Handler(BaseHTTPRequestHandler):
         file = self.server.folder / unquote(urlsplit(self.path).path).lstrip("/")
         first, last = map(int, re.findall(r"\d+", self.headers.get("Range", f"0-{2**60}")))
         fault = self.server.fault(first) or (None if file.is_file() else 404)
+        fault = fault or (None if "Range" in self.headers else "no ranges")
         if isinstance(fault, int):
-            self.send_error(fault)
+            self.send_response_only(fault)
+            for name, value in {"Content-Length": 0, **self.server.error_headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
         else:
             self._send(file, *((0, 2**60) if fault == "no ranges" else (first, last)), fault)
 
@@ -69,3 +76,4 @@ def serving(folder):
         finally:
             server.stopping.set()
             server.shutdown()
+            web._outages.clear()  # A later one may get the same port.

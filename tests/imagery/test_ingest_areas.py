@@ -61,7 +61,7 @@ def test_covering_holds_across_the_antimeridian():
 def test_an_area_gives_whole_cells_and_far_files_are_not_hashed(flight, monkeypatch):
     folder, values = flight
     hashed = []
-    monkeypatch.setattr(source, "file_hash", lambda path: hashed.append(path) or file_hash(path))
+    monkeypatch.setattr(source, "content_hash", lambda file: hashed.append(file.path) or file_hash(file.path))
     tiles = ingest(folder, bbox=bbox_of(east=(55, 60), south=(10, 20)))
     assert list(tiles) == [cell(1)] and len(hashed) == 2
     assert (planes(tiles[cell(1)]) == values[:, :50, 50:100]).all()

@@ -75,6 +75,9 @@ def test_sidecars_and_tags_cannot_bring_in_another_file(tmp_path):
     rasterio.shutil.copy(other, tmp_path / "a.tif.msk", driver="VRT")
     with rasterio.open(path) as dataset:
         assert not dataset.read_masks().any(), "GDAL left alone follows the sidecar"
+    with pytest.raises(DebrislabError, match=r"has a mask, a\.tif\.msk, that is no whole TIFF"):
+        open_source(path)
+    (tmp_path / "a.tif.msk").rename(tmp_path / "a.tif.ovr")
     assert ingest(path)[cell()].picture.valid.all()
     with rasterio.open(path, "r+") as dataset:
         dataset.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=str(other))

@@ -4,6 +4,8 @@ import logging
 import os
 import pickle
 import socket
+import threading
+import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,9 +13,13 @@ import numpy as np
 import pytest
 
 from consensus.errors import DebrislabError
-from imagery.ingest import Mosaic, UnreadableRaster, Url, grid_for, locate, open_source, open_sources, remote
+from db.schema.vocabulary import JobState
+from debrislab import Project
+from debrislab.jobs.context import Cancelled
+from imagery.ingest import Mosaic, UnreadableRaster, Url, grid_for, locate, open_source, open_sources, web
 from tests.imagery.range_server import serving
 from tests.imagery.rasters import bbox_of, cell, ingest, north_up, texture, write_raster
+from tests.projects import make_project
 
 SIDE = 4096
 COG = {"driver": "COG", "blocksize": 128, "overview_resampling": "nearest"}
@@ -33,6 +39,14 @@ def folder(tmp_path_factory):
     write_raster(folder / "no overviews.tif", values, north_up(0.5), **layout)
     write_raster(folder / "small.tif", texture(300, 300), compress="none", **COG)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds that were waited, in no time."""
+    monkeypatch.setattr(web, "pause", lambda step, seconds: waited.append(seconds))
+    waited = []
+    return waited
 
 
 @pytest.fixture
@@ -82,7 +96,7 @@ def test_secrets_reach_the_server_and_nothing_else(server, caplog):
 def test_a_failing_server_is_explained(server, monkeypatch, caplog, capfd, fault, message, midway):
     url = signed(server, "small.tif")
     source = open_source(url)
-    monkeypatch.setattr(remote, "STALL_SECONDS", 0.2 if fault == "stall" else 60)
+    monkeypatch.setattr(web, "STALL_SECONDS", 0.2 if fault == "stall" else 60)
     server.fault = lambda start: fault if start or not midway else None
     with Mosaic(grid_for(source, 50), [source]) as mosaic:
         with pytest.raises(UnreadableRaster, match=rf"small\.tif {message}") as caught:
@@ -101,6 +115,60 @@ def test_a_connection_that_is_cut_once_is_made_again(server):
     faults = iter([None, "cut", 503])
     server.fault = lambda start: next(faults, None)
     assert len(ingest(locate(server.url("small.tif")))) == 36
+
+
+NOON = "Fri, 30 Sep 2022 12:00:00 GMT"
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "expected"),
+    [
+        (503, {}, [0.5, 1, 2, 4]),
+        (429, {"Retry-After": "3"}, [3, 3, 3, 4]),
+        (503, {"Retry-After": "Fri, 30 Sep 2022 12:01:10 GMT", "Date": NOON}, [70] * 4),
+        (503, {"Retry-After": NOON}, [0.5, 1, 2, 4]),
+        (429, {"Retry-After": "whenever"}, [0.5, 1, 2, 4]),
+    ],
+)
+def test_a_busy_server_is_waited_for(server, waits, status, headers, expected):
+    faults = iter([None, None, *[status] * 4])
+    server.fault, server.error_headers = lambda start: next(faults, None), headers
+    assert len(ingest(locate(server.url("small.tif")))) == 36
+    assert waits == expected
+
+
+@pytest.mark.parametrize(
+    ("retry_after", "waited", "requests"), [("0", 63.5, 8 + 2), ("120", 240, 3), ("3600", 0, 1)]
+)
+def test_the_wait_is_bounded_and_not_repeated_for_each_file(server, waits, retry_after, waited, requests):
+    server.fault, server.error_headers = lambda start: 503, {"Retry-After": retry_after}
+    _, problems = open_sources([locate(server.url(f"{name}.tif")) for name in "abc"])
+    assert (sum(waits), len(server.requests), len(problems)) == (waited, requests, 3)
+    assert retry_after == "0" or all(
+        f"left alone for {int(retry_after):,} seconds" in one for one in problems
+    )
+
+
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, Cancelled])
+@pytest.mark.parametrize("busy_from", ["Reading files", "Cutting tiles"])
+def test_a_wait_is_shown_and_can_be_cancelled(server, monkeypatch, tmp_path, interruption, busy_from):
+    """While tiles are cut, it is another thread that waits."""
+    monkeypatch.undo()
+    server.error_headers, shown = {"Retry-After": "200"}, []
+
+    def progress(step, done, total):
+        if step == busy_from:
+            server.fault = lambda start: 503
+        if step.startswith("Waiting"):
+            shown.append((step, total, threading.current_thread()))
+            raise interruption
+
+    began = time.monotonic()
+    project = Project(make_project(tmp_path / "project", tiles=0).folder)
+    with pytest.raises((KeyboardInterrupt, DebrislabError)) as caught:
+        project.ingest(server.url("flight.tif"), event="storm", progress=progress)
+    assert caught.value.job.state is JobState.CANCELLED and time.monotonic() - began < 100
+    assert shown == [(f"Waiting for 127.0.0.1:{server.server_port}", 200, threading.current_thread())]
 
 
 def test_what_is_no_whole_tiff_is_named(folder, tmp_path):

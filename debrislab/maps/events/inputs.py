@@ -18,6 +18,7 @@ from imagery.files.atomic import remove_whole, whole_folder
 from imagery.files.disk_space import require_room
 from imagery.files.names import safe_file_name
 from imagery.ingest import Bbox, Source, Url
+from imagery.ingest.local import file_on_disk
 from imagery.progress import Progress, silent
 
 ZONE_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
@@ -85,7 +86,7 @@ def _fault(ingested: Ingested) -> str | None:
         return DAMAGED
     if isinstance(source.path, Url):
         return "was ingested from a web address, which the web app never fetches"
-    if not source.path.exists():
+    if not file_on_disk(source.path):
         return "is no longer where it was ingested from"
     return None if source.is_unchanged() else "has changed since it was ingested"
 

@@ -121,5 +121,5 @@ def _blocks_touching(layout: Layout, outline: shapely.Geometry) -> list[Block]:
 
 
 def _fingerprint(sources: Sequence[Source]) -> str:
-    described = [(source.sha256, source.placement, source.bands) for source in sources]
+    described = [(one.sha256 + (one.mask_sha256 or ""), one.placement, one.bands) for one in sources]
     return hashlib.sha256(repr(described).encode()).hexdigest()[:16]

@@ -1,7 +1,6 @@
 """Scoring blocks in this process."""
 
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from debrislab.maps.raster.assembly import ScoredBlock, score_frame
@@ -9,11 +8,12 @@ from debrislab.maps.raster.blocks import Block
 from debrislab.maps.raster.frames import FrameReader
 from debrislab.maps.raster.planning import Coverage
 from debrislab.maps.running.model import MapModel
+from imagery.ingest.waiting import ReadAhead
 
 
 def score_here(model: MapModel, coverage: Coverage, blocks: Sequence[Block]) -> Generator[ScoredBlock]:
     """The next block is read meanwhile, so that neither a GPU nor a slow disk waits for the other."""
-    with closing(FrameReader(coverage)) as reader, ThreadPoolExecutor(1) as thread:
+    with closing(FrameReader(coverage)) as reader, ReadAhead() as thread:
         ahead = thread.submit(reader.read, blocks[0])
         probabilities = model.load()
         for following in [*blocks[1:], None]:
