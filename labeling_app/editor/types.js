@@ -24,7 +24,8 @@
  * @property {number} height
  * @property {string} image
  * @property {number | null} [meters_per_pixel]
- * @property {{dx: number, dy: number, image: string}[]} [neighbours]
+ * @property {{image: string, flight: string, date: string | null} | null} [before] Its ground before the storm.
+ * @property {{dx: number, dy: number, image: string, before?: string | null}[]} [neighbours]
  *
  * @typedef {object} Assignment What one person is asked to do with a tile.
  * @property {number} tile

@@ -9,7 +9,8 @@ const ZOOM_STEP = Math.SQRT2;
 
 /** @param {Desk} desk @returns {{commands: Record<string, Command[]>, buttons: () => HTMLElement[], undoLast: Command}} */
 export function deskCommands(desk) {
-  const { panes, list } = desk;
+  const { panes, list, shell } = desk;
+  const before = shell.before.button("Before the storm");
   const command = (label, keys, run, extra) => ({ label, keys, run, ...extra });
   const order = (key, action) => command(ORDERS[action], [key], () => desk.order(action));
   const take = (place) => () => {
@@ -62,6 +63,7 @@ export function deskCommands(desk) {
       command("Tick all, or none", ["shift+t"], () => list.tickAll()),
     ],
     View: [
+      shell.before.command,
       flip,
       command("Flip backwards", ["arrowleft"], () => panes.flip(-1)),
       sideBySide,
@@ -88,6 +90,7 @@ export function deskCommands(desk) {
       ...offered,
       button(gold, "", ORDERS.gold),
       button(untick, ".quiet"),
+      before,
     ];
   }
 
@@ -115,6 +118,7 @@ export function deskCommands(desk) {
       settled && button(gold, "", isGold ? "Stop using as gold" : ORDERS.gold),
       decisions.some(({ undone_by }) => !undone_by) && button(undo),
       h("div.pair", {}, button(flip, ".quiet", "Flip"), button(sideBySide, ".quiet", "All")),
+      before,
     ].filter(Boolean);
   }
 

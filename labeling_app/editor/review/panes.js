@@ -36,7 +36,7 @@ export class Panes {
   /** @type {LinkedView[]} */
   #views = [];
   viewport = new Viewport();
-  #look = { opacity: 0.5, neighbours: true, overlay: true, outline: false };
+  #look = { opacity: 0.5, neighbours: true, overlay: true, outline: false, before: false };
   /** @type {RegionEdit | null} */
   #edit = null;
   #count = 0;
@@ -47,6 +47,7 @@ export class Panes {
   /** @param {Shell} shell */
   constructor(shell) {
     this.shell = shell;
+    shell.before.watch((held) => this.setLook("before", held));
     const observer = new ResizeObserver(() => this.#arrange());
     observer.observe(this.element);
     shell.signal.addEventListener("abort", () => observer.disconnect());
@@ -106,7 +107,7 @@ export class Panes {
     this.#views[0]?.move(change);
   }
 
-  /** @param {"overlay" | "outline"} name @param {boolean} [on] */
+  /** @param {"overlay" | "outline" | "before"} name @param {boolean} [on] */
   setLook(name, on = !this.#look[name]) {
     this.#look[name] = on;
     for (const view of this.#views) view.setLook(this.#look);

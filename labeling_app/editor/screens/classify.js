@@ -24,10 +24,10 @@ export class ClassifyScreen extends QueueScreen {
   /** @param {Workplace} workplace @param {TaskQueue} queue */
   constructor(workplace, queue) {
     super(workplace, "classify", queue, { shown: 1, ahead: 5 });
-    const { session, classes, settings, signal } = this.shell;
+    const { session, classes, signal } = this.shell;
     this.view = new TileView(session.images, classes, signal);
     new Gestures(this.view);
-    const controls = viewControls(this.view, settings);
+    const controls = viewControls(this.view, this.shell);
     const yes = { label: "Debris", keys: ["y", "1"], run: () => this.#vote(true) };
     const no = { label: "No debris", keys: ["n", "0"], run: () => this.#vote(false) };
     this.commands = { Classify: [yes, no, this.back, this.skip, this.flag], View: controls.commands };

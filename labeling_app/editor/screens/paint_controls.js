@@ -152,7 +152,7 @@ export function paintControls(painter, submitLabel, leaving) {
   const [tools, classes, view] = [
     toolBar(painter),
     classPicker(painter),
-    viewControls(painter.view, settings),
+    viewControls(painter.view, painter.shell),
   ];
   const on = (element, name) => pressedWhen(settings, element, () => settings.values[name]);
 

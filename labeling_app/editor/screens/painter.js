@@ -49,11 +49,12 @@ export class Painter {
   constructor(shell, onSubmit) {
     this.shell = shell;
     this.onSubmit = onSubmit;
-    const { session, classes, settings, signal } = shell;
+    const { session, classes, settings, before, signal } = shell;
     this.view = new TileView(session.images, classes, signal);
-    this.view.decorate = (context) => this.tool?.draw(context, this.#panning ? null : this.#pointer);
+    const onlyLooks = () => this.#panning || before.held;
+    this.view.decorate = (context) => this.tool?.draw(context, onlyLooks() ? null : this.#pointer);
     this.gestures = new Gestures(this.view, {
-      draws: () => Boolean(this.tool) && !this.#panning && this.#toolName !== "pan",
+      draws: () => Boolean(this.tool) && !onlyLooks() && this.#toolName !== "pan",
       press: (point, modifiers) => {
         if (!settings.values.overlay) settings.set({ overlay: true }); // Nobody means to paint unseen.
         this.tool.press(point, modifiers);
@@ -66,6 +67,7 @@ export class Painter {
         this.view.redecorate();
       },
     });
+    before.watch((held) => held && this.gestures.endStroke());
     settings.watch(() => this.#followSettings());
     const cameBack = () => {
       this.#doubtsNext = true;

@@ -8,6 +8,7 @@ import { click } from "../ui/device.js";
 import { h } from "../ui/dom.js";
 import { LONG_LOOK_MS } from "../ui/presses.js";
 import { viewControls } from "../ui/view_controls.js";
+import { BeforePicture } from "../view/before_picture.js";
 import { Gestures } from "../view/gestures.js";
 import { TileView } from "../view/tile_view.js";
 import { QueueScreen } from "./queue_screen.js";
@@ -20,6 +21,17 @@ const MOVES = { left: -1, right: 1, up: -COLUMNS, down: COLUMNS };
 /** @param {Task} task */
 const isVoted = ({ positive }) => typeof positive === "boolean";
 
+/** @param {ImageBitmap} bitmap @param {string} [style] */
+function thumbnail(bitmap, style = "") {
+  const scale = Math.min(1, THUMBNAIL / Math.max(bitmap.width, bitmap.height));
+  const size = { width: Math.ceil(bitmap.width * scale), height: Math.ceil(bitmap.height * scale) };
+  const canvas = h(`canvas${style}`, size);
+  const context = canvas.getContext("2d");
+  context.imageSmoothingQuality = "medium";
+  context.drawImage(bitmap, 0, 0, size.width, size.height);
+  return canvas;
+}
+
 export class SheetScreen extends QueueScreen {
   lookMs = LONG_LOOK_MS;
   #grid = h("div.grid", { style: `--columns: ${COLUMNS}; --rows: ${ROWS}` });
@@ -27,6 +39,8 @@ export class SheetScreen extends QueueScreen {
   #summary = h("p.muted");
   /** @type {Set<number>} Tiles marked as debris; kept over a reload. */
   #marked;
+  /** @type {BeforePicture[]} */
+  #earlier = [];
   #focus = 0;
   /** Whether the enlarged tile stays while the pointer crosses others. */
   #pinned = false;
@@ -40,10 +54,11 @@ export class SheetScreen extends QueueScreen {
     this.#marked = new Set(session.preferences.get("marked"));
     this.view = new TileView(session.images, classes, signal);
     new Gestures(this.view);
-    const controls = viewControls(this.view, settings);
+    const controls = viewControls(this.view, this.shell);
     settings.watch(({ brightness, contrast }) => {
       this.#grid.style.setProperty("--adjustment", `brightness(${brightness}) contrast(${contrast})`);
     });
+    this.shell.before.watch((held) => held && this.#earlier.forEach((picture) => picture.load()));
     const send = { label: "Send page", keys: ["enter"], run: () => this.#send() };
     const mark = { label: "Mark or unmark", keys: [" "], run: () => this.#toggle(this.#focus) };
     const moves = Object.entries(MOVES).map(([way, by]) => ({
@@ -110,25 +125,24 @@ export class SheetScreen extends QueueScreen {
 
   /** @param {number} focus */
   #layOut(focus) {
+    this.#earlier = [];
     this.#grid.replaceChildren(...this.tasks.map((task, place) => this.#cell(task, place)));
     this.#showMarks();
     this.#focusOn(focus);
   }
 
   /** Skip and Flag are on the tile itself: on the way to any other place, the pointer would cross other tiles. */
-  #cell(/** @type {Task} */ { bitmap, name, tile, practice }, /** @type {number} */ place) {
-    const scale = Math.min(1, THUMBNAIL / Math.max(bitmap.width, bitmap.height));
-    const picture = h("canvas", {
-      width: Math.ceil(bitmap.width * scale),
-      height: Math.ceil(bitmap.height * scale),
-    });
-    const context = picture.getContext("2d");
-    context.imageSmoothingQuality = "medium";
-    context.drawImage(bitmap, 0, 0, picture.width, picture.height);
+  #cell(/** @type {Task} */ task, /** @type {number} */ place) {
+    const { bitmap, name, tile, practice } = task;
+    const picture = thumbnail(bitmap);
+    const loaded = () => picture.after(thumbnail(earlier.bitmap, ".earlier"));
+    const earlier = new BeforePicture(this.shell.session.images, task, loaded);
+    this.#earlier.push(earlier);
     const card = h(
       "button.card",
       { type: "button", "aria-label": name, "data-tile": tile, onclick: () => this.#toggle(place) },
       picture,
+      earlier.label,
       h("span.verdict", {}, "Debris"),
       practice && h("span.chip.strong", {}, "Practice"),
     );

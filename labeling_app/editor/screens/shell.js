@@ -16,6 +16,7 @@
 /** @import {Notice} from "../ui/notices.js" */
 import { ActivityClock } from "../sync/clock.js";
 import { Session } from "../sync/session.js";
+import { Before } from "../ui/before.js";
 import { button } from "../ui/controls.js";
 import { showKeys } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
@@ -50,6 +51,7 @@ export class Shell {
     this.session = Session.for(data);
     this.settings = new Settings(this.session.preferences);
     this.presses = new Presses(root, () => this.screen?.lookMs, signal);
+    this.before = new Before(root, this.presses, signal);
     this.notices = new Notices(this);
 
     const help = [
@@ -70,7 +72,8 @@ export class Shell {
       this.#body,
       this.notices.element,
     );
-    listenForKeys(root, () => Object.values(groups()).flat(), signal);
+    const commands = () => (this.before.held ? (this.screen.commands.View ?? []) : Object.values(groups()).flat());
+    listenForKeys(root, commands, signal);
     this.#watchActivity();
     this.#watchSignIn(new Cover(root, data));
     signal.addEventListener("abort", () => this.screen?.leave());

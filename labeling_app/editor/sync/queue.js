@@ -196,6 +196,7 @@ export class TaskQueue extends EventTarget {
   async #load(task) {
     try {
       task.bitmap ??= await this.session.images.load(task.image);
+      if (task.before) this.session.images.load(task.before.image).catch(() => {}); // Asked for again when shown.
       // It goes to the back, so as not to push aside the tile that took its place.
       if (this.#unloaded.delete(task)) this.#tasks.push(...this.#tasks.splice(this.#tasks.indexOf(task), 1));
     } catch {

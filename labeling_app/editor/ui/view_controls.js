@@ -1,7 +1,7 @@
 /** Keys and buttons for looking at a tile. */
+/** @import {Shell} from "../screens/shell.js" */
 /** @import {TileView} from "../view/tile_view.js" */
 /** @import {Command} from "./keys.js" */
-/** @import {Settings} from "./settings.js" */
 import { button, iconButton, pressedWhen, slider } from "./controls.js";
 import { h } from "./dom.js";
 
@@ -10,11 +10,12 @@ const PAN_STEP = 80;
 const ARROWS = { left: [1, 0], right: [-1, 0], up: [0, 1], down: [0, -1] };
 
 /**
- * @param {TileView} view @param {Settings} settings
+ * @param {TileView} view @param {Shell} shell
  * @returns {{commands: Command[], zoomBar: HTMLElement, neighboursButton: Element, adjustButton: Element[]}}
  */
-export function viewControls(view, settings) {
+export function viewControls(view, { settings, before }) {
   settings.watch((values) => view.setLook(values));
+  before.watch((held) => view.setLook({ before: held }));
   const move = (label, keys, change) => ({ label, keys, repeats: true, run: () => view.move(change) });
   const step = (label, key, name, by) => ({
     label,
@@ -49,10 +50,11 @@ export function viewControls(view, settings) {
   );
   view.element.addEventListener("pointerdown", () => (popover.hidden = true));
   return {
-    commands: [zoomIn, zoomOut, fit, ...pans, neighbours, ...adjustments, reset],
+    commands: [before.command, zoomIn, zoomOut, fit, ...pans, neighbours, ...adjustments, reset],
     zoomBar: h(
       "div.bar",
       {},
+      before.button(),
       iconButton(zoomOut, "minus"),
       iconButton(zoomIn, "plus"),
       iconButton(fit, "fit"),

@@ -2,6 +2,7 @@
 /** @import {Box, DebrisClass, Tile} from "../types.js" */
 /** @import {Images} from "./images.js" */
 import { h } from "../ui/dom.js";
+import { BeforePicture } from "./before_picture.js";
 import { maskStyle, rasterise } from "./mask_raster.js";
 import { Viewport, scaleBar } from "./viewport.js";
 
@@ -12,6 +13,7 @@ export const DEFAULT_LOOK = {
   brightness: 1,
   contrast: 1,
   neighbours: true,
+  before: false,
 };
 const NEIGHBOUR_ALPHA = 0.4;
 const SCALE_BAR_ROOM = 120;
@@ -23,8 +25,12 @@ export class TileView {
   #look = DEFAULT_LOOK;
   /** @type {Tile | null} */
   #tile = null;
-  /** @type {{dx: number, dy: number, bitmap: ImageBitmap}[]} The tile itself first. */
-  #pictures = [];
+  /** @type {ImageBitmap | null} */
+  #bitmap = null;
+  /** @type {BeforePicture | null} */
+  #before = null;
+  /** @type {Map<string, ImageBitmap>} The neighbours' pictures that have loaded, by address. */
+  #around = new Map();
   /** @type {Uint8Array | null} */
   #values = null;
   /** @type {Int32Array | null} */
@@ -55,31 +61,31 @@ export class TileView {
     this.#tile = tile;
     this.#values = values;
     this.#segments = null;
-    const pictures = (this.#pictures = [{ dx: 0, dy: 0, bitmap }]);
-    for (const { dx, dy, image } of tile.neighbours ?? []) {
-      this.images.load(image).then(
-        (neighbour) => {
-          pictures.push({ dx, dy, bitmap: neighbour });
-          if (pictures === this.#pictures) this.#redraw({ image: true });
-        },
-        () => {}, // The tile can be labelled without its surroundings.
-      );
-    }
+    this.#bitmap = bitmap;
+    this.#before?.label.remove();
+    const loaded = () => this.#look.before && this.#redraw({ image: true, mask: true });
+    this.#before = new BeforePicture(this.images, tile, loaded);
+    this.element.append(this.#before.label);
+    this.#around = new Map();
+    this.#loadAround();
     this.move((viewport) => viewport.fit(tile));
   }
 
   /** @param {Partial<typeof DEFAULT_LOOK>} changes */
   setLook(changes) {
-    const before = this.#look;
-    const look = (this.#look = { ...before, ...changes });
+    const was = this.#look;
+    const look = (this.#look = { ...was, ...changes });
+    const flips = look.before !== was.before;
+    if (flips && this.#tile) this.#loadAround();
+    if (flips && look.before) this.#before?.load();
     const plain = look.brightness === 1 && look.contrast === 1;
     this.#layers.image.style.filter = plain
       ? ""
       : `brightness(${look.brightness}) contrast(${look.contrast})`;
     this.#layers.mask.hidden = !look.overlay;
     this.#redraw({
-      image: look.neighbours !== before.neighbours,
-      mask: look.opacity !== before.opacity || look.outline !== before.outline,
+      image: flips || look.neighbours !== was.neighbours,
+      mask: flips || look.opacity !== was.opacity || look.outline !== was.outline,
     });
   }
 
@@ -109,6 +115,28 @@ export class TileView {
 
   redecorate() {
     this.#frame ||= requestAnimationFrame(() => this.#draw());
+  }
+
+  /** The picture from before the storm, if that is to be drawn. */
+  get #earlier() {
+    return this.#look.before ? this.#before.bitmap : null;
+  }
+
+  /** Their pictures from before are fetched only when asked for: most tiles are answered without. */
+  #loadAround() {
+    const around = this.#around;
+    for (const { image, before } of this.#tile.neighbours ?? []) {
+      for (const address of [image, this.#look.before && before]) {
+        if (!address || around.has(address)) continue;
+        this.images.load(address).then(
+          (bitmap) => {
+            around.set(address, bitmap);
+            if (around === this.#around) this.#redraw({ image: true });
+          },
+          () => {}, // The tile can be labelled without its surroundings.
+        );
+      }
+    }
   }
 
   #redraw({ image = false, mask = false }) {
@@ -164,8 +192,12 @@ export class TileView {
     const context = this.#layers.image.getContext("2d");
     const [width, height] = [this.#tile.width * scale, this.#tile.height * scale];
     context.reset();
-    context.imageSmoothingEnabled = scale < 1;
-    for (const { dx, dy, bitmap } of this.#look.neighbours ? this.#pictures : this.#pictures.slice(0, 1)) {
+    const neighbours = (this.#look.neighbours ? (this.#tile.neighbours ?? []) : []).map(
+      ({ dx, dy, image, before }) => ({ dx, dy, bitmap: this.#around.get(this.#earlier ? before : image) }),
+    );
+    for (const { dx, dy, bitmap } of [{ dx: 0, dy: 0, bitmap: this.#earlier ?? this.#bitmap }, ...neighbours]) {
+      if (!bitmap) continue;
+      context.imageSmoothingEnabled = width < bitmap.width;
       context.globalAlpha = dx || dy ? NEIGHBOUR_ALPHA : 1;
       context.drawImage(bitmap, x + dx * width, y + dy * height, width, height);
     }
@@ -188,7 +220,8 @@ export class TileView {
 
   #drawMask(place) {
     const { width, height, data } = this.#maskImage;
-    const style = maskStyle(this.classes, this.#look, this.#ratio);
+    const look = this.#earlier ? { ...this.#look, outline: true } : this.#look; // To show what lay under it.
+    const style = maskStyle(this.classes, look, this.#ratio);
     let box = { left: 0, top: 0, right: width, bottom: height };
     if (!this.#stale.mask) {
       const { left, top, right, bottom } = this.#changedPixels;
