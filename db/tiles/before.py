@@ -2,20 +2,10 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db.schema.tables import BeforeTile, Flight, Tile
+from db.schema.tables import BeforeTile
 from db.tiles.records import NewTile, Stored
-
-
-def before_tile(session: Session, tile: Tile) -> BeforeTile | None:
-    """The tile's cell, on the latest of its event's before flights that shows it."""
-    if tile.cell_column is None:
-        return None
-    of_cell = select(BeforeTile).filter_by(cell_column=tile.cell_column, cell_row=tile.cell_row)
-    of_event = of_cell.join(Flight).where(Flight.event_id == tile.event_id)
-    return session.scalar(of_event.order_by(Flight.date.desc().nulls_last(), Flight.id.desc()).limit(1))
 
 
 def store_before_tile(session: Session, new: NewTile, unreadable_sources: Collection[str] = ()) -> Stored:

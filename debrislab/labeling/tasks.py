@@ -14,10 +14,11 @@ from db.queue.tickets import ticket_for
 from db.review.answers import tile_answers
 from db.schema.packing import unpack
 from db.schema.project_record import project_record
-from db.schema.tables import Draft, Tile, User
+from db.schema.tables import BeforeTile, Draft, Tile, User
 from db.schema.vocabulary import GoldUse, Stage
-from db.tiles.records import get_tile, neighbours
+from db.tiles.records import get_tile
 from db.tiles.rounds import open_round_id
+from db.tiles.surroundings import Surroundings, before_around, surroundings
 from debrislab.jobs.control import request_prelabels
 from debrislab.labeling.revisions import OwnWork, Seen
 from debrislab.project.opening import OpenProject
@@ -30,7 +31,7 @@ from imagery.images import read_valid
 class Task:
     tile: Tile
     stage: Stage
-    neighbours: dict[tuple[int, int], Tile]
+    around: Surroundings
     draft: Draft | None
     based_on: Seen | None
     """For a vote or mask to name. One that goes on from the draft names `draft_based_on`."""
@@ -138,7 +139,7 @@ def require_given(session: Session, user: User, tile_id: int, stage: Stage) -> T
 
 def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
     work = OwnWork(session, user.id, tile, stage)
-    task = Task(tile, stage, neighbours(session, tile), work.draft, work.seen(), work.seen_by_draft())
+    task = Task(tile, stage, surroundings(session, tile), work.draft, work.seen(), work.seen_by_draft())
     if assignment := claims.find_assignment(session, tile.id, stage, user.id):
         task.ticket = ticket_for(tile, assignment).signed(project_record(session).ticket_key, user)
         task.comment = assignment.sent_back_with
@@ -157,6 +158,11 @@ def own_progress(project: OpenProject, user: User) -> OwnProgress:
     with project.store.read() as session:
         progress = count_progress(session, user.id)
     return replace(progress, to_vote=0, to_paint=0, sent_back=0, left_out=True) if user.left_out else progress
+
+
+def before_tile(project: OpenProject, tile_id: int) -> BeforeTile | None:
+    with project.store.read() as session:
+        return before_around(session, get_tile(session, tile_id)).get((0, 0))
 
 
 def tile_by_id(project: OpenProject, tile_id: int) -> Tile:

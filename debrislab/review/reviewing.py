@@ -24,7 +24,8 @@ from db.review.answers import TileAnswers, answers_of, tile_answers
 from db.review.shelves import ReviewFilter, review_tiles
 from db.schema.tables import Decision, Draft, Flag, Tile, User
 from db.schema.vocabulary import Stage
-from db.tiles.records import get_tile, neighbours
+from db.tiles.records import get_tile
+from db.tiles.surroundings import Surroundings, surroundings
 from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
 from debrislab.review.merging import Merger
@@ -64,7 +65,7 @@ class TileReview:
     settled: Mask | None
     reopened: Mask | None
     model: Mask | None
-    neighbours: dict[tuple[int, int], Tile]
+    around: Surroundings
     flags: Sequence[Flag]
     history: Sequence[Decision]
     draft: Draft | None
@@ -99,7 +100,7 @@ def review_tile(project: OpenProject, lead: User, tile_id: int) -> TileReview:
             settled=answers.settled_mask,
             reopened=answers.reopened_mask,
             model=prelabel_mask(session, tile, prelabel_id) if prelabel_id else None,
-            neighbours=neighbours(session, tile),
+            around=surroundings(session, tile),
             flags=answers.flags,
             history=decisions.decisions_on(session, tile),
             draft=find_draft(session, lead.id, tile.id, Stage.CORRECTION),

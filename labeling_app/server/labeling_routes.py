@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
+from consensus.errors import NotFound
 from consensus.runs import to_runs
 from db.column_types import ID_LIMIT
 from db.schema.vocabulary import Stage
@@ -14,10 +15,11 @@ from debrislab.labeling import guidelines, own_work, submitting, tasks
 from debrislab.labeling.revisions import Conflict
 from labeling_app.server.api import MAX_MASK_BODY_BYTES, Call, api_route, error_response
 from labeling_app.server.site import Site
-from labeling_app.server.task_json import entry_json, image_url, rival_json, task_json, tile_json
+from labeling_app.server.task_json import before_url, entry_json, image_url, rival_json, task_json, tile_json
 from labeling_app.server.thumbnails import thumbnail_response
 
 MAX_MASKS_AT_ONCE = 10  # A few bytes of runs can stand for a megabyte.
+UNCHANGING = "private, max-age=86400, immutable"
 
 
 class ClaimRequest(BaseModel):
@@ -102,8 +104,16 @@ def show_guidelines(call: Call) -> dict[str, Any]:
 def tile_image(call: Call) -> Response:
     tile = tasks.tile_by_id(call.project, call.path["tile"])
     is_versioned = image_url(tile).endswith(f"?v={call.query.get('v')}")
-    caching = "private, max-age=86400, immutable" if is_versioned else "no-store"
+    caching = UNCHANGING if is_versioned else "no-store"
     return FileResponse(call.project.tile_path(tile.content_hash), headers={"Cache-Control": caching})
+
+
+def before_image(call: Call) -> Response:
+    before = tasks.before_tile(call.project, call.path["tile"])
+    # Any other picture than the one asked for would be shown under the wrong date.
+    if before is None or not before_url(call.path["tile"], before).endswith(f"?v={call.query.get('v')}"):
+        raise NotFound("The project no longer has that picture from before the storm. Reload the page.")
+    return FileResponse(call.project.tile_path(before.content_hash), headers={"Cache-Control": UNCHANGING})
 
 
 def labeling_routes(site: Site) -> list[Route]:
@@ -117,4 +127,5 @@ def labeling_routes(site: Site) -> list[Route]:
         api_route(site, "GET", "history/{tile:int}/thumbnail", own_thumbnail, is_file=True),
         api_route(site, "GET", "guidelines", show_guidelines),
         api_route(site, "GET", "tiles/{tile:int}/image", tile_image, is_file=True),
+        api_route(site, "GET", "tiles/{tile:int}/before", before_image, is_file=True),
     ]

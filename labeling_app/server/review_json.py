@@ -6,7 +6,7 @@ from consensus.runs import to_runs
 from db.schema.tables import Decision, Tile
 from db.schema.vocabulary import ReviewReason, TileState
 from debrislab.review.reviewing import TileReview
-from labeling_app.server.task_json import neighbours_json, tile_json
+from labeling_app.server.task_json import surroundings_json, tile_json
 
 
 def queue_item_json(tile: Tile, basis: str) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def review_json(review: TileReview) -> dict[str, Any]:
         **queue_item_json(answers.tile, review.basis),
         "step": review.step,
         "no_checks": review.no_checks,
-        "neighbours": neighbours_json(review.neighbours),
+        **surroundings_json(answers.tile, review.around),
         "votes": [{"name": vote.user.name, "positive": vote.positive} for vote in answers.votes],
         "masks": [
             {

@@ -3,8 +3,9 @@
 from typing import Any
 
 from consensus.runs import to_runs
-from db.schema.tables import Tile, User
+from db.schema.tables import BeforeTile, Tile, User
 from db.schema.vocabulary import Stage
+from db.tiles.surroundings import Surroundings
 from debrislab.labeling.own_work import Entry
 from debrislab.labeling.revisions import Rival, Seen
 from debrislab.labeling.tasks import Task, paintable
@@ -13,6 +14,10 @@ from debrislab.project.opening import OpenProject
 
 def image_url(tile: Tile) -> str:
     return f"api/tiles/{tile.id}/image?v={tile.content_hash[:16]}"
+
+
+def before_url(tile_id: int, before: BeforeTile) -> str:
+    return f"api/tiles/{tile_id}/before?v={before.content_hash[:16]}"
 
 
 def tile_json(tile: Tile) -> dict[str, Any]:
@@ -26,8 +31,26 @@ def tile_json(tile: Tile) -> dict[str, Any]:
     }
 
 
-def neighbours_json(around: dict[tuple[int, int], Tile]) -> list[dict[str, Any]]:
-    return [{"dx": right, "dy": down, "image": image_url(tile)} for (right, down), tile in around.items()]
+def surroundings_json(tile: Tile, around: Surroundings) -> dict[str, Any]:
+    def neighbour(right: int, down: int, other: Tile) -> dict[str, Any]:
+        before = around.before.get((right, down))
+        return {
+            "dx": right,
+            "dy": down,
+            "image": image_url(other),
+            "before": before and before_url(other.id, before),
+        }
+
+    own = around.before.get((0, 0))
+    return {
+        "neighbours": [neighbour(*offset, other) for offset, other in around.neighbours.items()],
+        "before": own
+        and {
+            "image": before_url(tile.id, own),
+            "flight": own.flight.name,
+            "date": own.flight.date and own.flight.date.isoformat(),
+        },
+    }
 
 
 def _seen_json(seen: Seen | None) -> dict[str, Any] | None:
@@ -75,7 +98,7 @@ def task_json(project: OpenProject, task: Task) -> dict[str, Any]:
         "positive": task.positive,
         "flagged": task.flagged,
         "practice": None if task.practice is None else to_runs(task.practice),
-        "neighbours": neighbours_json(task.neighbours),
+        **surroundings_json(task.tile, task.around),
     }
     if task.stage is Stage.VOTE:
         return common

@@ -72,7 +72,8 @@ export class Shell {
       this.#body,
       this.notices.element,
     );
-    const commands = () => (this.before.held ? (this.screen.commands.View ?? []) : Object.values(groups()).flat());
+    const commands = () =>
+      this.before.held ? (this.screen.commands.View ?? []) : Object.values(groups()).flat();
     listenForKeys(root, commands, signal);
     this.#watchActivity();
     this.#watchSignIn(new Cover(root, data));

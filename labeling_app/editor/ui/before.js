@@ -10,7 +10,7 @@ export class Before {
   /** @type {((held: boolean) => void)[]} */
   #watchers = [];
   command = {
-    label: "Before the storm, while held",
+    label: "Hold: before the storm",
     keys: ["\\", "shift+b"],
     run: () => this.#set("key", true),
     release: () => this.#set("key", false),

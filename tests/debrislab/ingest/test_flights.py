@@ -1,5 +1,5 @@
-from db.tiles.before import before_tile
 from db.tiles.records import neighbours
+from db.tiles.surroundings import before_around
 from debrislab.backup.checking import check_project
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.writing import write_backup
@@ -31,8 +31,8 @@ def test_each_flight_has_its_own_tiles_and_a_before_flight_is_only_looked_at(tmp
     restored = OpenProject(tmp_path / "restored")
     with restored.store.read() as session:
         assert {tile.flight_id for tile in neighbours(session, later[4]).values()} == {later[4].flight_id}
-        before = before_tile(session, first[4])
-        assert before is before_tile(session, later[4]) and before.cell_row == first[4].cell_row
+        before = before_around(session, first[4])[0, 0]
+        assert before is before_around(session, later[4])[0, 0] and before.cell_row == first[4].cell_row
     assert not check_project(restored.folder).problems
     restored.tile_path(before.content_hash).unlink()
     assert len(check_project(restored.folder).problems) == 1
