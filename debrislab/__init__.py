@@ -21,6 +21,7 @@ from debrislab.api.maps import MapResult, make_map
 from debrislab.api.masks import merge_masks
 from debrislab.api.models import Model, load_model, train
 from debrislab.api.project import Project, back_up, check
+from imagery.ingest import SeveralMoments
 
 __all__ = [
     "DebrislabError",
@@ -28,6 +29,7 @@ __all__ = [
     "MapResult",
     "Model",
     "Project",
+    "SeveralMoments",
     "back_up",
     "check",
     "load_model",

@@ -1,7 +1,9 @@
 """Mapping imagery with a model, and reading a finished map."""
 
+import datetime
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +26,7 @@ from debrislab.maps.products.writing import POLYGONS_FILE, REPORT_FILE, SUMMARY_
 from debrislab.maps.raster.debris_raster import RASTER_FILE
 from debrislab.maps.running import run
 from imagery.files.spreadsheet import from_text_cell
+from imagery.ingest import parse_bands, parse_date
 from imagery.ingest.waiting import slow_reads_shown
 
 if TYPE_CHECKING:
@@ -74,6 +77,9 @@ def make_map(
     tile_meters: float | None = None,
     bbox: Area | None = None,
     crs: str | None = None,
+    date: datetime.date | str | None = None,
+    one_flight: bool = False,
+    bands: Sequence[int] | str | None = None,
     zones: PathLike | None = None,
     zones_layer: str | None = None,
     scheduler: str | None = None,
@@ -84,10 +90,22 @@ def make_map(
 
     The keywords are the options of `debrislab map` (docs/mapping.md). If it is cut short, the same call goes
     on from there. If a file can't be read, the rest are mapped, and `Incomplete` is raised with that map.
+    Files that show the same ground at different moments raise `SeveralMoments`.
     """
     folder = model.folder if isinstance(model, Model) else as_path(model)
     zones_file = None if zones is None else as_path(zones)
-    options = run.MapOptions(tile_meters, as_bbox(bbox), crs, zones_file, zones_layer, scheduler, overwrite)
+    options = run.MapOptions(
+        tile_meters,
+        as_bbox(bbox),
+        crs,
+        zones_file,
+        zones_layer,
+        scheduler,
+        overwrite,
+        date=None if date is None else parse_date(date),
+        one_flight=one_flight,
+        bands=None if bands is None else parse_bands(bands),
+    )
     with reporting(progress) as show, slow_reads_shown(show):
         made = run.make_map(folder, as_locations(rasters), as_path(out), options, show, warn=log.warning)
     return whole_map(as_path(out), made.failures)

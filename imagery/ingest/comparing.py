@@ -1,35 +1,131 @@
-"""Comparing overlapping files on a sample of their cells, at a bounded cost."""
+"""Comparing overlapping files on a sample of their cells, at a cost that no number of files raises."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import shapely
+from PIL import Image
 
 from imagery.images import Picture
-from imagery.ingest.cells import Cell, blocks_over
+from imagery.ingest.cells import Cell
 from imagery.ingest.errors import UnreadableRaster
 from imagery.ingest.grid import Grid
-from imagery.ingest.likeness import changed_share
-from imagery.ingest.mosaic import Mosaic
-from imagery.ingest.overlaps import Overlap
+from imagery.ingest.likeness import PIXEL_METERS, pictures_differ
+from imagery.ingest.reader import SourceReader, from_rgba, to_rgba
 from imagery.ingest.source import Source
+from imagery.ingest.surveys import SEAM_SHARE, Pair
+from imagery.ingest.tiles import MIN_TILE_PIXELS
+from imagery.ingest.warping import view_cells
 from imagery.progress import Progress
 
 StoredTile = Callable[[Cell], Picture | None]
 """A flight's tile of a cell, if it has one."""
 
+MOST_PAIRS = 48
+MOST_CELLS = 600
+MOST_PIXELS = 200_000_000
+MOST_REMOTE_CELLS = 48
+"""The whole effort buys that many cells, or pixels of local files, or cells of URLs."""
+SEAM_CELLS = 4
+MAX_SIDE = 128
+COLLAR_LEVELS = 16
+"""Ground this near to a collar's colour is not compared. Finding the true collar can take a whole file."""
+_EVEN_STEPS = (0.7548776662, 0.5698402910)
+"""Multiples of these fill a square evenly, however many are taken."""
+
 
 def differing(
-    grid: Grid, pairs: Sequence[Overlap[Source]], stored: StoredTile | None, progress: Progress
-) -> Iterator[Overlap[Source]]:
-    for pair in sorted(pairs, key=lambda pair: -pair.share)[:24]:
-        if not (pair.one.can_be_read() and pair.other.can_be_read()):
+    grid: Grid,
+    pairs: Sequence[Pair],
+    new: Collection[Source],
+    stored: StoredTile | None,
+    progress: Progress,
+) -> Iterator[Pair]:
+    """A file that can't be read is passed over: cutting it will name the fault."""
+    # Small ones first, which leave what they don't need to the rest.
+    chosen = sorted(_most_telling(pairs), key=lambda pair: (pair.share >= SEAM_SHARE, pair.ground.area))
+    effort_left = 1.0
+    for done, pair in enumerate(chosen):
+        progress("Comparing files that overlap", done, len(chosen))
+        effort = _effort_of_a_cell(grid, pair)
+        count = max(1, int(effort_left / (len(chosen) - done) / effort))
+        cells = _spread_over(pair.ground, min(count, SEAM_CELLS) if pair.share < SEAM_SHARE else count)
+        effort_left -= len(cells) * effort
+        try:
+            if _differs(grid, pair, cells, None if pair.other in new else stored):
+                yield pair
+        except UnreadableRaster:
             continue
-        cells = [cell for block in blocks_over(pair.ground, None, 16) for cell in block]
-        cells = cells[:: math.ceil(len(cells) / 16) or 1]
-        with closing(Mosaic(grid, [pair.one])) as one, closing(Mosaic(grid, [pair.other])) as other:
-            try:
-                first, second = one.read(cells, 32), other.read(cells, 32)
-            except UnreadableRaster:
-                continue
-        if any((changed_share(first[cell], second[cell]) or 0) > 0.05 for cell in first.keys() & second):
-            yield pair
+
+
+def _most_telling(pairs: Sequence[Pair]) -> list[Pair]:
+    """The widest overlap between each two kinds of file, then the next, so that a stray file is met."""
+    seen: Counter[frozenset[object]] = Counter()
+    turns = []
+    for pair in sorted(pairs, key=lambda pair: (-round(pair.share, 2), pair.one.sha256, pair.other.sha256)):
+        kinds = frozenset((source.series, source.coarseness) for source in (pair.one, pair.other))
+        seen[kinds] += 1
+        turns.append((seen[kinds], pair))
+    return [pair for _, pair in sorted(turns, key=lambda turn: turn[0])[:MOST_PAIRS]]
+
+
+def _effort_of_a_cell(grid: Grid, pair: Pair) -> float:
+    sources = pair.one, pair.other
+    pixels = sum((grid.tile_meters / source.on_ground()[1]) ** 2 for source in sources)
+    is_fetched = any(not isinstance(source.path, Path) and source.can_be_read() for source in sources)
+    return max(1 / (MOST_REMOTE_CELLS if is_fetched else MOST_CELLS), pixels / MOST_PIXELS)
+
+
+def _spread_over(ground: shapely.Geometry, count: int) -> list[Cell]:
+    """North to south, which is how striped files read fast."""
+    corners = np.reshape(ground.bounds, (2, 2))
+    shares = (0.5 + np.outer(np.arange(8 * MOST_CELLS), _EVEN_STEPS)) % 1
+    points = corners[0] + shares * (corners[1] - corners[0])
+    inside = np.floor(points[shapely.contains_xy(ground, *points.T)]).astype(int).tolist()
+    cells = list(dict.fromkeys((column, row) for column, row in inside))[:count]
+    return sorted(cells, key=lambda cell: (-cell[1], cell[0]))
+
+
+def _differs(grid: Grid, pair: Pair, cells: Sequence[Cell], stored: StoredTile | None) -> bool:
+    meters = max(PIXEL_METERS, pair.one.on_ground()[2], pair.other.on_ground()[2])
+    side = min(MAX_SIDE, max(MIN_TILE_PIXELS, round(grid.tile_meters / meters)))
+    with ExitStack() as files:
+
+        def opened(source: Source) -> StoredTile:
+            reader = files.enter_context(closing(SourceReader(source, find_collar=False)))
+            return partial(_read, reader, grid, 2 * side)
+
+        read_one = opened(pair.one)
+        read_other = stored if stored and not pair.other.can_be_read() else opened(pair.other)
+        pictures = (
+            (_within(pair.ground, cell, _shrunk(one, side)), _shrunk(other, side))
+            for cell in cells
+            if (other := read_other(cell)) and (one := read_one(cell))
+        )
+        return pictures_differ(
+            pictures, grid.tile_meters / side, grey=not (pair.one.is_colour and pair.other.is_colour)
+        )
+
+
+def _read(reader: SourceReader, grid: Grid, side: int, cell: Cell) -> Picture | None:
+    if (view := view_cells(reader, grid, [cell], side).get(cell)) is None:
+        return None
+    picture = view.warp(side)
+    is_ground = picture.pixels.max(axis=2) > COLLAR_LEVELS
+    if reader.source.white_corner:
+        is_ground &= picture.pixels.min(axis=2) < 255 - COLLAR_LEVELS
+    return Picture(picture.pixels, picture.valid & is_ground)
+
+
+def _within(ground: shapely.Geometry, cell: Cell, picture: Picture) -> Picture:
+    steps = (np.arange(len(picture.valid)) + 0.5) / len(picture.valid)
+    inside = shapely.contains_xy(ground, *np.meshgrid(cell[0] + steps, cell[1] + 1 - steps))
+    return Picture(picture.pixels, picture.valid & inside)
+
+
+def _shrunk(picture: Picture, side: int) -> Picture:
+    return from_rgba(to_rgba(picture).resize((side, side), Image.Resampling.BOX))

@@ -3,6 +3,7 @@
 import datetime
 import math
 import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import KW_ONLY, dataclass
@@ -47,6 +48,11 @@ class Header:
     @property
     def folder(self) -> str:
         return os.path.dirname(str(self.path))  # noqa: PTH120 (It may be a URL.)
+
+    @property
+    def series(self) -> tuple[object, ...]:
+        """Equal for the numbered sheets of one product."""
+        return self.folder, self.date, re.sub(r"\d+", "", self.path.stem), self.colours
 
     @property
     def georeferenced(self) -> bool:

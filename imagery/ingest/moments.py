@@ -1,36 +1,24 @@
 """Refusing to merge files that show the same ground at different moments (docs/imagery.md)."""
 
 import datetime
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
-
-import shapely
 
 from consensus.errors import DebrislabError
 from imagery.ingest.bbox import Bbox
 from imagery.ingest.comparing import StoredTile, differing
-from imagery.ingest.dates import OWN_DATES
 from imagery.ingest.grid import Grid
 from imagery.ingest.header import listed
-from imagery.ingest.overlaps import Overlap, overlaps
+from imagery.ingest.overlaps import overlaps
 from imagery.ingest.selection import without_copies
 from imagery.ingest.source import Source
+from imagery.ingest.surveys import Pair, judge_by_dates
 from imagery.progress import Progress, silent
 
 Command = Literal["ingest", "map"]
-Pair = Overlap[Source]
 
-STRIP_SHARE = 1 / 3
-"""Days of one survey share up to this much of the smaller one's ground."""
-SURVEY_PAUSE_DAYS = 7
-SEAM_SHARE = 0.1
-"""After such a pause, for weather, a survey goes on with no more than this in common."""
 MOST_NAMED = 6
-
-_NOAA_NAME = re.compile(r"\d{8}[a-z]C\d{7}[ew]\d{6}[ns]")
 
 
 @dataclass(frozen=True)
@@ -75,43 +63,15 @@ def check_one_moment(
     All must fit `grid`. The `stored` tiles stand in for earlier sources that can no longer be read.
     """
     new = without_copies([source for source in new if source.georeferenced])
-    everything = [*new, *(source for source in earlier if source.georeferenced and source not in new)]
-    found = overlaps(grid, new, everything, grid.area(bbox) if bbox else None)
+    is_new = set(new)
+    everything = [*new, *(source for source in earlier if source.georeferenced and source not in is_new)]
+    area = grid.area(bbox).buffer(1) if bbox else None  # Cells are cut whole.
+    found = overlaps(grid, new, everything, area)
     pairs = [pair for pair in found if not pair.one.is_copy_of(pair.other)]
-    apart, doubtful = _by_dates(grid, pairs, everything)
-    if clashes := apart or list(differing(grid, doubtful, stored, progress)):
-        moments = _moments(clashes, everything, set(new))
-        raise SeveralMoments(_question(moments, command, by_dates=bool(apart)), moments)
-
-
-def _by_dates(grid: Grid, pairs: Iterable[Pair], sources: Sequence[Source]) -> tuple[list[Pair], list[Pair]]:
-    """The pairs that their dates set apart, and those that only their pictures can decide."""
-    apart: list[Pair] = []
-    doubtful: list[Pair] = []
-    by_days: dict[tuple[datetime.date, datetime.date], list[Pair]] = defaultdict(list)
-    for pair in pairs:
-        one, other = pair.one.flown, pair.other.flown
-        if one and other and one != other:
-            by_days[min(one, other), max(one, other)].append(pair)
-        elif not (pair.one.dated_by in OWN_DATES and pair.other.dated_by in OWN_DATES):
-            doubtful.append(pair)
-    outlines = defaultdict(list)
-    for source in sources if by_days else ():
-        outlines[source.flown].append(grid.footprint(source))
-    areas = {day: shapely.union_all(shapes).area for day, shapes in outlines.items() if day}
-    for (first, last), shared in by_days.items():
-        days = (last - first).days
-        share = shapely.union_all([pair.ground for pair in shared]).area / min(areas[first], areas[last])
-        if all(first + datetime.timedelta(day) in areas for day in range(days)):
-            doubtful += [pair for pair in shared if share > STRIP_SHARE and not _is_noaa_survey(pair)]
-        elif days > SURVEY_PAUSE_DAYS or share > SEAM_SHARE:
-            apart += shared
-    return apart, doubtful
-
-
-def _is_noaa_survey(pair: Pair) -> bool:
-    """NOAA flies after the storm, and gives each day's strip a whole file of the same square."""
-    return all(_NOAA_NAME.match(source.path.name) for source in (pair.one, pair.other))
+    verdicts = judge_by_dates(grid, pairs, everything)
+    if clashes := verdicts.apart or list(differing(grid, verdicts.doubtful, is_new, stored, progress)):
+        moments = _moments(clashes, everything, is_new)
+        raise SeveralMoments(_question(moments, command, by_dates=bool(verdicts.apart)), moments)
 
 
 def _moments(clashes: Sequence[Pair], sources: Sequence[Source], new: set[Source]) -> tuple[Moment, ...]:

@@ -29,7 +29,7 @@ def of_date(headers: Sequence[Header], date: datetime.date, note: Note) -> list[
     if others and len(others) == len(headers):
         raise DebrislabError(
             f"No file is of {date}: by their tags, names or folders they are of {dates}. "
-            "Give one of those as --date, or leave it out."
+            "Give one of those as --date, or leave it out. To correct a date, put it in the file's name."
         )
     if others:
         note(f"Passed over, as of {dates} and not of {date}: {listed(others)}.")
@@ -89,13 +89,9 @@ def _outranked(headers: Sequence[Header], earlier: Sequence[Header], tile_meters
         if _rank(better) < _rank(grey) and overlap.share >= SHARE_BESIDE and not _days_apart(grey, better)
     }
     # The outer sheets of a height model lie past the picture, and are no more of one for that.
-    sheets = {_series(header) for header in lesser}
+    sheets = {header.series for header in lesser}
     has_picture = any(_rank(header) < 2 for header in usable)
-    return {one for one in single if _series(one) in sheets or (_rank(one) == 2 and has_picture)}
-
-
-def _series(header: Header) -> tuple[object, ...]:
-    return header.folder, header.date, re.sub(r"\d+", "", header.path.stem), _rank(header)
+    return {one for one in single if one.series in sheets or (_rank(one) == 2 and has_picture)}
 
 
 def _days_apart(one: Header, other: Header) -> bool:

@@ -40,10 +40,14 @@ class Source(Header):
     """Of its `.msk` sidecar; empty if it has none. None in records from before those were read."""
 
     @property
+    def coarseness(self) -> int:
+        return round(math.log(self.meters_per_pixel or 1, SAME_RESOLUTION))
+
+    @property
     def priority(self) -> tuple[bool, int, int, str]:
         """Sorts colour first, then the finest, then the latest. The hash settles a tie."""
-        coarseness = round(math.log(self.meters_per_pixel or 1, SAME_RESOLUTION))
-        return not self.is_colour, coarseness, -(self.flown or datetime.date.min).toordinal(), self.sha256
+        day = (self.flown or datetime.date.min).toordinal()
+        return not self.is_colour, self.coarseness, -day, self.sha256
 
     def is_copy_of(self, other: "Source") -> bool:
         """Whether it shows the same in the same place. Equal files can have different world files."""

@@ -21,4 +21,16 @@ BboxText = Annotated[
     str | None, typer.Option("--bbox", metavar="W,S,E,N", help="Take only this area, in degrees.")
 ]
 Crs = Annotated[str | None, typer.Option(help="For files that name none, such as EPSG:26915.")]
+FlightDate = Annotated[
+    str | None,
+    typer.Option(
+        "--date", metavar="YYYY-MM-DD", help="Take only files of this date, and date those without."
+    ),
+]
+OneFlight = Annotated[
+    bool, typer.Option("--one-flight", help="Files that overlap show one moment: the finest wins.")
+]
+BandsText = Annotated[
+    str | None, typer.Option("--bands", metavar="R,G,B", help="The red, green and blue bands, from 1.")
+]
 Gsd = Annotated[float | None, typer.Option(help="Metres per pixel, for plain images.")]

@@ -7,7 +7,7 @@ import typer
 
 import debrislab
 from debrislab.messages.counting import counted
-from labeling_app.cli.arguments import AsJson, BboxText, Crs
+from labeling_app.cli.arguments import AsJson, BandsText, BboxText, Crs, FlightDate, OneFlight
 from labeling_app.cli.console import note, note_once, say, say_json, showing_progress
 
 
@@ -23,6 +23,9 @@ def map_imagery(
     ] = None,
     bbox: BboxText = None,
     crs: Crs = None,
+    date: FlightDate = None,
+    one_flight: OneFlight = False,
+    bands: BandsText = None,
     zones: Annotated[
         Path | None, typer.Option(metavar="FILE", help="GeoJSON, GeoPackage or Shapefile to total by.")
     ] = None,
@@ -44,6 +47,9 @@ def map_imagery(
                 tile_meters=tile_meters,
                 bbox=bbox,
                 crs=crs,
+                date=date,
+                one_flight=one_flight,
+                bands=bands,
                 zones=zones,
                 zones_layer=zones_layer,
                 scheduler=scheduler,

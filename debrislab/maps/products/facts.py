@@ -1,5 +1,6 @@
 """What a map's files say that its pixels can't."""
 
+import datetime
 import os
 import re
 from collections.abc import Sequence
@@ -32,6 +33,8 @@ class MapFacts:
     """One sentence for each file that is not in the map, from `without_folders`."""
     notes: Sequence[str] = ()
     """Sentences for whoever relies on the map."""
+    dates: Sequence[datetime.date] = ()
+    """Of the imagery, as far as they are known, in order."""
     labelled_m2: float = 0.0
     """Ground where people's labels replace the model's."""
 

@@ -65,6 +65,7 @@ def write_products(
         "zones": tally and write_zone_table(tally, out / ZONES_FILE),
         "model": {"name": facts.model, "scores": facts.scores and asdict(facts.scores)},
         "sources": list(facts.sources),
+        "dates": [date.isoformat() for date in facts.dates],
         "failures": list(facts.failures),
         "notes": list(facts.notes),
     }

@@ -1,5 +1,6 @@
 """From a model and imagery to a map's folder."""
 
+import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from debrislab.maps.raster.planning import Coverage, PlannedBlock, coverage_of, 
 from debrislab.maps.running.cluster import score_on
 from debrislab.maps.running.local import score_here
 from debrislab.maps.running.model import MapModel
-from imagery.ingest import Bbox, Location, Source, open_sources
+from imagery.ingest import BandOrder, Bbox, Location, Source, check_one_moment, open_sources
 from imagery.progress import Progress, silent
 from training.backbones.weights import fetch_base_weights
 
@@ -38,6 +39,9 @@ class MapOptions:
     zones_layer: str | None = None
     scheduler: str | None = None
     overwrite: bool = False
+    date: datetime.date | None = None
+    one_flight: bool = False
+    bands: BandOrder | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ def make_map(
     """Scores the blocks that `out` lacks, then writes all of the map's files anew.
 
     `failures` tell of files that the caller had to leave out. A bad file among `imagery` joins them.
+    Files must show one moment; sources alone are taken to, as they are a flight's.
     `warn` gets the failures and notes that are known before the long work; the result has them all.
     """
     model = MapModel.read(model_folder)
@@ -71,8 +76,16 @@ def make_map(
     check_out(out)
     zones = read_zones(options.zones, options.zones_layer) if options.zones else None
     locations = [one for one in imagery if not isinstance(one, Source)]
+    passed_over: list[str] = []
     sources, problems = open_sources(
-        locations, crs=options.crs, bbox=options.bbox, tile_meters=tile_meters, progress=progress
+        locations,
+        crs=options.crs,
+        bbox=options.bbox,
+        tile_meters=tile_meters,
+        date=options.date,
+        bands=options.bands,
+        note=passed_over.append,
+        progress=progress,
     )
     sources += [one for one in imagery if isinstance(one, Source)]
     problems += failures
@@ -82,7 +95,13 @@ def make_map(
     plan = plan_blocks(coverage) if coverage else {}
     if not (coverage and plan):
         raise _nothing_to_map(problems)
-    for remark in (*model.notes(tile_meters), *problems):
+    if locations and not options.one_flight:
+        check_one_moment(
+            coverage.layout.tiles, coverage.sources, command="map", bbox=options.bbox, progress=progress
+        )
+    given = [one.path if isinstance(one, Source) else one for one in imagery]
+    notes = [*model.notes(tile_meters), *without_folders(passed_over, given)]
+    for remark in (*notes, *problems):
         warn(remark)
     with claimed(out, Manifest.of(coverage, plan, model.fingerprint), overwrite=options.overwrite) as blocks:
         assembly = Assembly(blocks, plan)
@@ -99,10 +118,9 @@ def make_map(
             model=model.folder.name,
             scores=model.scores,
             sources=sorted(source.path.name for source in coverage.sources),
-            failures=without_folders(
-                problems, [one.path if isinstance(one, Source) else one for one in imagery]
-            ),
-            notes=model.notes(tile_meters),
+            failures=without_folders(problems, given),
+            notes=notes,
+            dates=sorted({source.date for source in coverage.sources if source.date}),
         )
         if revise:
             blocks, facts = revise(blocks, facts)
