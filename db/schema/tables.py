@@ -226,6 +226,29 @@ class BeforeTile(Base):
     flight: Mapped[Flight] = relationship(lazy="joined", innerjoin=True)
 
 
+class RemovedTile(Base):
+    """What must still be known of a tile that people had opened."""
+
+    __tablename__ = "removed_tiles"
+    id: Mapped[Id]
+    content_hash: Mapped[str] = mapped_column(index=True)
+    event: Mapped[str]
+    epsg: Mapped[int | None]
+    tile_meters: Mapped[float | None]
+    cell_column: Mapped[int | None]
+    cell_row: Mapped[int | None]
+    split: Mapped[Split]
+    model_ids: Mapped[list[int]]  # Those that were trained or tuned on it.
+
+
+class Likeness(Base):
+    """Of a plain tile's picture. See imagery.likeness."""
+
+    __tablename__ = "likenesses"
+    content_hash: Mapped[str] = mapped_column(primary_key=True)
+    bits: Mapped[bytes]
+
+
 class TileTally(Base):
     """How many tiles there are of each kind. Kept by db.schema.tallies."""
 
@@ -331,6 +354,7 @@ class Assignment(Base):
         _index_where_set("user_id", "stage", "sent_back_with"),
         _index_where_set("user_id", "stage", "gold"),
         _index_where_set("prelabel_id"),
+        _index_where_set("annotation_id"),  # Or each answer that is deleted costs a scan.
     )
     tile_id: Mapped[TileId] = mapped_column(primary_key=True)
     stage: Mapped[Stage] = mapped_column(primary_key=True)
