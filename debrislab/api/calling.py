@@ -14,7 +14,8 @@ from pydantic import AfterValidator, ConfigDict, ValidationError, validate_call
 from tqdm import tqdm
 
 from consensus.errors import DebrislabError
-from imagery.ingest import Bbox, Location, locate
+from imagery.ingest import Bbox, Given, locate
+from imagery.ingest.locations import as_typed
 from imagery.progress import Progress, silent
 
 Arguments = ParamSpec("Arguments")
@@ -96,10 +97,10 @@ def as_list(paths: Paths) -> list[PathLike]:
     return listed
 
 
-def as_locations(paths: Paths) -> list[Location]:
+def as_locations(paths: Paths) -> list[Given]:
     """Only text can be a URL."""
     found = (locate(path) if isinstance(path, str) else path for path in as_list(paths))
-    return [as_path(location) if isinstance(location, Path) else location for location in found]
+    return [as_typed(as_path(location)) if isinstance(location, Path) else location for location in found]
 
 
 def area_text(area: Area | None) -> str | None:

@@ -36,7 +36,6 @@ from debrislab.project.history import Undone, undo_step
 from debrislab.project.opening import OpenProject, create_project
 from debrislab.transfer import importing
 from debrislab.transfer.exporting import DATASET, ExportResult, export_labels
-from imagery.ingest import Url
 from imagery.label_formats.legend import WHITE
 from training.backbones.weights import backbone_for_published, fetch_published, fetch_weights
 
@@ -118,8 +117,8 @@ class Project(OpenProject):
         """Cuts image files, folders of them or URLs into tiles (docs/imagery.md)."""
         locations = as_locations(paths)
         request = requests.Ingest(
-            paths=[str(location) for location in locations if not isinstance(location, Url)],
-            urls=[location for location in locations if isinstance(location, Url)],
+            paths=[str(location) for location in locations if isinstance(location, Path)],
+            typed=[location for location in locations if not isinstance(location, Path)],
             options=IngestOptions(event, split == "test", tile_meters, gsd, crs, area_text(bbox)),
         )
         with reporting(progress) as show:

@@ -19,7 +19,7 @@ from debrislab.labeling.submitting import adopt_waiting_answers
 from debrislab.project.opening import OpenProject
 from debrislab.rounds.choosing import fill_round
 from imagery import ingest as cutting
-from imagery.ingest import Bbox, CutReport, CutTile, Grid, Location, Mosaic, Source
+from imagery.ingest import Bbox, CutReport, CutTile, Given, Grid, Location, Mosaic, Source
 from imagery.ingest.bbox import WORLD
 from imagery.ingest.tiles import check_tile_meters
 from imagery.progress import Progress, silent
@@ -33,7 +33,7 @@ Keep = Callable[[Session, IngestResult], None]
 
 def ingest(
     project: OpenProject,
-    locations: Sequence[Location],
+    locations: Sequence[Given],
     options: IngestOptions,
     progress: Progress = silent,
     keep: Keep = lambda session, result: None,
@@ -77,7 +77,7 @@ class _Ingest:
         self.earlier = {one.source.sha256: one for one in recorded if one.flight.id == flight.id}
         self.in_other_events = [one for one in recorded if one.flight.id != flight.id]
 
-    def take(self, locations: Sequence[Location]) -> None:
+    def take(self, locations: Sequence[Given]) -> None:
         if self.grid and self.grid.tile_meters != self.tile_meters:
             raise DebrislabError(
                 f"Event '{self.event.name}' is cut into {self.grid.tile_meters:g} m tiles. "

@@ -12,7 +12,7 @@ from debrislab.jobs.context import JobContext
 from debrislab.jobs.control import prelabels_are_missing
 from debrislab.jobs.facts import Ingested
 from debrislab.jobs.requests import Ingest
-from imagery.ingest import Location
+from imagery.ingest import Given
 
 
 def run_ingest(context: JobContext, request: Ingest) -> None:
@@ -23,7 +23,7 @@ def run_ingest(context: JobContext, request: Ingest) -> None:
             facts.result = replace(so_far, tiles=so_far.tiles | facts.result.tiles, problems=[])
             facts.problems = so_far.problems
 
-    locations: list[Location] = [*map(Path, request.paths), *request.urls]
+    locations: list[Given] = [*map(Path, request.paths), *request.typed]
     result = ingest(context.project, locations, request.options, context.progress, keep)
     with context.recording(Ingested) as facts:
         facts.finished = True

@@ -11,6 +11,7 @@ from debrislab.jobs import facts
 from debrislab.transfer.exporting import DATASET
 from debrislab.transfer.importing import ImportOptions
 from imagery.ingest import Url
+from imagery.ingest.locations import Listing
 
 Result = TypeVar("Result", bound=facts.Facts)
 
@@ -35,8 +36,8 @@ class Ingest(Request[facts.Ingested]):
     kind, achieves, work = JobKind.INGEST, facts.Ingested, "debrislab.ingest.job:run_ingest"
     paths: list[str]
     options: IngestOptions
-    urls: list[Url] = Field(default=[], exclude=True, repr=False)
-    """Never stored: they may be signed, and the web app must fetch nothing."""
+    typed: list[Url | Listing] = Field(default=[], exclude=True, repr=False)
+    """Never stored: a URL may be signed, and the web app must fetch nothing and follow no list."""
 
 
 class Export(Request[facts.Exported]):

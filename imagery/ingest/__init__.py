@@ -8,7 +8,7 @@ from imagery.ingest.dates import parse_date
 from imagery.ingest.errors import UnreadableRaster
 from imagery.ingest.finding import IMAGE_SUFFIXES, SIDECAR_SUFFIXES, find_imagery
 from imagery.ingest.grid import Grid, check_fits, grid_for
-from imagery.ingest.locations import Location, Url, locate
+from imagery.ingest.locations import Given, Location, Url, locate
 from imagery.ingest.moments import Moment, SeveralMoments, check_one_moment
 from imagery.ingest.mosaic import Mosaic
 from imagery.ingest.opening import open_sources
@@ -24,6 +24,7 @@ __all__ = [
     "Cell",
     "CutReport",
     "CutTile",
+    "Given",
     "Grid",
     "Location",
     "Moment",

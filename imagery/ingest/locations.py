@@ -32,7 +32,21 @@ class Url:
         return PurePosixPath(self.name).stem
 
 
+@dataclass(frozen=True)
+class Listing:
+    """A file that lists imagery, and that a user typed. A browser can name none, so it is led nowhere."""
+
+    path: Path
+
+
 Location = Path | Url
+Given = Location | Listing
+LIST_SUFFIXES = (".json", ".geojson", ".vrt", ".txt", ".csv", ".tsv", ".lst", ".list", ".urls")
+
+
+def as_typed(path: Path) -> Path | Listing:
+    """Only for a path from the command line or from Python."""
+    return Listing(path) if path.name.lower().endswith(LIST_SUFFIXES) and not os.path.isdir(path) else path  # noqa: PTH112
 
 
 def locate(text: str) -> Location:

@@ -2,8 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
@@ -12,10 +11,10 @@ from consensus.errors import DebrislabError
 from imagery.files.crs import LONLAT
 from imagery.ingest.band_order import BandOrder
 from imagery.ingest.bbox import Bbox
-from imagery.ingest.finding import find_imagery
 from imagery.ingest.grid import grid_for
-from imagery.ingest.header import Header, read_header
-from imagery.ingest.locations import Location
+from imagery.ingest.header import Header
+from imagery.ingest.lists import gather
+from imagery.ingest.locations import Given, Location
 from imagery.ingest.passing_over import Note, of_date, pictures_among
 from imagery.ingest.placement import Points
 from imagery.ingest.source import Source, examine
@@ -29,7 +28,7 @@ MAX_SPAN_METERS = 2_000_000
 
 
 def open_sources(
-    locations: Sequence[Location],
+    locations: Sequence[Given],
     *,
     crs: str | None = None,
     gsd: float | None = None,
@@ -39,19 +38,22 @@ def open_sources(
     date: datetime.date | None = None,
     bands: BandOrder | None = None,
     note: Note = lambda remark: None,
+    met: Callable[[Sequence[Location]], None] = lambda locations: None,
     progress: Progress = silent,
 ) -> tuple[list[Source], list[str]]:
     """Of files away from `bbox`, only the header is read. 16-bit files take after `earlier` ones.
 
-    `note` is told of files that are passed over, as of another `date` or as outranked.
+    `note` is told of files that are passed over, as of another `date` or as outranked. `met` is told of
+    the places that a message may name: those given, and those that a list led to.
     """
-    files, problems = find_imagery([path for path in locations if isinstance(path, Path)])
-    found: list[Location] = [*files, *dict.fromkeys(url for url in locations if not isinstance(url, Path))]
+    gathered = gather(locations, bbox, MARGIN_CELLS * tile_meters, progress)
+    found, problems = gathered.images, gathered.problems
+    met(gathered.met)
     headers, near, hit = [], [], False
-    for done, location in enumerate(found):
+    for done, image in enumerate(found):
         progress("Reading headers", done, len(found))
         try:
-            header = read_header(location, crs=crs, gsd=gsd, bands=bands)
+            header = image.header(crs=crs, gsd=gsd, bands=bands)
             gap = _cells_between(header, bbox, tile_meters) if bbox else 0
             headers.append(header)
             hit = hit or gap == 0
@@ -59,8 +61,10 @@ def open_sources(
                 near.append(header)
         except DebrislabError as error:
             problems.append(str(error))
-    if bbox and headers and not hit:
-        return [], [*problems, _explain_miss(bbox, headers)]
+    # An item that is near, and cannot be read, is no miss.
+    if bbox and not hit and (headers or (gathered.away and not problems)):
+        corners = np.concatenate([*map(_corners, headers), np.reshape(gathered.away, (-1, 2))])
+        return [], [*problems, _explain_miss(bbox, corners)]
     chosen = pictures_among(of_date(near, date, note) if date else near, earlier, tile_meters, note)
     sources = []
     for done, header in enumerate(chosen):
@@ -82,8 +86,8 @@ def _cells_between(header: Header, bbox: Bbox, tile_meters: float) -> float:
     return math.inf if area.is_empty else float(area.distance(grid.footprint(header)))
 
 
-def _explain_miss(bbox: Bbox, headers: Sequence[Header]) -> str:
-    lons, lats = np.concatenate([_corners(header) for header in headers]).T
+def _explain_miss(bbox: Bbox, corners: Points) -> str:
+    lons, lats = corners.T
     # Counted from the first corner, longitudes do not jump at the antimeridian.
     lons = lons[0] + (lons - lons[0] + 180) % 360 - 180
     west, east = ((degrees + 180) % 360 - 180 for degrees in (lons.min(), lons.max()))

@@ -32,10 +32,12 @@ DRIVERS = ("GTiff", "JPEG", "PNG", "JP2OpenJPEG", "WEBP", "BMP")
 """Formats that hold their own pixels. Others, such as VRT, can name any file or URL."""
 GDAL_ERRORS = (RasterioError, CPLE_BaseError)
 
-MAX_SIDE = 200_000
-MAX_PIXELS = 10**10
+MAX_SIDE = 1_000_000
+MAX_STRIP_WIDTH = 200_000
+"""Wider strips overflow the cache by far, and would be decoded again for each window."""
+MAX_PIXELS = 5 * 10**11
 MAX_BANDS = 32
-MAX_BLOCKS = 10**6
+MAX_BLOCKS = 10**7
 MAX_BLOCK_BYTES = 256 * 2**20
 CACHE_BYTES = (64 * 2**20, 768 * 2**20)
 """The least and the most that GDAL keeps of decoded blocks."""
@@ -203,6 +205,11 @@ def _refusal(dataset: DatasetReader, size_bytes: int) -> str | None:
     block_pixels = math.prod(dataset.shape if dataset.driver == "WEBP" else dataset.block_shapes[0])
     if block_pixels * _pixel_bytes(dataset) > MAX_BLOCK_BYTES:
         return "is stored in blocks too large to read in pieces. Save it as a tiled GeoTIFF."
-    if dataset.width * dataset.height > MAX_BLOCKS * block_pixels:
+    if dataset.block_shapes[0][1] > MAX_STRIP_WIDTH:
+        return f"is stored in strips of over {MAX_STRIP_WIDTH:,} px, the limit. Save it as a tiled GeoTIFF."
+    blocks = dataset.width * dataset.height // block_pixels
+    if blocks > MAX_BLOCKS:
         return f"is stored in more than {MAX_BLOCKS:,} blocks. Save it as a GeoTIFF with 512 px tiles."
+    if blocks > max(size_bytes, MAX_SIDE):
+        return f"is truncated: {size_bytes:,} bytes cannot index {blocks:,} blocks. Get a whole copy of it."
     return None

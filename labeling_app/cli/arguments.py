@@ -14,7 +14,8 @@ Backbone = Annotated[str, typer.Option(help="clipseg, dinov2, or a folder of tra
 ImageryPaths = Annotated[
     list[str],
     typer.Argument(
-        metavar="PATH...", help="Image files, folders of them, or URLs of cloud-optimised GeoTIFFs."
+        metavar="PATH...",
+        help="Images, folders, zip or tar files, GeoTIFFs' URLs or a list of them, STAC, or a mosaic VRT.",
     ),
 ]
 BboxText = Annotated[

@@ -1,4 +1,4 @@
-"""Tiny files that declare a huge size."""
+"""Huge files, and tiny ones that declare a huge size."""
 
 import io
 import json
@@ -7,8 +7,13 @@ import subprocess
 import sys
 import zlib
 
+import numpy as np
 import pytest
+import rasterio
 from PIL import Image
+from rasterio.windows import Window
+
+from tests.imagery.rasters import UTM, bbox_of, cell, ingest, north_up, planes, texture
 
 UNDER_A_CAP = """
 import json, resource, sys
@@ -69,10 +74,12 @@ FILES = {
     "baseline.jpg": (jpeg(65_000), "cannot hold"),
     "progressive.jpg": (jpeg(65_000, progressive=True), "cannot hold"),
     "whole.webp": (webp(16_000), "blocks too large"),
-    "over.tif": (tiff(150_000, 4096), "over the limit"),
+    "over.tif": (tiff(800_000, 4096), "over the limit"),
     "block.tif": (tiff(32_768, 32_768), "blocks too large"),
     "deep block.tif": (tiff(8192, 8192, bits=64), "blocks too large"),
-    "crumbs.tif": (tiff(90_000, 16), "more than 1,000,000 blocks"),
+    "crumbs.tif": (tiff(90_000, 16), "more than 10,000,000 blocks"),
+    "index.tif": (tiff(700_000, 256), "cannot index"),
+    "strips.png": (png(300_000), "strips of over"),
     "short.tif": (tiff(90_000, 1024), "truncated"),
     "empty.tif": (tiff(8192, 8192, offset=0), "holds no pixels"),
 }
@@ -89,3 +96,14 @@ def test_each_is_refused_quickly_and_in_little_memory(tmp_path):
         as_source, as_tile = refusals[name]
         assert name in as_source and cause in as_source
         assert name in as_tile
+
+
+def test_a_county_mosaic_is_ordinary(tmp_path):
+    """It has 15 gigapixels, of which only the last are written."""
+    layout = {"width": 250_000, "height": 60_000, "count": 3, "dtype": "uint8", "nodata": 0}
+    options = {"tiled": True, "blockxsize": 512, "blockysize": 512, "sparse_ok": True, "bigtiff": "yes"}
+    path = tmp_path / "county.tif"
+    with rasterio.open(path, "w", crs=UTM, transform=north_up(0.25), **layout, **options) as dataset:
+        dataset.write(texture(200, 200), window=Window(249_800, 59_800, 200, 200))
+    tiles = ingest(path, bbox=bbox_of(east=(62_460, 62_490), south=(14_960, 14_990)))
+    assert np.array_equal(planes(tiles[cell(1249, 299)]), texture(200, 200))

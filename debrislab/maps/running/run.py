@@ -19,7 +19,7 @@ from debrislab.maps.raster.planning import Coverage, PlannedBlock, coverage_of, 
 from debrislab.maps.running.cluster import score_on
 from debrislab.maps.running.local import score_here
 from debrislab.maps.running.model import MapModel
-from imagery.ingest import BandOrder, Bbox, Location, Source, check_one_moment, open_sources
+from imagery.ingest import BandOrder, Bbox, Given, Location, Source, check_one_moment, open_sources
 from imagery.progress import Progress, silent
 from training.backbones.weights import fetch_base_weights
 
@@ -55,7 +55,7 @@ class MapResult:
 
 def make_map(
     model_folder: Path,
-    imagery: Sequence[Source | Location],
+    imagery: Sequence[Source | Given],
     out: Path,
     options: MapOptions = MapOptions(),
     progress: Progress = silent,
@@ -77,6 +77,7 @@ def make_map(
     zones = read_zones(options.zones, options.zones_layer) if options.zones else None
     locations = [one for one in imagery if not isinstance(one, Source)]
     passed_over: list[str] = []
+    places: list[Location] = [one.path for one in imagery if isinstance(one, Source)]
     sources, problems = open_sources(
         locations,
         crs=options.crs,
@@ -85,6 +86,7 @@ def make_map(
         date=options.date,
         bands=options.bands,
         note=passed_over.append,
+        met=places.extend,
         progress=progress,
     )
     sources += [one for one in imagery if isinstance(one, Source)]
@@ -99,8 +101,7 @@ def make_map(
         check_one_moment(
             coverage.layout.tiles, coverage.sources, command="map", bbox=options.bbox, progress=progress
         )
-    given = [one.path if isinstance(one, Source) else one for one in imagery]
-    notes = [*model.notes(tile_meters), *without_folders(passed_over, given)]
+    notes = [*model.notes(tile_meters), *without_folders(passed_over, places)]
     for remark in (*notes, *problems):
         warn(remark)
     with claimed(out, Manifest.of(coverage, plan, model.fingerprint), overwrite=options.overwrite) as blocks:
@@ -118,9 +119,9 @@ def make_map(
             model=model.folder.name,
             scores=model.scores,
             sources=sorted(source.path.name for source in coverage.sources),
-            failures=without_folders(problems, given),
             notes=notes,
             dates=sorted({source.date for source in coverage.sources if source.date}),
+            failures=without_folders(problems, places),
         )
         if revise:
             blocks, facts = revise(blocks, facts)
