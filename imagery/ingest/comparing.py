@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -64,10 +64,11 @@ def differing(
 
 def _most_telling(pairs: Sequence[Pair]) -> list[Pair]:
     """The widest overlap between each two kinds of file, then the next, so that a stray file is met."""
+    kind_of = cache(lambda source: (source.series, source.coarseness))
     seen: Counter[frozenset[object]] = Counter()
     turns = []
-    for pair in sorted(pairs, key=lambda pair: (-round(pair.share, 2), pair.one.sha256, pair.other.sha256)):
-        kinds = frozenset((source.series, source.coarseness) for source in (pair.one, pair.other))
+    for pair in sorted(pairs, key=lambda pair: (-round(pair.share, 2), pair.one.ends_sha256)):
+        kinds = frozenset(map(kind_of, (pair.one, pair.other)))
         seen[kinds] += 1
         turns.append((seen[kinds], pair))
     return [pair for _, pair in sorted(turns, key=lambda turn: turn[0])[:MOST_PAIRS]]

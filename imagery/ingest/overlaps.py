@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import numpy as np
 import shapely
 
 from imagery.ingest.grid import Grid
@@ -28,17 +29,20 @@ class Overlap(Generic[File]):
 def overlaps(
     grid: Grid, files: Sequence[File], others: Sequence[File], area: shapely.Geometry | None = None
 ) -> Iterator[Overlap[File]]:
-    """Of `files` with `others`, within `area`. A pair that is in both lists comes once."""
-    outlines = {file: grid.footprint(file) for file in {*files, *others}}
-    index, done = shapely.STRtree([outlines[other] for other in others]), set[tuple[File, File]]()
-    for one in files:
-        for other in (others[number] for number in sorted(index.query(outlines[one], "intersects"))):
-            if one == other or (other, one) in done:
-                continue
-            done.add((one, other))
-            shared = outlines[one] & outlines[other]
-            ground = shared if area is None else shared & area
-            border = BORDER_PIXELS * max(one.on_ground()[2], other.on_ground()[2]) / grid.tile_meters
-            if ground.area and 2 * shared.area / shared.length > border:
-                smaller = min(outlines[one].area, outlines[other].area)
-                yield Overlap(one, other, ground, shared.area / smaller)
+    """Of `files` with each other and with `others`, within `area`. Each pair comes once."""
+    everything = list(dict.fromkeys([*files, *others]))
+    outlines = np.array([grid.footprint(file) for file in everything], object)
+    pixels = np.array([file.on_ground()[2] for file in everything]) / grid.tile_meters
+    sizes, index = shapely.area(outlines), shapely.STRtree(outlines)
+    for number in range(len(set(files))):
+        near = np.sort(index.query(outlines[number], "intersects"))
+        near = near[near > number]
+        shared = shapely.intersection(outlines[number], outlines[near])
+        grounds = shared if area is None else shapely.intersection(shared, area)
+        border = BORDER_PIXELS * np.maximum(pixels[number], pixels[near])
+        is_wide = (2 * shapely.area(shared) > border * shapely.length(shared)) & (shapely.area(grounds) > 0)
+        shares = shapely.area(shared) / np.minimum(sizes[number], sizes[near])
+        for other, ground, share in zip(
+            near[is_wide], grounds[is_wide], shares[is_wide].tolist(), strict=True
+        ):
+            yield Overlap(everything[number], everything[other], ground, share)

@@ -38,16 +38,18 @@ class Source(Header):
     white_corner: bool
     mask_sha256: str | None = None
     """Of its `.msk` sidecar; empty if it has none. None in records from before those were read."""
+    precedence: float = 0
+    """What settled ties in a record of format 1. It stays, so that a map shows the tiles' picture."""
 
     @property
     def coarseness(self) -> int:
         return round(math.log(self.meters_per_pixel or 1, SAME_RESOLUTION))
 
     @property
-    def priority(self) -> tuple[bool, int, int, str]:
-        """Sorts colour first, then the finest, then the latest. The hash settles a tie."""
+    def priority(self) -> tuple[bool, int, float, int, str, str]:
+        """Sorts colour first, then the finest, then the latest. Content settles a tie, alike for a URL."""
         day = (self.flown or datetime.date.min).toordinal()
-        return not self.is_colour, self.coarseness, -day, self.sha256
+        return not self.is_colour, self.coarseness, -self.precedence, -day, self.ends_sha256, self.sha256
 
     def is_copy_of(self, other: "Source") -> bool:
         """Whether it shows the same in the same place. Equal files can have different world files."""
@@ -91,7 +93,7 @@ class Source(Header):
         fields["placement"] = record["placement"] and Placement(**_with_tuples(record["placement"]))
         if "taken" in fields:
             fields |= _dated_anew(path, fields["date"])
-            del fields["taken"]
+            fields["precedence"] = fields.pop("taken")
         else:
             fields["date"] = record["date"] and datetime.date.fromisoformat(record["date"])
         return cls(path, colours=fields["bands"].colours, **fields)
@@ -124,7 +126,7 @@ def examine(header: Header) -> Source:
 
 
 def _dated_anew(path: Location, tagged: float | None) -> dict[str, Any]:
-    """Records of format 1 hold a modification time as `taken`, and a tag's date in seconds."""
+    """Records of format 1 hold only a tag's date, in seconds."""
     saved = datetime.date(1970, 1, 1) + datetime.timedelta(seconds=tagged or 0)
     date, dated_by = find_date(path, {"TIFFTAG_DATETIME": saved.isoformat()})
     return {"date": date, "dated_by": dated_by}

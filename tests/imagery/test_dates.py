@@ -87,10 +87,12 @@ def test_a_typed_date():
 @pytest.mark.parametrize(
     ("name", "tagged"), [("20220930.tif", None), ("a.tif", 1664540000.0), ("a.tif", None)]
 )
-def test_a_record_of_format_1_loads_without_its_modification_time(tmp_path, name, tagged):
+def test_a_record_of_format_1_is_dated_anew_and_keeps_its_place_in_ties(tmp_path, name, tagged):
     source = open_source(write_raster(tmp_path / name, flat(20, 20, 99)))
     record = source.to_record() | {"date": tagged, "taken": tagged or 1.7e9}
     del record["dated_by"]
     loaded = Source.from_record(source.path, record)
     assert loaded.date == (DAY if tagged else source.date) and loaded.is_copy_of(source)
     assert Source.from_record(source.path, loaded.to_record()) == loaded
+    lost_then = Source.from_record(source.path, record | {"taken": record["taken"] - 1})
+    assert loaded.priority < lost_then.priority
