@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from consensus.errors import DebrislabError
@@ -17,9 +17,13 @@ def list_events(session: Session) -> Sequence[Event]:
     return session.scalars(select(Event).order_by(Event.name_key)).all()
 
 
+def find_event(session: Session, name: str) -> Event | None:
+    return session.scalar(select(Event).where(Event.name_key == name_key(name)))
+
+
 def ensure_event(session: Session, name: str, *, as_test: bool) -> Event:
     name = clean_name(name, "event")
-    event = session.scalar(select(Event).where(Event.name_key == name_key(name)))
+    event = find_event(session, name)
     if event is None:
         event = Event(name=name, name_key=name_key(name), is_test=as_test)
         session.add(event)
@@ -54,25 +58,26 @@ def drop_if_empty(session: Session, event_id: int) -> None:
         session.execute(delete(Event).where(Event.id == event_id))
 
 
-def clear_if_unopened(store: Store, event_id: int) -> bool:
-    """Removes an event's tiles, sources and grid, unless anyone has opened one of its tiles."""
-    of_event = select(Tile.id).where(Tile.event_id == event_id)
+def clear_if_unopened(store: Store, flight_id: int) -> bool:
+    """Removes a flight's tiles and sources, unless anyone has opened one of its tiles."""
+    of_flight = select(Tile.id).where(Tile.flight_id == flight_id)
     with store.read() as session:
-        if session.scalar(of_event.where(Tile.opened).limit(1)) is not None:
+        if session.scalar(of_flight.where(Tile.opened).limit(1)) is not None:
             return False
-        tile_ids = session.scalars(of_event).all()
+        tile_ids = session.scalars(of_flight).all()
     with store.write() as session:
         # If this is cut short, ingesting the files again must cut the tiles that are gone.
-        for source in session.scalars(select(SourceFile).where(SourceFile.event_id == event_id)):
+        for source in session.scalars(select(SourceFile).where(SourceFile.flight_id == flight_id)):
             source.record = source.record | {"finished": []}
     store.in_turns(in_chunks(tile_ids), _delete_unopened)
     with store.write() as session:
-        if session.scalar(of_event.limit(1)) is not None:
+        if session.scalar(of_flight.limit(1)) is not None:
             return False
-        flights = select(Flight.id).where(Flight.event_id == event_id)
-        session.execute(delete(BeforeTile).where(BeforeTile.flight_id.in_(flights)))
-        session.execute(delete(SourceFile).where(SourceFile.event_id == event_id))
-        session.execute(update(Event).where(Event.id == event_id).values(epsg=None, tile_meters=None))
+        for table in (BeforeTile, SourceFile):
+            session.execute(delete(table).where(table.flight_id == flight_id))
+        event = session.get_one(Flight, flight_id).event
+        if session.scalar(select(func.count()).where(Flight.event_id == event.id)) == 1:
+            event.epsg = event.tile_meters = None
     return True
 
 
@@ -90,3 +95,7 @@ def list_sources(session: Session) -> Sequence[SourceFile]:
 def record_source(session: Session, flight: Flight, sha256: str, path: str, record: dict[str, Any]) -> None:
     owners = {"event_id": flight.event_id, "flight_id": flight.id}
     session.merge(SourceFile(sha256=sha256, **owners, path=path, record=record))
+
+
+def forget_source(session: Session, sha256: str) -> None:
+    session.execute(delete(SourceFile).where(SourceFile.sha256 == sha256))

@@ -1,11 +1,11 @@
-"""What importing and exporting labels look up, without holding every tile in memory."""
+"""What ingests, and imports and exports of labels, look up, without holding every tile in memory."""
 
 from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
-from db.schema.tables import Annotation, SourceFile, Tile
+from db.schema.tables import Annotation, BeforeTile, Flight, SourceFile, Tile
 from db.schema.vocabulary import TileState
 
 ROWS_AT_ONCE = 2000
@@ -35,6 +35,29 @@ def cells_of(session: Session, flight_id: int) -> Iterator[Row[int, int | None, 
         Tile.flight_id == flight_id, Tile.cell_column.is_not(None)
     )
     return iter(session.execute(cells.order_by(Tile.id).execution_options(yield_per=ROWS_AT_ONCE)))
+
+
+def _tiles_of(flight: Flight) -> type[Tile] | type[BeforeTile]:
+    return BeforeTile if flight.is_before else Tile
+
+
+def cells_cut_from(session: Session, flight: Flight) -> dict[tuple[int, int], str]:
+    table = _tiles_of(flight)
+    cells = select(table.cell_column, table.cell_row, table.cut_from).where(table.flight_id == flight.id)
+    return {(column or 0, row or 0): cut_from for column, row, cut_from in session.execute(cells) if cut_from}
+
+
+def source_hashes_of(session: Session, flight: Flight) -> set[str]:
+    """Of the sources that gave pixels to any of its tiles."""
+    table = _tiles_of(flight)
+    lists = session.scalars(select(table.source_hashes).where(table.flight_id == flight.id).distinct())
+    return {sha256 for hashes in lists for sha256 in hashes}
+
+
+def picture_hash_at(session: Session, flight: Flight, column: int, row: int) -> str | None:
+    table = _tiles_of(flight)
+    of_cell = select(table.content_hash).filter_by(flight_id=flight.id, cell_column=column, cell_row=row)
+    return session.scalar(of_cell)
 
 
 def source_of(session: Session, tile: Tile) -> SourceFile | None:

@@ -64,8 +64,12 @@ def store_tile(session: Session, new: NewTile, unreadable_sources: Collection[st
         )
         return "added"
     if tile.content_hash == new.content_hash:
+        tile.source_hashes, tile.cut_from = new.source_hashes, new.cut_from
         return "unchanged"
-    if tile.opened or any(source in unreadable_sources for source in tile.source_hashes):
+    if any(source in unreadable_sources for source in tile.source_hashes):
+        return "kept"
+    tile.cut_from = new.cut_from
+    if tile.opened:
         return "kept"
     for column in ("content_hash", "source_hashes", "width", "height", "meters_per_pixel"):
         setattr(tile, column, getattr(new, column))

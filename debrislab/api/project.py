@@ -1,6 +1,7 @@
 """A project, as a script or notebook uses it."""
 
-from collections.abc import Mapping
+import datetime
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -26,7 +27,7 @@ from debrislab.backup.writing import WrittenBackup, write_backup
 from debrislab.ingest.options import IngestOptions, IngestResult
 from debrislab.jobs import requests
 from debrislab.jobs.facts import Promoted, Retrained
-from debrislab.jobs.running import run_here
+from debrislab.jobs.running import JobStopped, run_here
 from debrislab.maps.events.choosing import request_map
 from debrislab.maps.events.results import EventMap
 from debrislab.project.backbone import backbone_setting
@@ -36,6 +37,7 @@ from debrislab.project.history import Undone, undo_step
 from debrislab.project.opening import OpenProject, create_project
 from debrislab.transfer import importing
 from debrislab.transfer.exporting import DATASET, ExportResult, export_labels
+from imagery.ingest import SeveralMoments, parse_bands, parse_date
 from imagery.label_formats.legend import WHITE
 from training.backbones.weights import backbone_for_published, fetch_published, fetch_weights
 
@@ -112,17 +114,43 @@ class Project(OpenProject):
         gsd: float | None = None,
         crs: str | None = None,
         bbox: Area | None = None,
+        flight: str | None = None,
+        date: str | datetime.date | None = None,
+        before: bool = False,
+        one_flight: bool = False,
+        bands: str | Sequence[int] | None = None,
         progress: ShowProgress = None,
     ) -> IngestResult:
-        """Cuts image files, folders of them or URLs into tiles (docs/imagery.md)."""
+        """Cuts image files, folders of them or URLs into tiles (docs/imagery.md).
+
+        Files that show the same ground at different moments are not merged: nothing is stored, and
+        `SeveralMoments` gives the choices among `flight`, `date`, `before` and `one_flight`.
+        """
         locations = as_locations(paths)
         request = requests.Ingest(
             paths=[str(location) for location in locations if isinstance(location, Path)],
             typed=[location for location in locations if not isinstance(location, Path)],
-            options=IngestOptions(event, split == "test", tile_meters, gsd, crs, area_text(bbox)),
+            options=IngestOptions(
+                event,
+                split == "test",
+                tile_meters,
+                gsd,
+                crs,
+                area_text(bbox),
+                flight=flight,
+                before=before,
+                date=None if date is None else parse_date(date).isoformat(),
+                one_flight=one_flight,
+                bands=None if bands is None else ",".join(map(str, parse_bands(bands))),
+            ),
         )
         with reporting(progress) as show:
-            return run_here(self._up_to_date(), request, show).result
+            try:
+                return run_here(self._up_to_date(), request, show).result
+            except JobStopped as stopped:
+                if isinstance(stopped.__cause__, SeveralMoments):
+                    raise stopped.__cause__ from None
+                raise
 
     @public
     def import_labels(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from typing import Self
 
+from db.engines.store import Session
 from db.schema.tables import Event, Flight, SourceFile
 from db.tiles import events
 from debrislab.project.opening import OpenProject
@@ -30,6 +31,10 @@ class Ingested:
         """The parts of it that were ingested; none if all of it was."""
         return () if WORLD in self.asked else self.asked
 
+    @property
+    def is_finished(self) -> bool:
+        return set(self.asked) <= set(self.finished)
+
     def with_area(self, area: Bbox, finished: bool) -> Self:
         asked = self.asked if area in self.asked else (*self.asked, area)
         return replace(self, asked=asked, finished=(*self.finished, area) if finished else self.finished)
@@ -46,16 +51,16 @@ def flight_sources(project: OpenProject, flight_id: int) -> list[Ingested]:
 
 
 def record_sources(project: OpenProject, ingested: Iterable[Ingested]) -> None:
-    with project.store.write() as session:
-        for one in ingested:
-            source = one.source
-            path = str(source.path) if isinstance(source.path, Url) else project.stored_path(source.path)
-            parts = {
-                "asked": list(map(astuple, one.asked)),
-                "finished": list(map(astuple, one.finished)),
-                "is_damaged": one.is_damaged,
-            }
-            events.record_source(session, one.flight, source.sha256, path, source.to_record() | parts)
+    project.store.in_turns(ingested, lambda session, one: write_sources(project, session, [one]))
+
+
+def write_sources(project: OpenProject, session: Session, ingested: Iterable[Ingested]) -> None:
+    for one in ingested:
+        source = one.source
+        path = str(source.path) if isinstance(source.path, Url) else project.stored_path(source.path)
+        parts = {"asked": list(map(astuple, one.asked)), "finished": list(map(astuple, one.finished))}
+        record = source.to_record() | parts | {"is_damaged": one.is_damaged}
+        events.record_source(session, one.flight, source.sha256, path, record)
 
 
 def _from_row(project: OpenProject, row: SourceFile) -> Ingested:

@@ -67,7 +67,7 @@ def _save(project: OpenProject, flight: Flight, grid: Grid | None, tile: CutTile
         split=Split.TEST if event.is_test else Split(train_or_val(tile.split_key)),
         content_hash=content_hash,
         source_hashes=list(tile.source_hashes),
-        cut_from="",
+        cut_from=tile.cut_from,
         width=width,
         height=height,
         meters_per_pixel=tile.meters_per_pixel,

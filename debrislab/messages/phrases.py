@@ -53,6 +53,7 @@ _TELLING_MOMENTS_APART = {
     "of its own with --flight NAME, and one from before the storm with --before.": (
         "of its own, and mark one that is from before the storm."
     ),
+    "or a new one, with --flight.": 'or a new one, as their "Flight".',
     "A flight is dated with --date.": "A flight can be given its date.",
     "one moment, give --one-flight:": "one moment, say so:",
 }

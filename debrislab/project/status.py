@@ -10,7 +10,7 @@ from db.schema.tables import Event, Flight, Model
 from db.schema.vocabulary import UNFINISHED, Split, TileState
 from db.statistics.counts import MapSquare, TileCount, count_by_round, count_tiles, map_squares
 from db.tiles.events import list_events
-from db.tiles.flights import labelled_flights
+from db.tiles.flights import labelled_flights, list_flights
 from db.tiles.rounds import open_round_id
 from debrislab.project.opening import OpenProject
 
@@ -82,10 +82,10 @@ def project_events(project: OpenProject) -> Sequence[Event]:
         return list_events(session)
 
 
-def project_flights(project: OpenProject) -> list[Flight]:
-    """But for before flights, which have nothing to label, count or map."""
+def project_flights(project: OpenProject, *, with_before: bool = False) -> list[Flight]:
+    """Before flights have nothing to label, count or map."""
     with project.store.read() as session:
-        return labelled_flights(session)
+        return list(list_flights(session)) if with_before else labelled_flights(session)
 
 
 def project_models(project: OpenProject, *, deleted: bool = False) -> Sequence[Model]:

@@ -71,6 +71,11 @@ def spread_out(tiles: Sequence[Tile]) -> list[Tile]:
     return [tile for _, tile in sorted(turns, key=lambda turn: turn[0])]
 
 
+def room_in_round(project: OpenProject) -> int:
+    with project.store.read() as session:
+        return max(project.settings.rounds.tiles - rounds.round_size(session), 0)
+
+
 def fill_round(project: OpenProject, *, is_new: bool = False) -> int:
     """A new round gets chosen tiles however many were carried over. Returns how many joined."""
     size, joined = project.settings.rounds.tiles, list[int]()

@@ -1,21 +1,29 @@
 """Cutting georeferenced sources into tiles, a grid cell each."""
 
+import hashlib
+import random
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, repeat
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice, pairwise
+from typing import TypeVar
 
 import shapely
 
 from imagery.ingest.bbox import Bbox
-from imagery.ingest.cell_canvas import CellCanvas
 from imagery.ingest.cells import Cell, blocks_over, touching
 from imagery.ingest.grid import Grid
+from imagery.ingest.locations import Location
 from imagery.ingest.mosaic import Mosaic, threads
 from imagery.ingest.selection import find_neighbours, without_copies
 from imagery.ingest.source import Source
 from imagery.ingest.tiles import CutReport, CutTile
 from imagery.ingest.waiting import ReadAhead
 from imagery.progress import Progress, silent
+
+Block = dict[Cell, list[Source]]
+Item = TypeVar("Item")
 
 
 def cut_cells(
@@ -27,30 +35,77 @@ def cut_cells(
     *,
     bbox: Bbox | None = None,
     cut_before: Mapping[str, Sequence[Bbox]] | None = None,
-) -> Iterator[CutTile]:
+    cut_from: Mapping[Cell, str] | None = None,
+    sample: int = 0,
+) -> Generator[CutTile, None, None]:
     """Every cell that touches a `new` source and `bbox`, once. `earlier` sources fill these too, by priority.
 
-    `cut_before` holds, by its hash, the areas of a new source that need no cutting again.
+    `cut_before` holds, by its hash, the areas of a new source that need no cutting again, and `cut_from`
+    that field of the tiles that exist. Of many cells, a `sample` from all over comes first.
     """
     new = without_copies(new)
     to_cut = set(new)
     area = grid.area(bbox) if bbox else None
     neighbours = find_neighbours(grid, new, area, earlier, report)
-    with Mosaic(grid, [*new, *neighbours]) as mosaic, ReadAhead() as ahead:
+    with Mosaic(grid, [*new, *neighbours]) as mosaic, threads() as encoders, ReadAhead() as ahead:
         planned = _plan(mosaic, to_cut, area, cut_before or {})
         # An earlier source may be finer than the new one, and then needs smaller blocks.
         blocks = [block for cells in planned for block in mosaic.split(mosaic.sources_of(cells))]
-        done, total = 0, sum(map(len, blocks))
-        # The next block is cut while the caller stores this one.
-        started = (ahead.submit(_cut_block, mosaic, block, to_cut, report) for block in blocks)
-        waiting = deque(islice(started, 1))
-        for block in blocks:
-            progress("Cutting tiles", done, total)
-            tiles = waiting.popleft().result()
-            waiting.extend(islice(started, 1))
-            yield from tiles
-            done += len(block)
+        made = {
+            cell
+            for block in (blocks if cut_from else ())
+            for cell, sources in block.items()
+            if cut_from and cut_from.get(cell) == _digest(sources)
+        }
+        report.cut_before, total = len(made), sum(map(len, blocks))
+
+        def cut(blocks: Sequence[Block], failures: dict[Location, str], in_sample: bool) -> Iterator[CutTile]:
+            # The next blocks are read while the caller stores this one.
+            started = (
+                ahead.submit(_cut_block, mosaic, encoders, block, to_cut, failures, in_sample)
+                for block in blocks
+            )
+            waiting = deque(islice(started, 2))
+            while waiting:
+                progress("Cutting tiles", len(made), total)
+                for cell, coming in waiting.popleft().result().items():
+                    made.add(cell)
+                    if tile := coming.result():
+                        yield tile
+                    else:
+                        report.left_out += 1
+                waiting.extend(islice(started, 1))
+
+        cells = [{cell: sources} for block in _without(made, blocks) for cell, sources in block.items()]
+        # Damage that the sample meets is left to be met again in order, after the whole tiles before it.
+        failures: dict[Location, str] = {}
+        yield from cut(spread_sample(cells, sample), failures, in_sample=True)
+        if failures:
+            mosaic.close()
+        yield from cut(_without(made, blocks), report.failures, in_sample=False)
         progress("Cutting tiles", total, total)
+
+
+def evenly(items: Sequence[Item], count: int) -> list[Item]:
+    """Up to `count`, in order: one at random from each equal run, as a fixed step would make stripes."""
+    if len(items) <= count:
+        return list(items)
+    chance, edges = random.Random(0), (len(items) * number // count for number in range(count + 1))
+    return [items[chance.randrange(start, end)] for start, end in pairwise(edges)]
+
+
+def spread_sample(items: Sequence[Item], count: int) -> list[Item]:
+    """None where all of them would be done soon after it."""
+    return evenly(items, count) if 0 < 2 * count < len(items) else []
+
+
+def _without(cells: set[Cell], blocks: Sequence[Block]) -> list[Block]:
+    rests = ({cell: sources for cell, sources in block.items() if cell not in cells} for block in blocks)
+    return list(filter(None, rests))
+
+
+def _digest(sources: Iterable[Source]) -> str:
+    return hashlib.sha256(" ".join(sorted(source.sha256 for source in sources)).encode()).hexdigest()[:16]
 
 
 def _plan(
@@ -67,19 +122,27 @@ def _plan(
 
 
 def _cut_block(
-    mosaic: Mosaic, block: dict[Cell, list[Source]], new: set[Source], report: CutReport
-) -> list[CutTile]:
-    canvases = mosaic.paint(block, failures=report.failures)
+    mosaic: Mosaic,
+    encoders: ThreadPoolExecutor,
+    block: Block,
+    new: set[Source],
+    failures: dict[Location, str],
+    in_sample: bool,
+) -> dict[Cell, Future[CutTile | None]]:
+    """Returns once the block is painted, so that the next can be read while its tiles are encoded."""
+    canvases = mosaic.paint(block, failures=failures)
+    at_hand = {cell: [one for one in sources if one.path not in failures] for cell, sources in block.items()}
 
     def is_sound(cell: Cell) -> bool:
         """With a gap left by a damaged new file it is a half tile, unless a whole new file gave to it."""
-        sources = new.intersection(block[cell])
-        whole = [source for source in sources if source.path not in report.failures]
-        return len(whole) == len(sources) or any(source.sha256 in canvases[cell].hashes for source in whole)
+        if in_sample:
+            return at_hand[cell] == block[cell]
+        whole = new.intersection(at_hand[cell])
+        gave = any(source.sha256 in canvases[cell].hashes for source in whole)
+        return gave or whole == new.intersection(block[cell])
 
-    cells = list(filter(is_sound, block))
-    with threads() as pool:
-        made = pool.map(CellCanvas.to_tile, map(canvases.pop, cells), cells, repeat(mosaic.grid))
-        tiles = [tile for tile in made if tile]
-    report.left_out += len(cells) - len(tiles)
-    return tiles
+    def to_tile(cell: Cell) -> CutTile | None:
+        tile = canvases.pop(cell).to_tile(cell, mosaic.grid)
+        return tile and replace(tile, cut_from=_digest(at_hand[cell]), in_sample=in_sample)
+
+    return {cell: encoders.submit(to_tile, cell) for cell in list(filter(is_sound, block))}

@@ -24,6 +24,10 @@ class CutTile:
     split_key: str
     source_hashes: tuple[str, ...]
     """Of the sources that gave pixels, best first."""
+    cut_from: str = ""
+    """A digest of all the sources that were at hand for its cell. With the same, it comes out the same."""
+    in_sample: bool = False
+    """It was cut ahead of the rest, as one of a sample that is spread over all the ground."""
 
 
 @dataclass
@@ -36,6 +40,8 @@ class CutReport:
     """Earlier sources of this ground that have moved or changed, or are URLs."""
     left_out: int = 0
     """Cells under half covered."""
+    cut_before: int = 0
+    """Cells that were not cut, as they already have a tile from the same sources."""
 
 
 def half_covered(valid: Flags) -> bool:

@@ -7,7 +7,16 @@ import typer
 
 from db.schema.vocabulary import JobKind
 from debrislab import Project
-from labeling_app.cli.arguments import BboxText, Crs, Gsd, ImageryPaths, ProjectFolder
+from labeling_app.cli.arguments import (
+    BandsText,
+    BboxText,
+    Crs,
+    FlightDate,
+    Gsd,
+    ImageryPaths,
+    OneFlight,
+    ProjectFolder,
+)
 from labeling_app.cli.running import reporting_job
 
 
@@ -26,6 +35,15 @@ def ingest(
     gsd: Gsd = None,
     crs: Crs = None,
     bbox: BboxText = None,
+    flight: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Make this flight, or add to it.")
+    ] = None,
+    date: FlightDate = None,
+    before: Annotated[
+        bool, typer.Option("--before", help="They show the ground before the storm, and are not labelled.")
+    ] = False,
+    one_flight: OneFlight = False,
+    bands: BandsText = None,
 ) -> None:
     """Cut GeoTIFFs and plain images into tiles. A bad file is named, and the rest go in."""
     project = Project(folder)
@@ -38,5 +56,10 @@ def ingest(
             gsd=gsd,
             crs=crs,
             bbox=bbox,
+            flight=flight,
+            date=date,
+            before=before,
+            one_flight=one_flight,
+            bands=bands,
             progress=show,
         )

@@ -36,7 +36,7 @@ def show_job(
             outcome = outcome_of(job)
             started = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.created_at))
             heading = f"Last {title_of(job)}: {outcome.verdict} (started {started})"
-            failed, partly = outcome.verdict != "done", outcome.verdict.startswith("partly")
+            failed, partly = outcome.verdict != "done", outcome.verdict.startswith(("partly", "needs"))
             show_outcome(str(outcome), failed=failed, partly=partly, heading=heading)
             if job.log:
                 st.expander("Log").text(in_page_words(job.log))

@@ -47,6 +47,8 @@ def outcome_of(job: Job) -> Outcome:
     causes = [*facts.problems, *filter(None, [job.outcome])]
     if job.state is JobState.CANCELLED:
         verdict = "partly done, then cancelled" if done else "cancelled"
+    elif isinstance(facts, of.Ingested) and facts.result.question:
+        verdict = "needs your answer"
     elif isinstance(facts, of.Checked) and facts.found:
         verdict = "found problems"
     else:

@@ -20,6 +20,7 @@ MOST_LISTED = 20
 def ingest_in_words(result: IngestResult) -> str:
     details = {
         "Already in the project: {}.": (result.known_files, "file"),
+        "Made before the last ingest was stopped: {}.": (result.cut_before, "tile"),
         "Completed or sharpened by the new imagery: {}.": (result.tiles["improved"], "tile"),
         "Left as they were, because people have opened them or a source is missing: {}.": (
             result.tiles["kept"],
@@ -29,9 +30,11 @@ def ingest_in_words(result: IngestResult) -> str:
         "Joined the open round: {}.": (result.joined_round, "tile"),
     }
     lines = [line.format(counted(*amount)) for line, amount in details.items() if amount[0]]
-    return "\n".join(
-        [f"Added {counted(result.added, 'tile')} to event {result.event}.", *lines, *result.notes]
-    )
+    flight = f"flight {result.flight} of " if result.flight else ""
+    added = f"Added {counted(result.added, 'tile')} to {flight}event {result.event}."
+    if result.is_before:
+        added += " They show the ground before the storm, and are not labelled."
+    return "\n".join([added, *lines, *result.notes])
 
 
 def export_in_words(result: ExportResult) -> str:

@@ -11,8 +11,9 @@ from db.schema.vocabulary import JobKind, JobState, Role
 from debrislab.ingest.sources import recorded_sources
 from debrislab.jobs.control import record_ending
 from debrislab.jobs.files import Ending
+from debrislab.project.status import project_events, project_flights
 from debrislab.transfer.exporting import export_archive_path
-from tests.imagery.rasters import texture
+from tests.imagery.rasters import north_up, texture, write_raster
 from tests.jobs import add_job, run_job
 from tests.projects import add_person, answer_tile, box, make_project, tiles_of
 from tests.serving import Server
@@ -70,6 +71,43 @@ def test_imagery_and_its_sidecars_come_in_several_goes(server, open_page, tmp_pa
     upload(page, tmp_path / "east.png", then="1 file so far")
     expect(page.get_by_text(re.compile(r"uploads/[-\w]+/ \(1 in all\)"))).to_be_visible()
     expect(page.get_by_text(f"uploads/{folder.name}/ (2 in all)")).to_have_count(0)
+
+
+def test_two_moments_are_asked_about_and_no_tick_outlasts_its_ingest(server, open_page):
+    folder = server.project.folder / "imagery" / "town"
+    for seed, day in enumerate(("2021-03-01", "2022-09-30")):
+        (folder / day).mkdir(parents=True)
+        write_raster(folder / day / "a.tif", texture(50, 50, seed + 20), north_up(east=5000))
+    page = open_page(server, add_person(server.project, "Third lead", Role.LEAD), "imagery")
+    page.get_by_role("combobox", name="Files and folders").click()
+    page.get_by_role("option", name="imagery/town/ (2 in all)").click()
+    page.keyboard.press("Escape")
+    page.get_by_label("Event", exact=True).fill("Town")
+    page.get_by_text("Keep this whole event as the test set").click()
+    tick = page.get_by_role("checkbox", name="Keep this whole event")
+    page.get_by_role("button", name="Ingest").click()
+    expect(page.get_by_text("2022-09-30, 1 file: imagery/town/2022-09-30/a.tif")).to_be_visible()
+    expect(tick).to_be_checked()
+    assert "--" not in page.get_by_test_id("stMain").inner_text()
+    assert "Town" not in [event.name for event in project_events(server.project)]
+
+    page.get_by_role("button", name="After the storm: label them").nth(1).click()
+    page.get_by_role("button", name="Ingest the rest").click()
+    expect(page.get_by_text("already in the flight")).to_be_visible()
+    expect(tick).not_to_be_checked()
+    page.get_by_role("button", name="Before the storm", exact=True).click()
+    expect(page.get_by_text("are not labelled")).to_be_visible()
+    expect(page.get_by_role("button", name="Ingest the rest")).to_have_count(0)
+    flights = [one for one in project_flights(server.project, with_before=True) if one.event.name == "Town"]
+    assert [(one.name, str(one.date), one.event.is_test) for one in flights] == [
+        ("before", "2021-03-01", True),
+        ("first", "2022-09-30", True),
+    ]
+
+    page.get_by_label("Event", exact=True).fill("storm")
+    page.get_by_text("Keep this whole event as the test set").click()
+    page.get_by_role("button", name="Ingest", exact=True).click()
+    expect(page.get_by_text("would turn all of its tiles into test tiles")).to_be_visible()
 
 
 def test_labels_come_in_several_goes_and_only_what_was_tried_is_imported(server, open_page, tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 from consensus.errors import DebrislabError
 from db.schema.tables import Flight
 from debrislab.ingest.sources import Ingested, flight_sources
-from debrislab.maps.events.stored_tiles import tile_corners, tiles_as_sources, tiles_not_from
+from debrislab.ingest.stored_tiles import tile_corners, tiles_as_sources, tiles_not_from
 from debrislab.maps.products import read_zones
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject

@@ -11,7 +11,7 @@ from db.review.answers import tile_answers
 from db.schema.packing import pack, unpack
 from db.schema.tables import Tile
 from db.tiles.records import complete_cells
-from debrislab.maps.events.stored_tiles import cell_of
+from debrislab.ingest.stored_tiles import cell_of
 from debrislab.maps.products.ground import Floats, Integers, pixel_centres, pixel_m2
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
 from debrislab.project.opening import OpenProject

@@ -73,7 +73,7 @@ def test_an_opened_tile_never_changes(project, tmp_path):
 def test_a_tile_keeps_its_pixels_when_their_source_is_gone(project, tmp_path):
     add_imagery(project, strip(tmp_path / "west.tif", 0, 90, 90))
     (tmp_path / "west.tif").unlink()
-    result = add_imagery(project, strip(tmp_path / "east.tif", 70, 150, 160))
+    result = add_imagery(project, strip(tmp_path / "east.tif", 70, 150, 160), one_flight=True)
     assert coverage(project) == [1, 0.8, 1] and "west.tif has moved" in ingest_in_words(result)
 
 

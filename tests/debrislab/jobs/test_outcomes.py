@@ -158,9 +158,9 @@ def test_an_ingest_cut_short_counts_the_tiles_that_it_stored(project, tmp_path, 
         if done == 5 and step.startswith("Cutting plain"):
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    with pytest.raises(JobStopped, match=r"(?s)Added 2 tiles.*The rest.*Free some space"):
+    with pytest.raises(JobStopped, match=r"(?s)Added 3 tiles.*1 file.*The rest.*Free some space"):
         run(project, JobKind.INGEST, fill_the_disk, **arguments)
-    assert len(tiles_of(project)) == 4 + 4
+    assert len(tiles_of(project)) == 4 + 5
 
 
 def test_an_import_is_its_leads_and_can_be_undone_also_when_cut_short(project):

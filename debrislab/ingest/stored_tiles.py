@@ -1,4 +1,4 @@
-"""A project's own tiles as imagery to map, in place of files that are unknown or can't be read."""
+"""A project's own tiles as imagery, in place of files that are unknown or can't be read."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +15,7 @@ from imagery.ingest import Source, UnreadableRaster
 from imagery.ingest.header import Header
 from imagery.ingest.placement import Placement, Points, reproject
 from imagery.ingest.source import examine
-from imagery.progress import Progress
+from imagery.progress import Progress, silent
 
 
 def tiles_not_from(project: OpenProject, flight: Flight, readable: set[str]) -> list[Tile]:
@@ -26,7 +26,9 @@ def tiles_not_from(project: OpenProject, flight: Flight, readable: set[str]) -> 
         ]
 
 
-def tiles_as_sources(project: OpenProject, tiles: Sequence[Tile], progress: Progress) -> list[Source]:
+def tiles_as_sources(
+    project: OpenProject, tiles: Sequence[Tile], progress: Progress = silent
+) -> list[Source]:
     """Of one flight. Those that can't be read are left out."""
     if not tiles:
         return []
