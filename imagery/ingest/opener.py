@@ -1,8 +1,12 @@
 """Handing GDAL a file that has no path of its own, through rasterio's interface for Python file systems."""
 
 import io
-from collections.abc import Mapping, Sequence
+import signal
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
+from types import FrameType
 
 from rasterio.abc import MultiByteRangeResourceContainer
 
@@ -62,3 +66,34 @@ class _RangeReader(io.BufferedReader):
         """GDAL asks for each row of blocks as one range, and takes every answer to be of full length."""
         ranges = zip(offsets, sizes, strict=True)
         return [self._fetch(start, count).ljust(count, b"\0") for start, count in ranges]
+
+
+@contextmanager
+def raising_faults(openers: Sequence[Opener]) -> Iterator[None]:
+    """Ends with an opener's fault, in place of whatever GDAL made of the bytes that it then lacked.
+
+    Ctrl+C is such a fault too. It surfaces in the next Python code that GDAL calls, and would be lost there.
+    """
+    usual = signal.getsignal(signal.SIGINT)
+    is_ours = callable(usual) and threading.current_thread() is threading.main_thread()
+
+    def on_interrupt(number: int, frame: FrameType | None) -> None:
+        try:
+            usual(number, frame)  # type: ignore[misc, operator]
+        except BaseException as error:
+            for opener in openers:
+                opener.fault = error
+            owner = frame.f_locals.get("self") if frame and openers else None
+            if not isinstance(owner, Opener | Stream | _RangeReader):
+                raise
+
+    try:
+        if is_ours:
+            signal.signal(signal.SIGINT, on_interrupt)
+        yield
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGINT, usual)
+        for opener in openers:
+            if opener.fault:
+                raise opener.fault from None

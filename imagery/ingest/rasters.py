@@ -24,7 +24,7 @@ from imagery.ingest.errors import UnreadableRaster, damaged, unreadable
 from imagery.ingest.local import LocalFile, mask_beside, open_local
 from imagery.ingest.locations import Location, Url
 from imagery.ingest.masked import Masked
-from imagery.ingest.opener import STEM_IN_GDAL, Opener
+from imagery.ingest.opener import STEM_IN_GDAL, Opener, raising_faults
 from imagery.ingest.packed_sidecars import packed_sidecars
 from imagery.ingest.remote import RemoteFile
 
@@ -99,13 +99,13 @@ class Raster:
             GDAL_PNG_WHOLE_IMAGE_OPTIM="NO",
         )
         try:
-            try:
-                with settings, _variables_of(self._context), _gdal_warnings() as warned:
-                    yield self._dataset
-            finally:
-                for opener in self._openers:
-                    if opener.fault:
-                        raise opener.fault from None
+            with (
+                raising_faults(self._openers),
+                settings,
+                _variables_of(self._context),
+                _gdal_warnings() as warned,
+            ):
+                yield self._dataset
             # libjpeg makes up the pixels that a damaged file lacks, and only warns.
             if lost := _LOST_JPEG_DATA.search(warned.getvalue()):
                 raise damaged(self.path, f"JPEG data: {lost[0]}")

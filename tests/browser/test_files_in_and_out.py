@@ -13,6 +13,7 @@ from debrislab.jobs.control import record_ending
 from debrislab.jobs.files import Ending
 from debrislab.project.status import project_events, project_flights
 from debrislab.transfer.exporting import export_archive_path
+from tests.imagery.archives import files_of, pack
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.jobs import add_job, run_job
 from tests.projects import add_person, answer_tile, box, make_project, tiles_of
@@ -108,6 +109,21 @@ def test_two_moments_are_asked_about_and_no_tick_outlasts_its_ingest(server, ope
     page.get_by_text("Keep this whole event as the test set").click()
     page.get_by_role("button", name="Ingest", exact=True).click()
     expect(page.get_by_text("would turn all of its tiles into test tiles")).to_be_visible()
+
+
+def test_an_archive_is_uploaded_and_ingested_with_its_sidecars(server, open_page, tmp_path):
+    (folder := tmp_path / "2022-09-30").mkdir()
+    Image.fromarray(texture(50, 150, seed=5).transpose(1, 2, 0)).save(folder / "a.png")
+    world_file(folder / "a.pgw", 600_000)
+    (folder / "a.prj").write_text("EPSG:32616")
+    (tmp_path / "urls.txt").write_text("http://127.0.0.1/a.tif")
+    archive = pack(tmp_path / "Flight 1.tar.gz", files_of(tmp_path))
+    page = open_page(server, add_person(server.project, "Fourth lead", Role.LEAD), "imagery")
+    upload(page, archive, tmp_path / "urls.txt", then="1 file so far: Flight 1.tar.gz")
+    expect(page.get_by_text("urls.txt is no image, sidecar or archive")).to_be_visible()
+    page.get_by_label("Event", exact=True).fill("Packed")
+    page.get_by_role("button", name="Ingest").click()
+    expect(page.get_by_text("Added 3 tiles")).to_be_visible()
 
 
 def test_labels_come_in_several_goes_and_only_what_was_tried_is_imported(server, open_page, tmp_path):

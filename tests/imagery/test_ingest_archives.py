@@ -4,11 +4,14 @@ import gzip
 import os
 import pickle
 import random
+import signal
 import stat
 import struct
+import sys
 import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +22,8 @@ from rasterio.crs import CRS
 
 from imagery.ingest import Mosaic, UnreadableRaster, find_imagery, grid_for, open_source, open_sources
 from imagery.ingest.archives import inflating, listing
+from imagery.ingest.byte_files import Stream
+from imagery.ingest.reader import SourceReader
 from imagery.ingest.waiting import slow_reads_shown
 from tests.imagery.archives import KINDS, files_of, pack, tar_link
 from tests.imagery.rasters import NORTH, UTM, WEST, cell, flat, ingest, texture, write_raster
@@ -140,6 +145,24 @@ def test_an_archive_that_changes_in_mid_read_gives_no_pixels(tmp_path, change):
         change(archive)
         with pytest.raises(UnreadableRaster, match=r"changed while|cannot be read"):
             mosaic.read([cell(15, 15)])
+
+
+@pytest.mark.parametrize("name", ["WORLD.JPG", "día 1/masked.tif"])
+def test_ctrl_c_is_not_lost_in_gdal(tmp_path, delivery, name, capfd, request):
+    """It comes as GDAL calls for bytes, which is when Python first runs again."""
+    source = open_source(pack(tmp_path / "a.tar", files_of(delivery)) / name)
+
+    def interrupt(frame, event, _):
+        if event == "call" and isinstance(frame.f_locals.get("self"), Stream):
+            sys.setprofile(None)
+            signal.getsignal(signal.SIGINT)(signal.SIGINT, frame)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+    with closing(SourceReader(source)) as reader, pytest.raises(KeyboardInterrupt):
+        sys.setprofile(interrupt)
+        reader.read((0, 0, source.width, source.height))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler and capfd.readouterr().err == ""
 
 
 def test_no_path_or_link_leads_out_of_an_archive(tmp_path, tiff):

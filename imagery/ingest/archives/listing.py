@@ -124,9 +124,16 @@ class Archive:
 def open_archive(path: Path) -> Archive:
     """Raises `UnreadableRaster` or `OSError`. A listing is kept, since a .tar.gz is read through for it."""
     status = path.stat()
-    return _listed(path.absolute(), status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+    listed = _listed(path.absolute(), status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+    if isinstance(listed, str):
+        raise UnreadableRaster(path, listed)
+    return listed
 
 
 @lru_cache(REMEMBERED_ARCHIVES)
-def _listed(path: Path, *identity: int) -> Archive:
-    return Archive(path)
+def _listed(path: Path, *identity: int) -> Archive | str:
+    """Or its fault, which may take as long to find."""
+    try:
+        return Archive(path)
+    except UnreadableRaster as error:
+        return error.fault

@@ -66,7 +66,8 @@ class Crawl:
         return found
 
     def _images_in(self, document: Document, record: Record) -> Iterator[Listed]:
-        for item in filter(self._is_near, [record] if record.type == "Feature" else record.features or []):
+        is_item = record.type == "Feature" or bool(record.properties and record.assets)
+        for item in filter(self._is_near, [record] if is_item else record.features or []):
             try:
                 for asset, bands in item.pictures():
                     yield Listed(_resolved(document, item, asset.address), item.date, bands)
