@@ -37,7 +37,7 @@ def show_imagery(visit: Visit) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("1. Bring the files", anchor=False)
-        st.write("Upload GeoTIFFs or plain images, with any sidecar files, in one go or several.")
+        st.write("Upload GeoTIFFs or plain images with any sidecar files, loose or in a zip or tar archive.")
         arrived = show_uploader(visit, "uploads", "Imagery files", SIDECAR_SUFFIXES)
         upload = ImageryUpload.open_for(project, visit.user.id)
         files = upload.files() if upload else []
