@@ -1,6 +1,7 @@
 """Imagery as it is delivered, from the command's arguments to tiles and maps."""
 
 import json
+import time
 from dataclasses import asdict
 
 import pytest
@@ -11,6 +12,7 @@ from consensus.errors import DebrislabError, Incomplete
 from db.schema.vocabulary import JobKind
 from debrislab.ingest.imagery_folder import imagery_choices
 from debrislab.ingest.options import IngestOptions
+from debrislab.maps.running.run import MAPPING
 from imagery.ingest import SeveralMoments
 from tests.event_maps import add_model, map_event, tiny_model
 from tests.imagery.archives import files_of, pack
@@ -121,3 +123,18 @@ def test_nothing_in_the_browsers_folders_leads_to_another_file_or_address(projec
         with pytest.raises(DebrislabError) as caught:
             run_job(project, add_job(project, JobKind.INGEST, arguments))
     assert str(caught.value).count("has a mask") == 6 and not server.requests and not tiles_of(project)
+
+
+def test_a_map_that_waits_for_a_server_can_be_interrupted(model, tmp_path):
+    write_raster(tmp_path / "a.tif", texture(300, 300), driver="COG", compress="none")
+
+    def progress(step, done, total):
+        if step == MAPPING:
+            server.fault, server.error_headers = lambda start: 429, {"Retry-After": "200"}
+        if step.startswith("Waiting for 127.0.0.1"):
+            raise KeyboardInterrupt
+
+    began = time.monotonic()
+    with serving(tmp_path) as server, pytest.raises(KeyboardInterrupt):
+        debrislab.make_map(model, server.url("a.tif"), tmp_path / "map", progress=progress)
+    assert time.monotonic() - began < 100
