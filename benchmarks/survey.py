@@ -1,6 +1,6 @@
-"""Survey-sized input: ingest against GDAL, a map's time and memory, and its seams.
+"""Survey-sized input: ingest against GDAL, labeling during an ingest, a map's time and memory, and its seams.
 
-`ingest` and `map` run on generated rasters in degrees. `map` and `seams` run DINOv2's real weights, and
+`ingest`, `running` and `map` run on generated rasters in degrees. `map` and `seams` run DINOv2's real weights, and
 `seams` needs michael/ and joplin/ in the folder named by DEBRISLAB_DATA.
 """
 
@@ -18,10 +18,11 @@ import training  # noqa: F401 (before torch, whose threads it sets up)
 
 # isort: split
 from benchmarks.figures import report
-from benchmarks.survey_parts import ingest, mapping, seams
+from benchmarks.survey_parts import ingest, mapping, running_ingest, seams
 
 PARTS = {
     "ingest": lambda folder, given: ingest.measure(folder, given.side),
+    "running": lambda folder, given: running_ingest.measure(folder, given.tiles),
     "map": lambda folder, given: mapping.measure(folder, given.side, given.model),
     "seams": lambda folder, given: seams.measure(folder, given.model),
 }
@@ -31,6 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
     parser.add_argument("--side", type=int, default=14_000, help="of the largest raster, in pixels")
+    parser.add_argument("--tiles", type=int, default=20_000, help="of the survey in `running`, at least")
     parser.add_argument("--model", type=Path, help="a DINOv2 model folder, in place of those trained here")
     given = parser.parse_args()
     if not set(given.parts) <= set(PARTS):

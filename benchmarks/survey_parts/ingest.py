@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +22,7 @@ from debrislab.project.opening import OpenProject, create_project
 from imagery.images import read_picture
 from imagery.ingest import Grid
 
+TURNS = 3
 GDAL_SETTINGS = {"GDAL_CACHEMAX": "512", "GDAL_PAM_ENABLED": "NO"}
 MAX_MEAN_DIFFERENCE = 3
 """Of 255, between the two programs' tiles. A shift of one pixel gives more."""
@@ -29,6 +32,14 @@ def measure(folder: Path, side: int = 14_000) -> dict[str, float]:
     if not (shutil.which("gdalwarp") and shutil.which("gdal_retile.py")):
         sys.exit("The baseline needs gdalwarp and gdal_retile.py (on Debian: gdal-bin and python3-gdal).")
     raster = noaa_like(folder / "flight.tif", side)
+    turns = []
+    for _ in range(TURNS):
+        with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as own:
+            turns.append(_one_turn(Path(own), raster))
+    return {name: statistics.median(turn[name] for turn in turns) for name in turns[0]}
+
+
+def _one_turn(folder: Path, raster: Path) -> dict[str, float]:
     project = create_project(folder / "project", {})
     seconds, peak_mb = run_debrislab("ingest", project.folder, raster, "--event", "storm")
     with project.store.read() as session:

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.model_parts.accuracy import michael
 from debrislab.maps.running.model import MapModel
 from imagery.dataset import read_dataset
-from tests.debrislab.maps.raster.making import make_raster, survey
+from tests.debrislab.maps.raster.making import coverage, make_raster
 from tests.debrislab.maps.raster.seams import seam_ratios
 from tests.real_data import find_real_data
 from training.backbones.weights import fetch_weights
@@ -22,7 +22,7 @@ EVERY = 6
 def measure(folder: Path, model_folder: Path | None) -> dict[str, float]:
     joplin = find_real_data("joplin") or sys.exit("Set DEBRISLAB_DATA to a folder that holds joplin/.")
     model = MapModel.read(model_folder or _trained_on_michael(folder))
-    blended = survey(*sorted(joplin.glob("*.tif")), tile_meters=model.tile_meters(None))
+    blended = coverage(*sorted(joplin.glob("*.tif")), tile_meters=model.tile_meters(None))
     abutting = replace(blended, layout=replace(blended.layout, overlap=0))
     probabilities = model.load()
     ours, plain = (
