@@ -9,7 +9,9 @@ from contextlib import suppress
 import psutil
 
 
-def run_debrislab(*words: object, kill_when: Callable[[float], bool] = lambda seconds: False) -> tuple[float, float]:
+def run_debrislab(
+    *words: object, kill_when: Callable[[float], bool] = lambda seconds: False
+) -> tuple[float, float]:
     """Seconds from the start of the process to its end, and its peak megabytes."""
     command = [sys.executable, "-c", "from labeling_app.cli.main import main; main()", *map(str, words)]
     start, peak = time.perf_counter(), 0

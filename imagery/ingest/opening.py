@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -66,11 +67,12 @@ def open_sources(
         corners = np.concatenate([*map(_corners, headers), np.reshape(gathered.away, (-1, 2))])
         return [], [*problems, _explain_miss(bbox, corners)]
     chosen = pictures_among(of_date(near, date, note) if date else near, earlier, tile_meters, note)
-    sources = []
+    sources, known = [], {source.path: source for source in earlier}
     for done, header in enumerate(chosen):
         progress("Reading files", done, len(chosen))
         try:
-            sources.append(examine(header))
+            where = header.path.resolve() if isinstance(header.path, Path) else header.path
+            sources.append(examine(header, known.get(where)))
         except DebrislabError as error:
             problems.append(str(error))
     return share_stretches(sources, earlier), problems

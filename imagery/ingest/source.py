@@ -103,19 +103,23 @@ def open_source(path: Location, *, crs: str | None = None, gsd: float | None = N
     return examine(read_header(path, crs=crs, gsd=gsd))
 
 
-def examine(header: Header) -> Source:
-    """Checks that the file is whole, samples its colours and hashes it."""
+def examine(header: Header, known: Source | None = None) -> Source:
+    """Checks that the file is whole, samples its colours and hashes it, unless it is as it was `known`."""
     with closing(Raster(header.path)) as raster, raster.reading() as dataset:
         file = raster.file
         check_whole(dataset, header.path, file.size)
         bands = choose_bands(dataset, header.colours, header.nodata)
         ends = file.fetch(0, END_BYTES) + file.fetch(max(0, file.size - END_BYTES), END_BYTES)
         ends_sha256 = _sha256(b"%d " % file.size + ends)
+        if isinstance(file, RemoteFile):
+            sha256 = _sha256(f"{ends_sha256} {file.version}".encode())
+        elif known and (known.ends_sha256, known.version) == (ends_sha256, file.version):
+            sha256 = known.sha256
+        else:
+            sha256 = content_hash(file)
         return Source(
             **vars(header),
-            sha256=_sha256(f"{ends_sha256} {file.version}".encode())
-            if isinstance(file, RemoteFile)
-            else content_hash(file),
+            sha256=sha256,
             ends_sha256=ends_sha256,
             size_bytes=file.size,
             version=file.version,

@@ -70,7 +70,9 @@ def test_after_a_kill_only_what_is_left_is_cut(project, tmp_path, monkeypatch, o
     monkeypatch.setattr(
         Mosaic, "paint", lambda self, block, **rest: painted.extend(block) or paint(self, block, **rest)
     )
-    result = add_imagery(project, folder)
+    with monkeypatch.context() as unhashed:
+        unhashed.delattr("imagery.ingest.source.content_hash")
+        result = add_imagery(project, folder)
     assert len(painted) == result.added == 200 - result.cut_before <= 0.12 * 200 + 4
     assert add_imagery(project, folder).known_files == 2
     if not options:
