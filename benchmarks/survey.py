@@ -1,7 +1,7 @@
 """Survey-sized input: ingest against GDAL, labeling during an ingest, a map's time and memory, and its seams.
 
-`ingest`, `running` and `map` run on generated rasters in degrees. `map` and `seams` run DINOv2's real weights, and
-`seams` needs michael/ and joplin/ in the folder named by DEBRISLAB_DATA.
+`ingest`, `running` and `map` run on generated rasters in degrees. `map` and `seams` run DINOv2's real
+weights, and `seams` needs michael/ and joplin/ in the folder named by DEBRISLAB_DATA.
 """
 
 import argparse

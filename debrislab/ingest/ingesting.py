@@ -91,7 +91,7 @@ class _Ingest:
         opened = self._open(locations)
         if (target := target_of(opened, self.flights, self.in_event, self.options)) != self.target:
             self.target = target
-            opened = self._open(locations)
+            opened = self._open(locations, opened)
         corrected = self._forget_if_corrected(opened)
         moved = self._follow_moves(opened)
         self.sources = sources = self._sources_to_cut(opened)
@@ -115,7 +115,7 @@ class _Ingest:
         filling.take(sources, self.grid)
         self._explain_if_nothing_came(sources)
 
-    def _open(self, locations: Sequence[Given]) -> list[Source]:
+    def _open(self, locations: Sequence[Given], just_read: Sequence[Source] = ()) -> list[Source]:
         """For the target flight, whose earlier files can outrank these, or set their brightness."""
         self.earlier = {one.source.sha256: one for one in self.in_event if self.target.holds(one)}
         self.result.notes = []
@@ -126,6 +126,7 @@ class _Ingest:
             bbox=self.bbox,
             tile_meters=self.tile_meters,
             earlier=[one.source for one in self.earlier.values()],
+            known=[*(one.source for one in self.in_event), *just_read],
             date=self.date,
             bands=self.bands,
             note=self.result.notes.append,

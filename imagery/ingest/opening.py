@@ -36,6 +36,7 @@ def open_sources(
     bbox: Bbox | None = None,
     tile_meters: float = 50,
     earlier: Sequence[Source] = (),
+    known: Sequence[Source] = (),
     date: datetime.date | None = None,
     bands: BandOrder | None = None,
     note: Note = lambda remark: None,
@@ -45,7 +46,8 @@ def open_sources(
     """Of files away from `bbox`, only the header is read. 16-bit files take after `earlier` ones.
 
     `note` is told of files that are passed over, as of another `date` or as outranked. `met` is told of
-    the places that a message may name: those given, and those that a list led to.
+    the places that a message may name: those given, and those that a list led to. `known` files that are
+    unchanged are not hashed again.
     """
     gathered = gather(locations, bbox, MARGIN_CELLS * tile_meters, progress)
     found, problems = gathered.images, gathered.problems
@@ -67,15 +69,18 @@ def open_sources(
         corners = np.concatenate([*map(_corners, headers), np.reshape(gathered.away, (-1, 2))])
         return [], [*problems, _explain_miss(bbox, corners)]
     chosen = pictures_among(of_date(near, date, note) if date else near, earlier, tile_meters, note)
-    sources, known = [], {source.path: source for source in earlier}
+    sources, by_place = [], {_place(source): source for source in known}
     for done, header in enumerate(chosen):
         progress("Reading files", done, len(chosen))
         try:
-            where = header.path.resolve() if isinstance(header.path, Path) else header.path
-            sources.append(examine(header, known.get(where)))
+            sources.append(examine(header, by_place.get(_place(header))))
         except DebrislabError as error:
             problems.append(str(error))
     return share_stretches(sources, earlier), problems
+
+
+def _place(header: Header) -> Location:
+    return header.path.resolve() if isinstance(header.path, Path) else header.path
 
 
 def _cells_between(header: Header, bbox: Bbox, tile_meters: float) -> float:
