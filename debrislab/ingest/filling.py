@@ -23,6 +23,7 @@ from imagery import ingest as cutting
 from imagery.ingest import Bbox, CutReport, CutTile, Grid, Location, Source
 from imagery.ingest.bbox import WORLD
 from imagery.ingest.cutting import spread_sample
+from imagery.ingest.empty_cells import EmptyCells
 from imagery.progress import Progress
 
 SAMPLE_SURPLUS = 1.25
@@ -70,6 +71,7 @@ class Filling:
             missing, failures = self.report.missing, self.report.failures
             return {source.sha256 for source in sound if source.path in missing or source.path in failures}
 
+        empty = EmptyCells(self.project.cache_folder / f"empty-cells-{self.flight.id}")
         cut = cutting.cut_cells(
             grid,
             sources,
@@ -79,6 +81,7 @@ class Filling:
             bbox=self.bbox,
             cut_before={sha256: one.finished for sha256, one in self.earlier.items()},
             cut_from=cut_from,
+            empty=empty,
             sample=self._sample_size(),
         )
         with closing(cut):
@@ -86,6 +89,7 @@ class Filling:
                 self._store(grid, tiles, lambda: unreadable() | not_at_hand)
                 if is_sample:
                     self._open_round()
+        empty.forget()
         # Border cells that a missing neighbour left incomplete are cut again once it is given too.
         finished = not unreadable()
         self.project.store.in_turns(

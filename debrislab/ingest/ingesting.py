@@ -89,7 +89,7 @@ class _Ingest:
                 "Leave out --tile-meters, or ingest under a new event name."
             )
         opened = self._open(locations)
-        if (target := target_of(opened, self.flights, self.in_event, self.options)) != self.target:
+        if (target := target_of(opened, self.flights, self.in_event, self.options)).name != self.target.name:
             self.target = target
             opened = self._open(locations, opened)
         corrected = self._forget_if_corrected(opened)

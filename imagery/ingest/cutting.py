@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 import shapely
 
 from imagery.ingest.bbox import Bbox
 from imagery.ingest.cells import Cell, blocks_over, touching
+from imagery.ingest.empty_cells import EmptyCells
 from imagery.ingest.grid import Grid
 from imagery.ingest.locations import Location
 from imagery.ingest.mosaic import Mosaic, threads
@@ -36,12 +37,14 @@ def cut_cells(
     bbox: Bbox | None = None,
     cut_before: Mapping[str, Sequence[Bbox]] | None = None,
     cut_from: Mapping[Cell, str] | None = None,
+    empty: EmptyCells | None = None,
     sample: int = 0,
 ) -> Generator[CutTile, None, None]:
     """Every cell that touches a `new` source and `bbox`, once. `earlier` sources fill these too, by priority.
 
     `cut_before` holds, by its hash, the areas of a new source that need no cutting again, and `cut_from`
-    that field of the tiles that exist. Of many cells, a `sample` from all over comes first.
+    that field of the tiles that exist. `empty` learns of cells that give none.
+    Of many cells, a `sample` from all over comes first.
     """
     new = without_copies(new)
     to_cut = set(new)
@@ -51,13 +54,15 @@ def cut_cells(
         planned = _plan(mosaic, to_cut, area, cut_before or {})
         # An earlier source may be finer than the new one, and then needs smaller blocks.
         blocks = [block for cells in planned for block in mosaic.split(mosaic.sources_of(cells))]
-        made = {
-            cell
-            for block in (blocks if cut_from else ())
-            for cell, sources in block.items()
-            if cut_from and cut_from.get(cell) == _digest(sources)
-        }
-        report.cut_before, total = len(made), sum(map(len, blocks))
+        total, made = sum(map(len, blocks)), set[Cell]()
+        for cell, sources in chain.from_iterable(block.items() for block in blocks):
+            digest = _digest(grid, cell, sources)
+            if cut_from and cut_from.get(cell) == digest:
+                report.cut_before += 1
+                made.add(cell)
+            elif empty and digest in empty:
+                report.left_out += 1
+                made.add(cell)
 
         def cut(blocks: Sequence[Block], failures: dict[Location, str], in_sample: bool) -> Iterator[CutTile]:
             # The next blocks are read while the caller stores this one.
@@ -70,10 +75,13 @@ def cut_cells(
                 progress("Cutting tiles", len(made), total)
                 for cell, coming in waiting.popleft().result().items():
                     made.add(cell)
-                    if tile := coming.result():
-                        yield tile
+                    digest, tile = coming.result()
+                    if tile:
+                        yield replace(tile, cut_from=digest, in_sample=in_sample)
                     else:
                         report.left_out += 1
+                        if empty:
+                            empty.add(digest)
                 waiting.extend(islice(started, 1))
 
         cells = [{cell: sources} for block in _without(made, blocks) for cell, sources in block.items()]
@@ -104,8 +112,9 @@ def _without(cells: set[Cell], blocks: Sequence[Block]) -> list[Block]:
     return list(filter(None, rests))
 
 
-def _digest(sources: Iterable[Source]) -> str:
-    return hashlib.sha256(" ".join(sorted(source.sha256 for source in sources)).encode()).hexdigest()[:16]
+def _digest(grid: Grid, cell: Cell, sources: Iterable[Source]) -> str:
+    described = sorted(repr((one.sha256, one.placement, one.bands, one.mask_sha256)) for one in sources)
+    return hashlib.sha256(repr((grid, cell, described)).encode()).hexdigest()[:16]
 
 
 def _plan(
@@ -128,7 +137,7 @@ def _cut_block(
     new: set[Source],
     failures: dict[Location, str],
     in_sample: bool,
-) -> dict[Cell, Future[CutTile | None]]:
+) -> dict[Cell, Future[tuple[str, CutTile | None]]]:
     """Returns once the block is painted, so that the next can be read while its tiles are encoded."""
     canvases = mosaic.paint(block, failures=failures)
     at_hand = {cell: [one for one in sources if one.path not in failures] for cell, sources in block.items()}
@@ -141,8 +150,7 @@ def _cut_block(
         gave = any(source.sha256 in canvases[cell].hashes for source in whole)
         return gave or whole == new.intersection(block[cell])
 
-    def to_tile(cell: Cell) -> CutTile | None:
-        tile = canvases.pop(cell).to_tile(cell, mosaic.grid)
-        return tile and replace(tile, cut_from=_digest(at_hand[cell]), in_sample=in_sample)
+    def to_tile(cell: Cell) -> tuple[str, CutTile | None]:
+        return _digest(mosaic.grid, cell, at_hand[cell]), canvases.pop(cell).to_tile(cell, mosaic.grid)
 
     return {cell: encoders.submit(to_tile, cell) for cell in list(filter(is_sound, block))}

@@ -25,7 +25,7 @@ class CutTile:
     source_hashes: tuple[str, ...]
     """Of the sources that gave pixels, best first."""
     cut_from: str = ""
-    """A digest of all the sources that were at hand for its cell. With the same, it comes out the same."""
+    """A digest of its cell and all the sources at hand for it. With the same, it comes out the same."""
     in_sample: bool = False
     """It was cut ahead of the rest, as one of a sample that is spread over all the ground."""
 

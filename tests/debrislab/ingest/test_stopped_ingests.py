@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from db.schema.vocabulary import Split, TileState
@@ -50,6 +51,14 @@ def stop_at(share, project, path, **options):
         ingest(project, [path], IngestOptions("storm", **options), progress)
 
 
+def cells_painted(monkeypatch):
+    painted, paint = [], Mosaic.paint
+    monkeypatch.setattr(
+        Mosaic, "paint", lambda self, block, **rest: painted.extend(block) or paint(self, block, **rest)
+    )
+    return painted
+
+
 def pictures(project):
     return {tile.name: tile.content_hash for tile in tiles_of(project)}
 
@@ -66,10 +75,7 @@ def test_after_a_kill_only_what_is_left_is_cut(project, tmp_path, monkeypatch, o
     with monkeypatch.context() as killed:
         killed.setattr(Filling, "_tidy_records", lambda *_: None)
         stop_at(0.88, project, folder, **options)
-    painted, paint = [], Mosaic.paint
-    monkeypatch.setattr(
-        Mosaic, "paint", lambda self, block, **rest: painted.extend(block) or paint(self, block, **rest)
-    )
+    painted = cells_painted(monkeypatch)
     with monkeypatch.context() as unhashed:
         unhashed.delattr("imagery.ingest.source.content_hash")
         result = add_imagery(project, folder)
@@ -78,6 +84,16 @@ def test_after_a_kill_only_what_is_left_is_cut(project, tmp_path, monkeypatch, o
     if not options:
         add_imagery(whole := make_project(tmp_path / "whole", tiles=0), folder)
         assert pictures(project) == pictures(whole)
+
+
+def test_cells_that_gave_no_tile_are_not_read_again_either(project, tmp_path, monkeypatch):
+    mask = np.arange(20 * PIXELS) < np.full((10 * PIXELS, 1), 5 * PIXELS)
+    path = write_raster(tmp_path / "a.tif", texture(*mask.shape), north_up(50 / PIXELS), mask=mask)
+    stop_at(0.88, project, path)
+    painted = cells_painted(monkeypatch)
+    result = add_imagery(project, path)
+    assert len(painted) <= 0.12 * 200 + 4 and (len(tiles_of(project)), result.under_covered) == (50, 150)
+    assert not list(project.folder.glob("cache/*"))
 
 
 def test_a_neighbour_that_joins_a_stopped_ingest_still_completes_the_cells_between(project, tmp_path):
