@@ -16,8 +16,13 @@ from db.models.predictions import store_ranking
 from db.schema.tables import Model
 from db.schema.vocabulary import Role, Split, TileState
 from db.tiles import events, rounds
+from debrislab.mending import carrying_out as mending
+from debrislab.mending.recording import Author
+from debrislab.mending.removal_plans import plan_removal
+from debrislab.mending.splitting import plan_split
 from debrislab.project.history import undo_step
 from debrislab.project.opening import OpenProject
+from debrislab.project.status import project_events
 from debrislab.review.settling import carry_out, plan_finishing
 from debrislab.rounds import choosing
 from debrislab.team import people
@@ -86,6 +91,11 @@ def measure(folder: Path, scale: float) -> dict[str, float]:
         with project.store.write() as session:
             events.make_test_set(session, 1)
         catch_up(project.store)
+    event = project_events(project)[0].name
+    with watch.during("make_training_set"):
+        mending.carry_out(project, plan_split(project, [event], "train"), Author())
+    with watch.during("remove_event"):
+        mending.carry_out(project, plan_removal(project, event), Author())
     each = {f"lock_{doing}_seconds": seconds for doing, seconds in watch.longest.items()}
     return {"longest_lock_seconds": max(each.values()), **each}
 

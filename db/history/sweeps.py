@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from db.engines.store import Store, in_chunks
 from db.review.tile_state import refresh_if_stale
 from db.schema.project_record import rules_in_force
-from db.schema.tables import Assignment, Prelabel, Sweep, Tile, User
+from db.schema.tables import Assignment, Event, Prelabel, Step, Sweep, Tile, User
 from db.schema.vocabulary import UNFINISHED, ReviewReason, Split, Stage, SweepKind, TileState
 from db.tiles.rounds import OPEN_ROUND, open_round_id
 
@@ -36,11 +36,30 @@ def _carry_out(store: Store, sweep: Sweep) -> None:
     with store.read() as session:
         wanted = concerned(sweep.kind, sweep.subject, rules_in_force(session).annotators_per_tile)
         tile_ids = session.scalars(select(Tile.id).where(wanted)).all()
-    is_split = sweep.kind is SweepKind.TEST_SET
-    values = {"split": Split.TEST, "interest": None} if is_split else {"stale": True}
-    store.in_turns(in_chunks(tile_ids), partial(set_on_tiles, **values))
+        step = session.get_one(Step, sweep.subject) if sweep.kind is SweepKind.TRAINING_SET else None
+    if step or sweep.kind is SweepKind.TEST_SET:
+        val = set(step.details["val"]) if step else None
+        store.in_turns(in_chunks(tile_ids), partial(_move_across, sweep_id=sweep.id, val=val))
+    else:
+        store.in_turns(in_chunks(tile_ids), partial(set_on_tiles, stale=True))
     with store.write() as session:
         session.execute(delete(Sweep).where(Sweep.id == sweep.id))
+
+
+def _move_across(session: Session, tile_ids: Sequence[int], sweep_id: int, val: set[int] | None) -> None:
+    """To the test set if there is no `val`."""
+    if (
+        session.get(Sweep, sweep_id) is None
+    ):  # Someone else has finished it, and may have moved them back since.
+        return
+    for split in Split:
+        moving = [
+            one
+            for one in tile_ids
+            if split is (Split.TEST if val is None else Split.VAL if one in val else Split.TRAIN)
+        ]
+        if moving:
+            set_on_tiles(session, moving, split=split, interest=None, stale=Tile.stale | Tile.opened)
 
 
 def set_on_tiles(session: Session, tile_ids: Sequence[int], **values: Any) -> None:
@@ -69,6 +88,8 @@ def concerned(kind: SweepKind, subject: int | None, annotators_per_tile: int) ->
             return unfinished & (Tile.round_id != OPEN_ROUND.scalar_subquery())
         case SweepKind.TEST_SET:
             return (Tile.event_id == subject) & (Tile.split != Split.TEST)
+        case SweepKind.TRAINING_SET:
+            return (Tile.split == Split.TEST) & Tile.event_id.in_(select(Event.id).where(~Event.is_test))
 
 
 def _may_lack_answers(annotators_per_tile: int) -> ColumnElement[bool]:

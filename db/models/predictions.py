@@ -38,7 +38,11 @@ def predicted_mask(session: Session, tile: Tile, model_id: int) -> Mask | None:
 
 def current_prelabel_id(session: Session, tile: Tile) -> int | None:
     """None on val and test tiles: labels that follow the model would flatter its scores."""
-    return session.scalar(_CURRENT, {"tile": tile.id}) if tile.split is Split.TRAIN else None
+    return (
+        session.scalar(_CURRENT, {"tile": tile.id})
+        if tile.split is Split.TRAIN and not tile.event.is_test
+        else None
+    )
 
 
 def prelabel_mask(session: Session, tile: Tile, prelabel_id: int) -> Mask:

@@ -81,9 +81,10 @@ def claim_tiles(
 
 
 def unwanted_tiles(session: Session, user_id: int, stage: Stage, have: Collection[int]) -> Sequence[int]:
-    """Of the tiles that an editor holds, those answered elsewhere, taken by others or no longer needed."""
+    """Of the tiles that an editor holds, those answered elsewhere, taken by others, not needed or removed."""
     asked = {"person": user_id, "now": time.time(), "tiles": list(have)}
-    return session.scalars(queue_queries(stage).unwanted, asked).all()
+    gone = set(have) - set(session.scalars(select(Tile.id).where(Tile.id.in_(have))))
+    return [*session.scalars(queue_queries(stage).unwanted, asked), *sorted(gone)]
 
 
 def _draw_prelabel(session: Session, tile: Tile) -> int | None:

@@ -1,4 +1,4 @@
-"""Answers that wait for their tile, as after restoring a backup made before its imagery was added."""
+"""Answers that wait for their tile, which was removed, or which a restored backup lacks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from db.schema.tables import Tile, WaitingAnswer
+from db.schema.tables import RemovedTile, Tile, WaitingAnswer
 
 _HAS_TILE = exists().where(Tile.content_hash == WaitingAnswer.content_hash)
 
@@ -21,4 +21,6 @@ def those_with_tile(session: Session) -> Sequence[int]:
 
 
 def count_without_tile(session: Session) -> int:
-    return session.scalars(select(func.count(WaitingAnswer.id)).where(~_HAS_TILE)).one()
+    """But for those whose imagery a lead has removed, and so does not want back."""
+    was_removed = exists().where(RemovedTile.content_hash == WaitingAnswer.content_hash)
+    return session.scalars(select(func.count(WaitingAnswer.id)).where(~_HAS_TILE, ~was_removed)).one()

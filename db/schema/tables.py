@@ -106,6 +106,7 @@ class Token(Base):
 
 class Event(Base):
     __tablename__ = "events"
+    __table_args__ = (_IDS_NEVER_REUSED,)
     id: Mapped[Id]
     name: Mapped[str]
     name_key: Mapped[str] = mapped_column(unique=True)
@@ -463,7 +464,7 @@ class Sweep(Base):
     __table_args__ = (_IDS_NEVER_REUSED,)
     id: Mapped[Id]
     kind: Mapped[SweepKind]
-    subject: Mapped[int | None]  # The person, model or event.
+    subject: Mapped[int | None]  # The person, model, event or step.
 
 
 class Example(Base):

@@ -92,6 +92,7 @@ class JobKind(StrEnum):
     COMPACT = "compact"
     IMPORT_LABELS = "import-labels"
     MAP = "map"
+    MEND = "mend"
     BACKUP = "backup"
     CHECK = "check"
 
@@ -116,6 +117,10 @@ class StepKind(StrEnum):
     IMPORT = "import"
     ADD_TILES = "add-tiles"
     RETURN_TILES = "return-tiles"
+    RENAME = "rename"
+    FLIGHT = "flight"
+    SPLIT = "split"
+    REMOVE = "remove"
 
 
 class ChangeKind(StrEnum):
@@ -143,3 +148,4 @@ class SweepKind(StrEnum):
     MODEL = "model"
     ROUND = "round"
     TEST_SET = "test-set"
+    TRAINING_SET = "training-set"

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from consensus.errors import DebrislabError
 from db.engines.store import Store, in_chunks
 from db.schema.names import clean_name, name_key
-from db.schema.tables import BeforeTile, Change, Event, Flight, Model, Prelabel, SourceFile, Sweep, Tile
+from db.schema.tables import BeforeTile, Change, Event, Flight, Prelabel, SourceFile, Sweep, Tile
 from db.schema.vocabulary import SweepKind
 
 
@@ -28,12 +28,17 @@ def ensure_event(session: Session, name: str, *, as_test: bool) -> Event:
         event = Event(name=name, name_key=name_key(name), is_test=as_test)
         session.add(event)
         session.flush()
-    elif as_test and not event.is_test and session.scalar(select(Model).where(~Model.imported).limit(1)):
-        raise DebrislabError(
-            f"Event '{event.name}' can't become the test set: tiles keep their split once a model has "
-            "been trained. Ingest test imagery under a new event name."
-        )
+    require_side(event, as_test=as_test)
     return event
+
+
+def require_side(event: Event | None, *, as_test: bool) -> None:
+    """New imagery never changes the split of the tiles that are there."""
+    if as_test and event and not event.is_test:
+        raise DebrislabError(
+            f"Event '{event.name}' is not a test set. Add these to it as they are, or give them a new event "
+            "name. To turn all of its tiles into test tiles, change its split with `debrislab event split`."
+        )
 
 
 def make_test_set(session: Session, event_id: int) -> None:

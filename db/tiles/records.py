@@ -81,7 +81,7 @@ def store_tile(session: Session, new: NewTile, unreadable_sources: Collection[st
 def get_tile(session: Session, tile_id: int) -> Tile:
     tile = session.get(Tile, tile_id) if 0 < tile_id < ID_LIMIT else None
     if tile is None:
-        raise NotFound(f"This project has no tile {tile_id}.")
+        raise NotFound(f"This project has no tile {tile_id}. Its imagery may have been removed.")
     return tile
 
 

@@ -21,6 +21,7 @@ from debrislab.api.calling import (
     reporting,
 )
 from debrislab.api.maps import MapResult, whole_map
+from debrislab.api.mending import Mending
 from debrislab.backup.checking import Report, check_project
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.writing import WrittenBackup, write_backup
@@ -34,7 +35,7 @@ from debrislab.project.backbone import backbone_setting
 from debrislab.project.database import open_store
 from debrislab.project.files import require_project
 from debrislab.project.history import Undone, undo_step
-from debrislab.project.opening import OpenProject, create_project
+from debrislab.project.opening import create_project
 from debrislab.transfer import importing
 from debrislab.transfer.exporting import DATASET, ExportResult, export_labels
 from imagery.ingest import SeveralMoments, parse_bands, parse_date
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class Project(OpenProject):
+class Project(Mending):
     """A folder of tiles, people's labels and models. It can be used here while the app serves it.
 
     Keywords follow the options of the command of the same name (docs/commands.md). Where a bad file is left

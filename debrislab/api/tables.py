@@ -7,6 +7,7 @@ import pandas
 
 from db.schema.vocabulary import TileState
 from db.statistics.listings import answer_rows, tile_rows
+from debrislab.mending.listing import list_files, summarise_flights
 from debrislab.project.opening import OpenProject
 from debrislab.project.positives import count_positives
 from debrislab.project.status import project_models, project_status
@@ -57,6 +58,19 @@ def models(project: OpenProject) -> pandas.DataFrame:
         for model in project_models(project)
     ]
     return _frame(("model", "round", "val_dice", "current", "folder"), rows).astype({"val_dice": float})
+
+
+def flights(project: OpenProject) -> pandas.DataFrame:
+    columns = ["event", "flight", "date", "before", "split", "files", "tiles", "complete"]
+    table = pandas.DataFrame([one.as_row() for one in summarise_flights(project)], columns=columns)
+    return table.assign(date=pandas.to_datetime(table["date"]))
+
+
+def files(project: OpenProject) -> pandas.DataFrame:
+    rows = (
+        (file.flight.event.name, file.flight.name, file.path, file.sha256) for file in list_files(project)
+    )
+    return _frame(("event", "flight", "file", "sha256"), rows)
 
 
 def _frame(columns: Iterable[str], rows: Iterable[Sequence[object]]) -> pandas.DataFrame:

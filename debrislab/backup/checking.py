@@ -19,6 +19,7 @@ from debrislab.messages.counting import counted
 from debrislab.project.database import open_store
 from debrislab.project.files import SETTINGS_FILE, require_project, tile_file
 from debrislab.project.settings import read_settings
+from debrislab.project.tile_users import using_tiles
 from debrislab.rounds.model_files import recorded_folders, training_set_folder, was_moved_away
 from imagery.dataset.links import LINKS, DamagedLinks, linked_files
 from imagery.files.hashes import file_hash
@@ -71,7 +72,7 @@ def check_project(folder: Path, progress: Progress = silent) -> Report:
     read_settings(folder / SETTINGS_FILE)
     folder, report = folder.resolve(), Report(Counter(database=1))
     try:
-        with closing(open_store(folder)) as store:
+        with using_tiles(folder), closing(open_store(folder)) as store:
             _check_database(store, report, progress)
             _check_tiles(folder, store, report, progress)
             _check_models(folder, store, report, progress)

@@ -17,7 +17,8 @@ def run_backup(context: JobContext, request: BackUp) -> None:
     with context.recording(BackedUp) as facts:
         facts.written = backup
     backup.require_complete()
-    old = [other.path for other in shelved_backups(folder) if other.path != backup.path][KEPT - 1 :]
+    old = [other.path for other in shelved_backups(folder) if other.path != backup.path and not other.is_kept]
+    old = old[KEPT - 1 :]
     if old:
         context.log("The backup is written. The project is checked before an older one is deleted.")
         if check_project(folder, context.progress).problems:

@@ -15,7 +15,8 @@ from imagery.files.atomic import write_whole
 
 KEPT = 3
 LAST_FILE = "last.json"
-OUR_NAMES = re.compile(r"(backup|before-upgrade)-[0-9-]+\.zip")
+BEFORE_REMOVAL = "before-removal"
+OUR_NAMES = re.compile(rf"(backup|before-upgrade|{BEFORE_REMOVAL})-[0-9-]+\.zip")
 """A file under any other name is the user's own, and is neither offered nor deleted."""
 
 
@@ -24,6 +25,11 @@ class ShelvedBackup:
     path: Path
     made_at: float
     size: int
+
+    @property
+    def is_kept(self) -> bool:
+        """No later backup holds the labels that were removed after it."""
+        return self.path.name.startswith(BEFORE_REMOVAL)
 
 
 class LastBackup(BaseModel):

@@ -17,6 +17,7 @@ from debrislab.backup.shelf import remember_backup
 from debrislab.messages.counting import counted
 from debrislab.project.files import SETTINGS_FILE, tile_file
 from debrislab.project.settings import read_settings
+from debrislab.project.tile_users import using_tiles
 from debrislab.rounds.model_files import recorded_folders
 from imagery.dataset.links import LINKS, DamagedLinks, read_links
 from imagery.files.atomic import PARTIAL, scratch_folder, whole_file
@@ -53,7 +54,7 @@ def write_backup(
     read_settings(folder / SETTINGS_FILE)  # Or the backup could not be restored.
     made_at, recorded = time.time(), recorded_folders(folder)
     try:
-        with scratch_folder(target) as scratch, whole_file(target) as partial:
+        with using_tiles(folder), scratch_folder(target) as scratch, whole_file(target) as partial:
             snapshot = scratch / layout.SNAPSHOT
             names, needed = _take_snapshot(folder, store, snapshot, progress)
             with ZipFile(partial, "w") as archive:

@@ -19,6 +19,7 @@ from debrislab.ingest.sources import Ingested, record_sources, write_sources
 from debrislab.ingest.tile_storing import store_tiles
 from debrislab.project.opening import OpenProject
 from debrislab.rounds.choosing import fill_round, room_in_round
+from debrislab.splits.assigning import Splitter
 from imagery import ingest as cutting
 from imagery.ingest import Bbox, CutReport, CutTile, Grid, Location, Source
 from imagery.ingest.bbox import WORLD
@@ -84,9 +85,10 @@ class Filling:
             empty=empty,
             sample=self._sample_size(),
         )
+        splitter = Splitter(self.project, self.flight.event, grid, sources, self.bbox)
         with closing(cut):
             for is_sample, tiles in groupby(cut, lambda tile: tile.in_sample):
-                self._store(grid, tiles, lambda: unreadable() | not_at_hand)
+                self._store(grid, tiles, splitter, lambda: unreadable() | not_at_hand)
                 if is_sample:
                     self._open_round()
         empty.forget()
@@ -97,11 +99,14 @@ class Filling:
         )
 
     def _take_plain(self, sources: Sequence[Source]) -> None:
-        sample = spread_sample(sources, self._sample_size()) if sources else []
+        if not sources:
+            return
+        splitter = Splitter(self.project, self.flight.event, None)
+        sample = spread_sample(sources, self._sample_size())
         in_sample = set(sample)
         ordered = [*sample, *(source for source in sources if source not in in_sample)]
         for part in filter(None, (range(len(sample)), range(len(sample), len(ordered)))):
-            self._store(None, (tile for done in part for tile in self._cut_plain(ordered, done)))
+            self._store(None, (tile for done in part for tile in self._cut_plain(ordered, done)), splitter)
             with self.project.store.write() as session:
                 self._conclude_plain(session)
             if part.stop < len(ordered):
@@ -116,13 +121,19 @@ class Filling:
             self.keep(session, self.result)
 
     def _store(
-        self, grid: Grid | None, cut: Iterable[CutTile], unreadable: Callable[[], Collection[str]] = tuple
+        self,
+        grid: Grid | None,
+        cut: Iterable[CutTile],
+        splitter: Splitter,
+        unreadable: Callable[[], Collection[str]] = tuple,
     ) -> None:
         def keep(session: Session, outcomes: list[Stored]) -> None:
             self._conclude_plain(session)
             self.keep(session, replace(self.result, tiles=self.result.tiles + Counter(outcomes)))
 
-        self.result.tiles.update(store_tiles(self.project, self.flight, grid, cut, unreadable, keep))
+        self.result.tiles.update(
+            store_tiles(self.project, self.flight, grid, cut, splitter, unreadable, keep)
+        )
 
     def _cut_plain(self, sources: Sequence[Source], done: int) -> Iterator[CutTile]:
         def show(*_: object) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db.engines.store import Session
-from db.history.sweeps import catch_up
 from db.schema.names import clean_name
 from db.schema.tables import Flight
 from db.tiles import events
@@ -20,6 +19,7 @@ from debrislab.labeling.submitting import adopt_waiting_answers
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
 from debrislab.rounds.choosing import fill_round
+from debrislab.splits.guarding import Guard
 from imagery import ingest as cutting
 from imagery.ingest import Bbox, Given, Grid, Mosaic, SeveralMoments, Source
 from imagery.ingest.bbox import WORLD
@@ -69,6 +69,8 @@ class _Ingest:
         with project.store.read() as session:
             self.event = event = events.find_event(session, name)
             self.flights = list_flights(session, event.id) if event else []
+        events.require_side(event, as_test=options.as_test)
+        self.guard = Guard(project, [event] if event else [], event.is_test if event else options.as_test)
         self.result = IngestResult(event.name if event else name)
         self.tile_meters = options.tile_meters or (event and event.tile_meters) or DEFAULT_TILE_METERS
         self.grid = (
@@ -86,7 +88,8 @@ class _Ingest:
         if self.grid and self.grid.tile_meters != self.tile_meters:
             raise DebrislabError(
                 f"Event '{self.result.event}' is cut into {self.grid.tile_meters:g} m tiles. "
-                "Leave out --tile-meters, or ingest under a new event name."
+                "Leave out --tile-meters, or remove the event with `debrislab event remove` and ingest "
+                "all its files again."
             )
         opened = self._open(locations)
         if (target := target_of(opened, self.flights, self.in_event, self.options)).name != self.target.name:
@@ -150,7 +153,8 @@ class _Ingest:
         return DebrislabError(
             f"{source.path} was ingested with another band order, --crs, --gsd or sidecar. To correct that, "
             f"ingest all the files of flight '{self.target.name}' of event '{self.result.event}' together, "
-            "before anyone opens a tile of it."
+            "before anyone opens a tile of it. After that, remove it with `debrislab event remove`, "
+            "and ingest it again."
         )
 
     def _clear_flight(self, corrected: Source) -> None:
@@ -206,7 +210,10 @@ class _Ingest:
                     self._require_in_event(source, other)
                     passed_over[source] = other
                 else:
-                    self.grid = self._grid_for(source)
+                    grid = self._grid_for(source)
+                    if not self.target.is_before:
+                        self.guard.admit(source, grid, self.bbox, self.tile_meters)
+                    self.grid = grid
                     to_cut[source.sha256] = old.source if old else source
             except DebrislabError as error:
                 self.result.problems.append(str(error))
@@ -216,7 +223,7 @@ class _Ingest:
         ):
             self.result.problems += [
                 f"{source.path} is already in flight '{other.flight.name}', and a file is of one flight. "
-                "To move it, remove it from that flight first."
+                "To move it, first remove it from there with `debrislab event remove`."
                 for source, other in passed_over.items()
             ]
         else:
@@ -226,7 +233,7 @@ class _Ingest:
 
     def _grid_for(self, source: Source) -> Grid | None:
         """The first file that is admitted settles the event's grid."""
-        return self.grid or (cutting.grid_for(source, self.tile_meters) if source.georeferenced else None)
+        return self.grid or (self.guard.grid_for(source, self.tile_meters) if source.georeferenced else None)
 
     def _has_a_cell(self, source: Source) -> bool:
         if source.georeferenced and (grid := self._grid_for(source)):
@@ -242,8 +249,10 @@ class _Ingest:
     def _require_in_event(self, source: Source, other: Ingested) -> None:
         if not self.event or other.event.id != self.event.id:
             raise DebrislabError(
-                f"{source.path} is already in event '{other.event.name}'. The same ground in two events "
-                "would be labelled twice, and could be in both train and test."
+                f"{source.path} is already in event '{other.event.name}', and a file is of one event. "
+                "Correct that event's name with `debrislab event rename`, or its split with "
+                "`debrislab event split`. To move the file, or to cut it otherwise, first remove it with "
+                "`debrislab event remove`."
             )
 
     def _check_one_moment(self, sources: Sequence[Source], corrected: Source | None) -> None:
@@ -281,13 +290,7 @@ class _Ingest:
                 events.fix_grid(session, event.id, self.grid.epsg, self.grid.tile_meters)
             self.result.flight = None if flight.is_first and len(self.flights) < 2 else flight.name
             self.result.is_before = flight.is_before
-            if becomes_test := self.options.as_test and not event.is_test:
-                events.make_test_set(session, event.id)
-                event.is_test = True
-                self._tell_of_change(session, "The event's earlier tiles are now test tiles too.")
         self.has_begun = True
-        if becomes_test:
-            catch_up(self.project.store)
         return flight
 
     def _date(self, flight: Flight, sources: Sequence[Source]) -> None:
@@ -302,7 +305,8 @@ class _Ingest:
         ):
             self.result.notes.append(
                 f"These files are of {new[0]}, and joined flight '{flight.name}' of {min(days)}. "
-                "If they are of another flight, remove them, and add them under its name."
+                "If they are of another flight, remove them with `debrislab event remove`, and add them "
+                "under its name."
             )
         elif flight.date in (None, min(recorded, default=None)):
             flight.date = min([*recorded, *new], default=None)

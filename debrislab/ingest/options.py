@@ -51,7 +51,7 @@ class IngestResult:
     """Tiles that an ingest which was stopped had made, and that were not cut again."""
     joined_round: int = 0
     event_changed: bool = False
-    """It was cleared, or made the test set."""
+    """It was cleared, to be cut again."""
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     flight: str | None = None

@@ -10,11 +10,11 @@ from db.schema.vocabulary import Split
 from db.tiles.before import store_before_tile
 from db.tiles.records import NewTile, Stored, cell_origin, store_tile
 from debrislab.project.opening import OpenProject
+from debrislab.splits.assigning import Splitter
 from imagery.files.atomic import write_whole
 from imagery.files.names import safe_file_name
 from imagery.images import picture_hash
-from imagery.ingest import CutTile, Grid
-from imagery.splits import train_or_val
+from imagery.ingest import Cell, CutTile, Grid
 
 TILES_PER_COMMIT = 100
 
@@ -24,6 +24,7 @@ def store_tiles(
     flight: Flight,
     grid: Grid | None,
     tiles: Iterable[CutTile],
+    splitter: Splitter,
     unreadable_sources: Callable[[], Collection[str]] = tuple,
     with_commit: Callable[[Session, list[Stored]], None] = lambda session, outcomes: None,
 ) -> Iterator[Stored]:
@@ -32,11 +33,17 @@ def store_tiles(
     store = store_before_tile if flight.is_before else store_tile
     while batch := list(islice(saved, TILES_PER_COMMIT)):
         unreadable = unreadable_sources()
+        batch = batch if flight.is_before else splitter.with_splits(batch)
         # No two cells share a name or an origin, so their rows can be written together. Plain images may.
         with project.store.write() as session, session.no_autoflush if grid else nullcontext():
             outcomes = [store(session, tile, unreadable) for tile in batch]
             with_commit(session, outcomes)
         yield from outcomes
+
+
+def cell_stem(flight: Flight, cell: Cell) -> str:
+    prefix = flight.event.name if flight.is_first else f"{flight.event.name}_{flight.name}"
+    return safe_file_name("{}_e{}_n{}".format(prefix, *cell))
 
 
 def _save(project: OpenProject, flight: Flight, grid: Grid | None, tile: CutTile) -> NewTile:
@@ -49,8 +56,7 @@ def _save(project: OpenProject, flight: Flight, grid: Grid | None, tile: CutTile
     if tile.cell and grid:
         column, row = tile.cell
         longitude, latitude = grid.lonlat(column, row)
-        prefix = event.name if flight.is_first else f"{event.name}_{flight.name}"
-        stem, origin = safe_file_name(f"{prefix}_{tile.name}"), cell_origin(column, row)
+        stem, origin = cell_stem(flight, tile.cell), cell_origin(column, row)
     else:
         stem, origin = tile.name, f"{tile.source_hashes[0]}/{content_hash}"
     height, width = tile.picture.valid.shape
@@ -64,7 +70,7 @@ def _save(project: OpenProject, flight: Flight, grid: Grid | None, tile: CutTile
         longitude=longitude,
         latitude=latitude,
         block=tile.split_key,
-        split=Split.TEST if event.is_test else Split(train_or_val(tile.split_key)),
+        split=Split.TRAIN,  # Until the splitter has seen its whole batch.
         content_hash=content_hash,
         source_hashes=list(tile.source_hashes),
         cut_from=tile.cut_from,

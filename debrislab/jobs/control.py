@@ -31,6 +31,8 @@ MODEL_JOBS = frozenset(
     }
 )
 """One at a time."""
+BESIDE_A_MEND = frozenset({JobKind.PRELABEL, JobKind.FETCH_WEIGHTS, JobKind.BACKUP, JobKind.CHECK})
+"""Any other would be wrong if tiles went, or changed their split, while it ran."""
 DIED = (
     "Its process ended without a result: it was killed, ran out of memory or disk, or the computer stopped."
 )
@@ -41,7 +43,8 @@ def add_job(project: OpenProject, request: Request[Any]) -> int:
     fail_dead_jobs(project)
     with project.store.write() as session:
         for job in jobs.live_jobs(session):
-            if job.kind is kind or {job.kind, kind} <= MODEL_JOBS:
+            both = {job.kind, kind}
+            if job.kind is kind or both <= MODEL_JOBS or (JobKind.MEND in both and not both & BESIDE_A_MEND):
                 raise DebrislabError(f"A job is running already ({job.kind}). Wait for it, or cancel it.")
         return jobs.add_job(session, kind, request.model_dump(mode="json"), process_mark()).id
 
@@ -134,6 +137,12 @@ def running_kinds(project: OpenProject) -> set[JobKind]:
     unrecorded = fail_dead_jobs(project)
     with project.store.read() as session:
         return {job.kind for job in jobs.live_jobs(session) if job.id not in unrecorded}
+
+
+def require_no_ingest(project: OpenProject) -> None:
+    """Nor a mend: both go by the names, dates and files that they began with."""
+    if running := running_kinds(project) & {JobKind.INGEST, JobKind.MEND}:
+        raise DebrislabError(f"A job is running ({running.pop()}). Wait for it, or cancel it.")
 
 
 def fail_dead_jobs(project: OpenProject) -> dict[int, Ending]:

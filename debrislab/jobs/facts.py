@@ -67,6 +67,17 @@ class Mapped(Facts):
     mapped_m2: float = 0
 
 
+class Mended(Facts):
+    steps: list[int] = []
+    """In the history."""
+    backup: str | None = None
+    """Its path in the project, if a removal took labels."""
+    removed: int = 0
+    recut: int = 0
+    unchanged: int = 0
+    """Tiles for which the files that stay give the very same pixels."""
+
+
 class BackedUp(Facts):
     written: WrittenBackup | None = None
     deleted: int = 0

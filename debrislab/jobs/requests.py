@@ -8,6 +8,7 @@ from db.schema.tables import Job
 from db.schema.vocabulary import JobKind
 from debrislab.ingest.options import IngestOptions
 from debrislab.jobs import facts
+from debrislab.mending.plans import Plan
 from debrislab.transfer.exporting import DATASET
 from debrislab.transfer.importing import ImportOptions
 from imagery.ingest import Url
@@ -113,6 +114,14 @@ class MapEvent(Request[facts.Mapped]):
     zones_layer: str | None = None
     new_zones: str | None = None
     """As `offer_zones` named them."""
+
+
+class Mend(Request[facts.Mended]):
+    kind, achieves, work = JobKind.MEND, facts.Mended, "debrislab.mending.job:run_mend"
+    leaves_room = False
+    plan: Plan
+    lead_id: int | None = None
+    undoes: int | None = None
 
 
 class BackUp(Request[facts.BackedUp]):

@@ -20,7 +20,7 @@ from db.queue.tickets import TICKET_PATTERN, Ticket, honour, read_ticket, tile_o
 from db.review import decisions
 from db.schema.project_record import project_record
 from db.schema.tables import Tile, User, WaitingAnswer
-from db.schema.vocabulary import ChangeKind, DecisionKind, Stage, StepKind
+from db.schema.vocabulary import ChangeKind, DecisionKind, Split, Stage, StepKind
 from db.tiles.records import get_tile
 from debrislab.labeling.revisions import OwnWork, Seen
 from debrislab.labeling.tasks import require_given
@@ -174,7 +174,7 @@ def _require_mask_up_to_date(work: OwnWork, mask: Mask, seen: Seen | None, is_be
 def _store(session: Session, user: User, checked: _Checked) -> None:
     answer, ticket, mask = checked.answer, checked.ticket, checked.mask
     tile = get_tile(session, checked.tile_id) if checked.tile_id else None
-    if tile is None or (ticket and tile.content_hash != ticket.content_hash):
+    if tile is None or (ticket and not _is_for(ticket, answer, tile)):
         if ticket and not isinstance(answer, Skip):
             waiting_answers.keep_waiting(session, user.id, ticket.content_hash, answer.model_dump())
         return
@@ -205,11 +205,22 @@ def _store(session: Session, user: User, checked: _Checked) -> None:
             annotations.take_back_flags(session, tile, user.id)
 
 
+def _is_for(ticket: Ticket, answer: Answer, tile: Tile) -> bool:
+    """A mask that began from a pre-label must not score models, if its tile comes back as val or test."""
+    may_follow_model = ticket.prelabel_id and isinstance(answer, Painting) and tile.id != answer.tile
+    return tile.content_hash == ticket.content_hash and not (
+        may_follow_model and tile.split is not Split.TRAIN
+    )
+
+
 def save_draft(project: OpenProject, user: User, tile_id: int, new: NewDraft) -> int:
     with project.store.read() as session:
         ticket, tile = _locate(session, user, tile_id, new.ticket)
     if tile is None or tile.id != tile_id:
-        raise NotFound("The project was restored from a backup that lacks this tile. Submit it to keep it.")
+        raise NotFound(
+            "The project no longer has this tile: its imagery was removed, or a backup that lacks it was "
+            "restored. Submit it to keep it."
+        )
     mask = _mask_on(project, tile, new.runs)
     with project.store.write() as session:
         tile = get_tile(session, tile_id)

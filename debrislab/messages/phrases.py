@@ -22,6 +22,7 @@ WHOSE = '"Whose labels they are"'
 ONE_EVENT = f'"Match only the tiles of one event", {MORE}'
 ONE_FLIGHT = f'"Match only the tiles of one flight", {MORE}'
 MEANINGS = '"What these stand for"'
+EVENTS = '"Events"'
 SERVER_KEEPER = "whoever runs the server"
 
 _ADDING_IMAGERY = {
@@ -56,6 +57,14 @@ _TELLING_MOMENTS_APART = {
     "or a new one, with --flight.": 'or a new one, as their "Flight".',
     "A flight is dated with --date.": "A flight can be given its date.",
     "one moment, give --one-flight:": "one moment, say so:",
+}
+_MENDING = {
+    "with `debrislab event rename`": f"on the {EVENTS} page",
+    "with `debrislab event split`": f"on the {EVENTS} page",
+    "with `debrislab event remove`": f"on the {EVENTS} page",
+    "`debrislab event list` shows": f"The {EVENTS} page shows",
+    "Take only other ground, with --bbox.": f"Take only other ground, with {AREA}.",
+    ". Say which, with --flight.": ". Say which.",
 }
 _IMPORTING_LABELS = {
     "Name the annotator (--annotator).": f"Fill in {WHOSE}.",
@@ -92,6 +101,6 @@ _THE_PROJECT = {
 PHRASES = tuple(
     Phrase(*row)
     for row in (
-        _ADDING_IMAGERY | _TELLING_MOMENTS_APART | _IMPORTING_LABELS | _MAPPING | _THE_PROJECT
+        _ADDING_IMAGERY | _TELLING_MOMENTS_APART | _IMPORTING_LABELS | _MENDING | _MAPPING | _THE_PROJECT
     ).items()
 )

@@ -15,6 +15,7 @@ from db.queue.annotations import tiles_finished_since
 from db.schema.tables import Step
 from db.schema.vocabulary import JobKind, StepKind
 from debrislab.jobs.control import request_prelabels, running_kinds
+from debrislab.mending.carrying_out import MENDS, undo_mend
 from debrislab.project.opening import OpenProject
 
 
@@ -34,6 +35,10 @@ def undo_step(project: OpenProject, step_id: int, lead_id: int | None = None) ->
     """Whatever was done since stays. If this is cut short, undoing the step again finishes it."""
     with project.store.read() as session:
         step = _step_in_force(session, step_id)
+    if JobKind.MEND in running_kinds(project):
+        raise Outdated("Imagery is being mended or removed. Wait for that, and then undo it.")
+    if step.kind in MENDS:
+        return Undone(undo_mend(project, step, lead_id), 0)
     if step.kind is StepKind.IMPORT and JobKind.IMPORT_LABELS in running_kinds(project):
         raise Outdated("Labels are being imported. Wait for that, or cancel it, and then undo it.")
     kept = take_back_changes(project.store, step_id, lead_id)

@@ -13,6 +13,7 @@ from debrislab.jobs.context import JobContext
 from debrislab.jobs.control import fail_dead_jobs
 from debrislab.jobs.facts import Prelabelled, Promoted
 from debrislab.jobs.requests import Prelabel, Promote
+from debrislab.project.tile_users import using_tiles
 from debrislab.rounds.predicting import predict, predictor_of
 
 BATCH_TILES = 100
@@ -42,6 +43,13 @@ def _prelabel_batch(
     context: JobContext, which: Unseen, size: int, done: Counter[Unseen], most: int | None = None
 ) -> bool:
     """False if there was nothing to do."""
+    with using_tiles(context.project.folder):
+        return _prelabel_next(context, which, size, done, most)
+
+
+def _prelabel_next(
+    context: JobContext, which: Unseen, size: int, done: Counter[Unseen], most: int | None
+) -> bool:
     store = context.project.store
     with store.read() as session:
         model, left = catalogue.current_model(session), count_lacking_prelabel(session, which)

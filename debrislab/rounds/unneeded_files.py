@@ -62,15 +62,22 @@ def map_folders(project: OpenProject, model_id: int) -> dict[int, Path]:
 
 def unlinked_pictures(project: OpenProject, without: Collection[Path] = ()) -> list[Path]:
     """The shared ones that no training set shows, if those in `without` were gone. None while in doubt."""
+    if (linked := linked_pictures(project, without)) is None:
+        return []
+    shared = project.folder.glob(f"{SHARED}/*/*.png")
+    return [path for path in shared if path.relative_to(project.folder).as_posix() not in linked]
+
+
+def linked_pictures(project: OpenProject, without: Collection[Path] = ()) -> set[str] | None:
+    """The paths in the project that training sets link to. None if one of them can't tell."""
     for model in project_models(project):
         folder = training_set_folder(project.folder, model)
         if folder and folder not in without and model.shares_pictures and not (folder / LINKS).exists():
-            return []
+            return None
     linked: set[str] = set()
     for folder in {*project.folder.glob(f"{DATASETS}/[!.]*"), TrainingRun(project).dataset} - set(without):
         try:
             linked.update(read_links(folder).values())
         except DamagedLinks:
-            return []
-    shared = project.folder.glob(f"{SHARED}/*/*.png")
-    return [path for path in shared if path.relative_to(project.folder).as_posix() not in linked]
+            return None
+    return linked

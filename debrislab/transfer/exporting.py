@@ -19,6 +19,7 @@ from db.tiles.lookups import renamed_tiles, tile_ids_by_name
 from db.tiles.records import full_name, get_tile
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
+from debrislab.project.tile_users import using_tiles
 from debrislab.review.merging import Merger
 from debrislab.transfer.tile_footprints import footprint_of
 from imagery.dataset import DatasetRecord, write_dataset
@@ -68,7 +69,7 @@ def export_labels(
     """As a new folder, or as an archive if `out` ends in .zip. The same labels give the same bytes."""
     if format not in EXPORT_FORMATS:
         raise DebrislabError(f"There is no format {format!r}. Choose one of: {', '.join(EXPORT_FORMATS)}.")
-    with folder_or_archive(out, progress) as target:
+    with using_tiles(project.folder), folder_or_archive(out, progress) as target:
         if format == DATASET:
             return export_dataset(project, target, rule=rule, include_held=include_held, progress=progress)
         exporter = EXPORTERS[format]

@@ -49,6 +49,18 @@ class Grid:
         east, north = (math.floor(meters / SPLIT_BLOCK_METERS) for meters in self.centre(column, row))
         return f"{self.epsg}/{east}/{north}"
 
+    def block_around(self, column: int, row: int) -> tuple[range, range]:
+        """The columns and rows of the cells with this one's `split_key`."""
+
+        def span(meters: float) -> range:
+            edge = math.floor(meters / SPLIT_BLOCK_METERS) * SPLIT_BLOCK_METERS
+            return range(
+                *(math.ceil(at / self.tile_meters - 0.5) for at in (edge, edge + SPLIT_BLOCK_METERS))
+            )
+
+        east, north = self.centre(column, row)
+        return span(east), span(north)
+
     def footprint(self, source: Header) -> shapely.Polygon:
         """The outline of the file, in cells."""
         outline = shapely.box(0, 0, source.width, source.height).segmentize(max(source.centre) / 8)

@@ -10,6 +10,7 @@ import debrislab
 from consensus.errors import DebrislabError
 from labeling_app.cli import (
     backup_commands,
+    event_commands,
     history_commands,
     ingest_commands,
     label_commands,
@@ -31,6 +32,7 @@ app = typer.Typer(
 app.command()(serve_commands.demo)
 app.command()(project_commands.init)
 app.command()(ingest_commands.ingest)
+app.add_typer(event_commands.app, name="event")
 app.add_typer(user_commands.app, name="user")
 app.command()(serve_commands.serve)
 app.command()(project_commands.status)

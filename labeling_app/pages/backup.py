@@ -59,8 +59,9 @@ def _show_shelf(visit: Visit) -> None:
         return
     st.subheader("Kept in the project", anchor=False)
     st.write(
-        f"The newest {KEPT} are kept. They share the project's disk, so **download one** and keep it "
-        "elsewhere. `debrislab restore FILE PROJECT` makes a project from it."
+        f"The newest {KEPT} are kept, and all from before a removal. They share the project's disk, so "
+        "**download one** and keep it elsewhere."
+        " `debrislab restore FILE PROJECT` makes a project from it."
     )
     for backup in backups:
         _show_shelved(visit, backup)

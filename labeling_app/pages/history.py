@@ -20,6 +20,9 @@ WHAT_UNDO_DOES = {
     StepKind.IMPORT: "The masks that it replaced count again. Answers and decisions made since stay.",
     StepKind.ADD_TILES: "They go back to the pool, but for those that someone has worked on.",
     StepKind.RETURN_TILES: "Those that are still in the pool join the open round.",
+    StepKind.RENAME: "It gets its earlier name back.",
+    StepKind.FLIGHT: "The flight is again as it was, unless labels would be lost.",
+    StepKind.SPLIT: "Each tile gets its earlier split back, unless a model has learnt from it since.",
 }
 
 
@@ -41,7 +44,7 @@ def _show_step(visit: Visit, step: Step) -> None:
         st.text(f"{step_in_words(step)}\n{_stamp(step.created_at, step.user)}", width="stretch")
         if step.undone_at:
             st.text(f"Undone {_stamp(step.undone_at, step.undone_by)}")
-        elif st.button("Undo", key=f"undo-{step.id}", icon=":material/undo:"):
+        elif step.kind in WHAT_UNDO_DOES and st.button("Undo", key=f"undo-{step.id}", icon=":material/undo:"):
             propose(
                 Proposal(
                     "Undo this step?",

@@ -74,7 +74,7 @@ def _check(visit: Visit, options: IngestOptions) -> None:
     if options.as_test and event and not event.is_test:
         raise DebrislabError(
             f"Event '{event.name}' is not a test set, and the tick would turn all of its tiles into test "
-            "tiles. Take the tick off, or give these files a new event name."
+            "tiles. Take the tick off, give these files a new event name, or change its split under Events."
         )
 
 

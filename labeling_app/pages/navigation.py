@@ -9,6 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from labeling_app.pages.account import show_account
 from labeling_app.pages.backup import show_backup
+from labeling_app.pages.events import show_events
 from labeling_app.pages.guidelines import show_guidelines
 from labeling_app.pages.history import show_history
 from labeling_app.pages.imagery import show_imagery
@@ -46,6 +47,7 @@ PAGES = {
     "models": PageRow(show_models, "Models", "model_training"),
     "map": PageRow(show_map, "Map", "map"),
     "imagery": PageRow(show_imagery, "Add imagery", "satellite_alt", "Project"),
+    "events": PageRow(show_events, "Events", "storm", "Project"),
     "pool": PageRow(show_pool, "Choose tiles", "grid_view", "Project"),
     "guidelines": PageRow(show_guidelines, "Guidelines", "menu_book", "Project"),
     "transfer": PageRow(show_transfer, "Export and import", "swap_vert", "Project"),

@@ -7,9 +7,10 @@ from typing import Any
 from db.schema.tables import Job
 from db.schema.vocabulary import JobKind, JobState
 from debrislab.jobs import facts as of
-from debrislab.jobs.requests import Export, FetchWeights, Ingest, MapEvent, Promote, Score, facts_of
+from debrislab.jobs.requests import Export, FetchWeights, Ingest, MapEvent, Mend, Promote, Score, facts_of
 from debrislab.maps.products.report import area_text
 from debrislab.messages.counting import counted, in_bytes, named_models
+from labeling_app.wording.mending import mend_in_words
 from labeling_app.wording.results import (
     backup_in_words,
     export_in_words,
@@ -197,6 +198,10 @@ def _map(facts: of.Mapped, job: Job) -> Sentences:
         yield UNDONE, f"The map of {subject} was not finished."
 
 
+def _mend(facts: of.Mended, job: Job) -> Sentences:
+    return mend_in_words(Mend.of(job).plan, facts)
+
+
 def _backup(facts: of.BackedUp, job: Job) -> Sentences:
     if facts.written is None:
         yield UNDONE, "No backup was made."
@@ -234,6 +239,7 @@ KINDS = {
     JobKind.COMPACT: Kind("compacting", _compacting),
     JobKind.IMPORT_LABELS: Kind("label import", _label_import),
     JobKind.MAP: Kind("map", _map),
+    JobKind.MEND: Kind("change of imagery", _mend),
     JobKind.BACKUP: Kind("backup", _backup),
     JobKind.CHECK: Kind("check", _check),
 }

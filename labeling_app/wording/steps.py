@@ -5,6 +5,7 @@ from db.schema.tables import Step
 from db.schema.vocabulary import StepKind
 from debrislab.messages.counting import counted
 from debrislab.project.history import Undone
+from labeling_app.wording.mending import SIDES, flight_change_in_words, removed_thing
 
 SETTINGS = {
     "annotators_per_tile": "the people who answer each tile",
@@ -49,6 +50,16 @@ def step_in_words(step: Step) -> str:
             return f"Added {tiles} to the round."
         case StepKind.RETURN_TILES:
             return f"Returned {tiles} to the pool."
+        case StepKind.RENAME:
+            return f"Renamed event {details['before']} to {details['after']}."
+        case StepKind.FLIGHT:
+            return flight_change_in_words(details)
+        case StepKind.SPLIT:
+            return f"Moved {details['event']} to {SIDES[details['side']]}: {tiles}."
+        case StepKind.REMOVE:
+            what = removed_thing(details["event"], details["flight"], details["files"])
+            backup = f" Its labels are in {details['backup']}." if details["backup"] else ""
+            return f"{'Removed' if details['finished'] else 'Began to remove'} {what}: {tiles}.{backup}"
 
 
 def undone_in_words(undone: Undone) -> str:

@@ -68,7 +68,9 @@ def test_the_tallies_equal_a_recount_after_every_kind_of_change(tmp_path):
     def ingest(event, seed):
         add_imagery(
             project,
-            write_raster(tmp_path / f"{event}.tif", texture(160, 160, seed), north_up(50 / 32)),
+            write_raster(
+                tmp_path / f"{event}.tif", texture(160, 160, seed), north_up(50 / 32, 300 * seed - 300)
+            ),
             event,
         )
         check()

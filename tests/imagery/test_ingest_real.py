@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from consensus.errors import DebrislabError
-from imagery.splits import train_or_val
+from imagery.splits import leans_to_val
 from tests.imagery.rasters import ingest
 from tests.real_data import real_data
 
@@ -27,7 +27,7 @@ def test_joplin_has_no_holes_between_its_four_files():
     assert len(tiles) == 587
     assert valid[94:-94, 94:-94].all()
     assert max(len(tile.source_hashes) for tile in tiles.values()) == 4
-    assert 0.1 < np.mean([train_or_val(tile.split_key) == "val" for tile in tiles.values()]) < 0.35
+    assert 0.15 < np.mean([leans_to_val(tile.split_key) for tile in tiles.values()]) < 0.25
 
 
 def test_the_noaa_collar_is_no_data_and_its_forests_are_not():

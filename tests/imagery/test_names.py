@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from imagery.files.names import MAX_NAME_BYTES, DistinctNames, safe_file_name
 from imagery.files.spreadsheet import as_text_cell, from_text_cell
-from imagery.splits import train_or_val
 
 
 @pytest.mark.parametrize(
@@ -39,9 +38,3 @@ def test_long_names_stay_distinct():
 def test_text_cells_are_no_formulas_and_round_trip(text):
     assert not as_text_cell(text).lstrip(" ").startswith(("=", "+", "-", "@"))
     assert from_text_cell(as_text_cell(text)) == text
-
-
-def test_splits_are_a_fifth_val_and_never_change():
-    val = [number for number in range(5000) if train_or_val(f"32616/{number}/7") == "val"]
-    assert 900 < len(val) < 1100
-    assert val[:5] == [4, 13, 16, 25, 33]

@@ -12,6 +12,9 @@ ANSWERED = sa.text("annotation_id IS NOT NULL")
 
 
 def upgrade() -> None:
+    if op.get_bind().dialect.name == "sqlite":  # An event's zones are kept under its id.
+        with op.batch_alter_table("events", recreate="always", table_kwargs={"sqlite_autoincrement": True}):
+            pass
     op.create_table(
         "removed_tiles",
         sa.Column("id", WHOLE, primary_key=True),

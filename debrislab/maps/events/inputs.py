@@ -100,7 +100,7 @@ def _around(project: OpenProject, flight: Flight, ingested: list[Ingested]) -> B
     return Bbox(west, south, east, north) if east - west < 180 else None
 
 
-def _zones_folder(project: OpenProject, event_id: int) -> Path:
+def zones_folder(project: OpenProject, event_id: int) -> Path:
     return project.folder / "zones" / f"event-{event_id}"
 
 
@@ -113,7 +113,7 @@ def _zones_in(folder: Path) -> Path | None:
 
 
 def stored_zones(project: OpenProject, event_id: int) -> Path | None:
-    return _zones_in(_zones_folder(project, event_id))
+    return _zones_in(zones_folder(project, event_id))
 
 
 def offer_zones(project: OpenProject, files: Mapping[str, bytes]) -> str:
@@ -132,7 +132,7 @@ def offer_zones(project: OpenProject, files: Mapping[str, bytes]) -> str:
 
 def take_zones(project: OpenProject, event_id: int, offer: str, layer: str | None) -> None:
     """They replace the event's earlier zones only once they have been read."""
-    offered, kept = _offer_folder(project, offer), _zones_folder(project, event_id)
+    offered, kept = _offer_folder(project, offer), zones_folder(project, event_id)
     if (path := _zones_in(offered)) is None:
         raise DebrislabError("These zones are no longer in the project. Upload them again.")
     try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from db.history.steps import Journal
 from db.schema.vocabulary import StepKind
 from debrislab.project.opening import OpenProject
+from debrislab.project.tile_users import using_tiles
 from debrislab.transfer.importing.gathering import Gatherer
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep
@@ -36,7 +37,7 @@ def import_labels(
     journal = Journal(
         StepKind.IMPORT, lead_id, files=[path.name for path in paths[:MOST_NAMED]], count=len(paths)
     )
-    with open_spool() as spool:
+    with using_tiles(project.folder), open_spool() as spool:
         with label_files(paths) as files:
             gathered = Gatherer(project, options, spool, result, keep).gather(files, progress)
         for done, of_tile in enumerate(gathered):

@@ -14,6 +14,7 @@ from db.schema.names import clean_name, name_key
 from db.schema.tables import Tile
 from db.schema.vocabulary import Split
 from debrislab.project.opening import OpenProject
+from debrislab.splits.assigning import Splitter
 from debrislab.transfer.importing.matching import NoSuchTile, TileFinder
 from debrislab.transfer.importing.new_tiles import add_tile
 from debrislab.transfer.importing.options import ImportOptions
@@ -59,6 +60,7 @@ class Gatherer:
         self._project, self._options, self._spool, self._result = project, options, spool, result
         self._renamed = {name_key(theirs): ours for theirs, ours in options.people.items()}
         self._people: dict[str, str] = {}
+        self._splitters: dict[int, Splitter] = {}
         self._tiles: dict[int, TileArrivals] = {}
 
     def gather(self, files: Sequence[LabelFile], progress: Progress) -> list[TileArrivals]:
@@ -111,7 +113,7 @@ class Gatherer:
             if self._options.dry_run:
                 self._foresee(label, label.image, person)
                 return
-            match = finder.whole(add_tile(self._project, label.target[0], label.image))
+            match = finder.whole(add_tile(self._project, label.target[0], label.image, self._splitters))
             notes[_new_tiles(label.image)] += 1
             self._result.events.add(label.image.event)
             with self._project.store.write() as writing:

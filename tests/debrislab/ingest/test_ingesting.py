@@ -17,7 +17,6 @@ from debrislab.project.status import project_events
 from imagery.files.names import safe_file_name
 from imagery.ingest import Bbox
 from labeling_app.wording.results import ingest_in_words
-from tests.db.test_queue import prelabelled_project
 from tests.projects import add_imagery, add_team, claim, make_project, tiles_of, write_images
 
 
@@ -173,16 +172,6 @@ def test_a_file_cannot_be_in_train_and_test(project, tmp_path):
         "already in event 'storm'"
         in ingest(project, [images], IngestOptions("other", as_test=True)).problems[0]
     )
-
-
-def test_an_event_can_become_the_test_set_only_before_the_first_model(project, tmp_path):
-    add_imagery(project, write_images(tmp_path / "in", 3))
-    assert ingest(project, [tmp_path / "mistyped"], IngestOptions("storm", as_test=True)).problems
-    assert Split.TEST not in {tile.split for tile in tiles_of(project)}
-    assert "now test tiles" in ingest_in_words(add_imagery(project, tmp_path / "in", as_test=True))
-    assert {tile.split for tile in tiles_of(project)} == {Split.TEST}
-    with pytest.raises(DebrislabError, match="keep their split"):
-        add_imagery(prelabelled_project(tmp_path / "trained", 1), tmp_path / "in", as_test=True)
 
 
 def test_a_wrong_gsd_can_be_corrected_until_a_tile_is_opened(project, tmp_path):

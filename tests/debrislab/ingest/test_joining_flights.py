@@ -71,7 +71,7 @@ def test_a_finer_file_from_before_the_storm_replaces_no_tile(project, flown, nam
         with project.store.write() as session:
             session.execute(delete(SourceFile))
     before, finer = stored(project), flown(name, 64)
-    for answer in ({}, {"flight": "first"}, {"split": "test"}):
+    for answer in ({}, {"flight": "first"}):
         with pytest.raises(SeveralMoments, match="`before`"):
             project.ingest(finer, event="Ian", **answer)
         assert stored(project) == before

@@ -64,6 +64,7 @@ def cancelled_at(project, kind, at_step, at_done=0, **arguments):
 def test_a_job_that_never_began_claims_nothing(project, kind):
     arguments = {"model_id": 7, "model_ids": [7], "flight_id": 1, "backbone": "dinov2"}
     arguments |= {"paths": [], "batch": BATCH, "maps": []}
+    arguments["plan"] = {"kind": "split", "events": ["storm"], "side": "test", "flight_ids": [1], "tiles": 1}
     job_id = add_job(project, kind, arguments | {"options": {"event": "storm"}})
     with project.store.write() as session:
         get_job(session, job_id).state = JobState.RUNNING

@@ -85,7 +85,7 @@ ROUTES = {
 TEAM_PAGES = {"label", "account"}
 LEAD_PAGES = {
     *("overview", "review", "people", "consensus", "models", "map"),
-    *("imagery", "pool", "guidelines", "transfer", "history", "backup", "settings"),
+    *("imagery", "events", "pool", "guidelines", "transfer", "history", "backup", "settings"),
 }
 # The gate's own answers. Any other below 500 comes from the route, which was thus reached.
 REFUSALS = {

@@ -1,0 +1,1 @@
+"""Mending an ingest: what flights hold, and taking tiles out of a project."""

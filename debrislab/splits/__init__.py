@@ -1,0 +1,1 @@
+"""Splits go by ground: which new tiles train and which check, and what must stay out of the test set."""

@@ -1,0 +1,78 @@
+import io
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageEnhance
+
+from imagery.images import Picture
+from imagery.ingest import Grid
+from imagery.likeness import Likenesses, likeness
+from imagery.splits import choose_val, leans_to_val
+from tests.real_data import real_data
+
+
+def test_a_fifth_of_any_row_or_column_of_blocks_leans_to_val():
+    val = np.array([[leans_to_val(f"32616/{east}/{north}") for east in range(-5, 5)] for north in range(5)])
+    assert set(val.sum(axis=0)) == {1} and set(val.sum(axis=1)) == {2}
+    assert 900 < sum(leans_to_val(f"{number:064x}") for number in range(5000)) < 1100
+
+
+@given(st.lists(st.integers(1, 16), max_size=9), st.integers(0, 40), st.integers(0, 160))
+def test_val_comes_within_a_block_of_the_best_choice(sizes, val, train):
+    keys = [f"32616/{number}/0" for number in range(len(sizes))]
+    chosen, total = choose_val(keys, sizes, val, val + train), val + train + sum(sizes)
+    best = min(
+        abs(val + sum(some) - total / 5)
+        for count in range(len(sizes) + 1)
+        for some in combinations(sizes, count)
+    )
+    miss = abs(val + sum(size for key, size in zip(keys, sizes, strict=True) if key in chosen) - total / 5)
+    assert miss <= max(best, max(sizes, default=0) * 0.65, total / 100) + 1e-9
+
+
+@given(st.sampled_from([1, 7, 30, 50, 60, 200, 450]), st.integers(-999, 999), st.integers(0, 999))
+def test_a_block_s_cells_are_those_with_its_key(meters, column, row):
+    grid = Grid(32616, meters)
+    columns, rows = grid.block_around(column, row)
+    key = grid.split_key(column, row)
+    assert grid.split_key(columns[0], rows[0]) == key == grid.split_key(columns[-1], rows[-1])
+    assert key not in (grid.split_key(columns[0] - 1, row), grid.split_key(column, rows[-1] + 1))
+
+
+def bits_of(image):
+    return likeness(Picture(np.asarray(image.convert("RGB")), np.ones(image.size[::-1], bool)))
+
+
+def as_jpeg(image):
+    image.convert("RGB").save(saved := io.BytesIO(), "JPEG", quality=70)
+    return Image.open(saved)
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        as_jpeg,
+        lambda image: image.resize((200, 200)),
+        lambda image: ImageEnhance.Brightness(image).enhance(1.15),
+    ],
+)
+def test_real_tiles_are_known_again_and_never_taken_for_others(resave):
+    images = [
+        Image.open(path).convert("RGB") for path in sorted(real_data("michael/images").glob("*.png"))[:300]
+    ]
+    known = Likenesses()
+    for number, image in enumerate(images):
+        assert known.find(bits_of(image)) is None
+        known.add(bits_of(image), number)
+    found = [known.find(bits_of(resave(image))) for image in images]
+    assert all(match in (None, number) for number, match in enumerate(found)) and found.count(None) <= 6
+
+
+def test_blank_and_evenly_shaded_pictures_are_like_nothing():
+    known = Likenesses()
+    for image in (Image.new("L", (64, 64), 90), Image.linear_gradient("L")):
+        known.add(bits_of(image), "water")
+        assert known.find(bits_of(image)) is None
