@@ -41,7 +41,9 @@ def measure(folder: Path, side: int = 14_000) -> dict[str, float]:
 
 def _one_turn(folder: Path, raster: Path) -> dict[str, float]:
     project = create_project(folder / "project", {})
+    cpu_at_start = _cpu_seconds()
     seconds, peak_mb = run_debrislab("ingest", project.folder, raster, "--event", "storm")
+    our_cpu = _cpu_seconds() - cpu_at_start
     with project.store.read() as session:
         (event,), tiles = list_events(session), list_tiles(session)
     grid = Grid(event.epsg, event.tile_meters)
@@ -54,13 +56,14 @@ def _one_turn(folder: Path, raster: Path) -> dict[str, float]:
     start = time.perf_counter()
     with ThreadPoolExecutor(len(bands)) as pool:
         list(pool.map(lambda band, out: _warp_and_retile(raster, grid, band, out), bands, outs))
-    gdal_seconds = time.perf_counter() - start
+    gdal_seconds, gdal_cpu = time.perf_counter() - start, _cpu_seconds() - cpu_at_start - our_cpu
 
     difference = max(_difference(project, band, out) for band, out in zip(bands, outs, strict=True))
     if difference > MAX_MEAN_DIFFERENCE:
         sys.exit(f"The two programs' tiles differ by {difference:.1f} levels, so their times don't compare.")
     return {
         "ingest_vs_gdal": seconds / gdal_seconds,
+        "ingest_cpu_vs_gdal": our_cpu / gdal_cpu,
         "ingest_peak_mb": peak_mb,
         "ingest_seconds": seconds,
         "gdal_seconds": gdal_seconds,
@@ -68,6 +71,12 @@ def _one_turn(folder: Path, raster: Path) -> dict[str, float]:
         "gdal_tiles": sum(len(list(out.glob("*.png"))) for out in outs),
         "ingest_gdal_difference": difference,
     }
+
+
+def _cpu_seconds() -> float:
+    """Of the commands that have ended. Other work on the computer moves it less than the clock."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _extent(tiles: Sequence[Tile]) -> tuple[int, int, int, int]:

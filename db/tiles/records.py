@@ -3,10 +3,10 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session
 
 from consensus.errors import NotFound
@@ -18,6 +18,9 @@ from db.tiles.lookups import ROWS_AT_ONCE
 from db.tiles.rounds import CellArea
 
 Stored = Literal["added", "improved", "unchanged", "kept"]
+
+_AT_ORIGIN = select(Tile.id).filter_by(flight_id=bindparam("flight"), origin=bindparam("origin"))
+_NAMED = select(Tile.id).filter_by(name_key=bindparam("key"))
 
 
 @dataclass(frozen=True)
@@ -54,15 +57,16 @@ def store_tile(session: Session, new: NewTile, unreadable_sources: Collection[st
 
     A tile made from one of `unreadable_sources` is kept too: cut again, it would lose their part.
     """
-    tile = session.scalar(select(Tile).where(Tile.flight_id == new.flight_id, Tile.origin == new.origin))
-    if tile is None:
-        taken = find_tile(session, new.stem) is not None
+    tile_id = session.scalar(_AT_ORIGIN, {"flight": new.flight_id, "origin": new.origin})
+    if tile_id is None:
+        taken = session.scalar(_NAMED, {"key": name_key(new.stem)}) is not None
         name = full_name(new.stem, new.flight_id, new.origin) if taken else new.stem
         shuffle = int(hashlib.sha256(name.encode()).hexdigest()[:7], 16)
         session.add(
-            Tile(**asdict(new), name=name, name_key=name_key(name), shuffle=shuffle, queue_place=shuffle)
+            Tile(**vars(new), name=name, name_key=name_key(name), shuffle=shuffle, queue_place=shuffle)
         )
         return "added"
+    tile = session.get_one(Tile, tile_id)
     if tile.content_hash == new.content_hash:
         tile.source_hashes, tile.cut_from = new.source_hashes, new.cut_from
         return "unchanged"
