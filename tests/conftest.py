@@ -22,6 +22,19 @@ def _feature_cache_outside_the_users_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def without_bfloat16(monkeypatch):
+    """As on a CPU that lacks it, here and in the processes that the test starts."""
+    monkeypatch.setattr("training.compute.has_native_bfloat16", lambda: False)
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+
+
+@pytest.fixture
+def with_bfloat16(monkeypatch):
+    """As on a CPU that has it. On another, torch imitates it, which is fast enough for tiny models."""
+    monkeypatch.setattr("training.compute.has_native_bfloat16", lambda: True)
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with PostgresServer() as server:

@@ -11,9 +11,11 @@ from imagery.files.versions import parse_versioned
 from training.backbones.weights import BaseWeights
 from training.settings import TrainingSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""2 has trained blocks and another way to resize, without which a reader of 1 would answer wrongly."""
 CARD_FILE = "model.json"
 DECODER_FILE = "decoder.safetensors"
+BLOCKS_FILE = "blocks.safetensors"
 HISTORY_FILE = "history.json"
 
 
@@ -36,6 +38,7 @@ class Scores(Record):
 class DatasetSummary(Record):
     content_hash: str
     train_tiles: int
+    """Those that were drawn, up to the step that was kept."""
     train_positives: int
     val_tiles: int
     val_positives: int
@@ -73,6 +76,11 @@ class ModelCard(Record):
     def backbone(self) -> str:
         """The backbone's name, also where `settings.backbone` is a folder."""
         return self.base_weights.kind
+
+    @property
+    def weight_files(self) -> tuple[str, ...]:
+        """Those in its folder."""
+        return (DECODER_FILE, BLOCKS_FILE) if self.settings.trained_blocks else (DECODER_FILE,)
 
     @property
     def val_dice(self) -> float | None:

@@ -4,18 +4,29 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from consensus.errors import DebrislabError
 from consensus.prompts import BLUR_SHARE, BRIGHTNESS
 
 MAX_DEVICES = 16
 
+Preset = Literal["quick", "thorough", "paper"]
+Device = Literal["auto", "cpu", "cuda", "mps"]
+Precision = Literal["float32", "bfloat16"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Spread = Annotated[float, Field(gt=0, le=1)]
 Block = Annotated[int, Field(ge=0, le=99)]
 Text = Annotated[str, Field(min_length=1, max_length=200)]
 
 
+class BadSetting(DebrislabError):
+    """The remedy is to change a setting. Whoever took the settings adds where that is done."""
+
+
 class TrainingSettings(BaseModel):
-    """None stands for the backbone's own default. A model card holds the values that were used."""
+    """None stands for the backbone's own default. A model card holds the values that were used.
+
+    Stored maps know their model by its settings as JSON, so a new setting goes last.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -24,8 +35,9 @@ class TrainingSettings(BaseModel):
         min_length=1,
         description="clipseg, dinov2, or a folder of transformers weights of either kind.",
     )
-    preset: Literal["quick", "paper"] = Field(
-        default="quick", description="paper runs CLIPSeg's published schedule in full, which needs a GPU."
+    preset: Preset = Field(
+        default="quick",
+        description="thorough trains the encoder's upper blocks too; paper is CLIPSeg's published recipe.",
     )
     steps: int | None = Field(default=None, ge=1, le=10_000_000, description="Optimiser steps to train for.")
     epochs: int | None = Field(
@@ -36,8 +48,8 @@ class TrainingSettings(BaseModel):
     learning_rate: float | None = Field(
         default=None, gt=0, le=1, description="AdamW's rate at the first step."
     )
-    final_learning_rate: float = Field(
-        default=1e-4, ge=0, le=1, description="The rate that the cosine schedule ends at."
+    final_learning_rate: float | None = Field(
+        default=None, ge=0, le=1, description="The rate that the cosine schedule ends at."
     )
     weight_decay: float = Field(default=0.01, ge=0, le=1, description="AdamW's weight decay.")
     positive_share: float = Field(
@@ -88,6 +100,20 @@ class TrainingSettings(BaseModel):
     cache_gb: float = Field(
         default=10.0, gt=0, le=100_000, description="Gigabytes of disk that cached encoder features may take."
     )
+    device: Device = Field(default="auto", description="cpu, cuda, mps, or auto for a GPU if one works.")
+    trained_blocks: int | None = Field(
+        default=None, ge=0, le=100, description="How many of the encoder's upper blocks are trained too."
+    )
+    encoder_learning_rate: float | None = Field(
+        default=None, gt=0, le=1, description="Their highest rate; it falls as learning_rate does."
+    )
+    resize: Literal["bicubic", "bilinear"] | None = Field(
+        default=None, description="How tiles reach the input size: bicubic is antialiased, bilinear is not."
+    )
+    most_text_weight: float | None = Field(
+        default=None, ge=0, le=1, description="The most that CLIPSeg's text counts beside a visual prompt."
+    )
+    dropout: float | None = Field(default=None, ge=0, lt=1, description="The decoder's, in training.")
 
     @field_validator("blocks")
     @classmethod
@@ -105,6 +131,6 @@ class TrainingSettings(BaseModel):
 
     @model_validator(mode="after")
     def _rate_falls(self) -> Self:
-        if self.learning_rate and self.final_learning_rate > self.learning_rate:
+        if self.learning_rate and (self.final_learning_rate or 0) > self.learning_rate:
             raise ValueError("final_learning_rate is above learning_rate; lower it too")
         return self

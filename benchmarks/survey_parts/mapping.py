@@ -15,7 +15,7 @@ from benchmarks.survey_parts.rasters import noaa_like
 from imagery.ingest import Mosaic, grid_for, open_source
 from tests.training.scenes import write_tiles
 from training.backbones.weights import fetch_weights, find_weights
-from training.fitting.devices import best_device
+from training.compute import Compute
 from training.fitting.train import train_model
 from training.model_card import read_card
 from training.quiet import quiet_libraries
@@ -75,7 +75,7 @@ def _run_map(model: Path, raster: Path) -> tuple[float, float, dict[str, float]]
 @torch.inference_mode()
 def _bare_pass_seconds(model: Path) -> float:
     """transformers' forward pass for one picture that is ready in memory, at the best batch size."""
-    card, device = read_card(model), best_device()
+    card, device = read_card(model), Compute.choose().device
     with quiet_libraries():
         encoder = Dinov2Model.from_pretrained(find_weights(card.base_weights, model)).to(device).eval()
     size = card.settings.input_size

@@ -28,6 +28,7 @@ from debrislab.maps.running import run
 from imagery.files.spreadsheet import from_text_cell
 from imagery.ingest import parse_bands, parse_date
 from imagery.ingest.waiting import slow_reads_shown
+from training.settings import Device
 
 if TYPE_CHECKING:
     import pandas
@@ -84,6 +85,7 @@ def make_map(
     zones_layer: str | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
+    device: Device = "auto",
     progress: ShowProgress = None,
 ) -> MapResult:
     """Maps the debris in georeferenced files, folders of them or URLs, into the folder `out`.
@@ -105,9 +107,12 @@ def make_map(
         date=None if date is None else parse_date(date),
         one_flight=one_flight,
         bands=None if bands is None else parse_bands(bands),
+        device=model.device if isinstance(model, Model) and device == "auto" else device,
     )
     with reporting(progress) as show, slow_reads_shown(show):
-        made = run.make_map(folder, as_locations(rasters), as_path(out), options, show, warn=log.warning)
+        made = run.make_map(
+            folder, as_locations(rasters), as_path(out), options, show, warn=log.warning, note=log.warning
+        )
     return whole_map(as_path(out), made.failures)
 
 

@@ -41,6 +41,7 @@ from debrislab.transfer.exporting import DATASET, ExportResult, export_labels
 from imagery.ingest import SeveralMoments, parse_bands, parse_date
 from imagery.label_formats.legend import WHITE
 from training.backbones.weights import backbone_for_published, fetch_published, fetch_weights
+from training.settings import Preset
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -209,10 +210,12 @@ class Project(Mending):
             )
 
     @public
-    def retrain(self, *, resume: bool = False, progress: ShowProgress = None) -> Retrained:
+    def retrain(
+        self, *, resume: bool = False, preset: Preset | None = None, progress: ShowProgress = None
+    ) -> Retrained:
         """Ends the round: trains on the complete tiles, then chooses and pre-labels the next one."""
         with reporting(progress) as show:
-            return run_here(self._up_to_date(), requests.Retrain(resume=resume), show)
+            return run_here(self._up_to_date(), requests.Retrain(resume=resume, preset=preset), show)
 
     @public
     def import_model(self, file: PathLike | None = None, *, progress: ShowProgress = None) -> Promoted:

@@ -13,6 +13,7 @@ from debrislab.transfer.exporting import DATASET
 from debrislab.transfer.importing import ImportOptions
 from imagery.ingest import Url
 from imagery.ingest.locations import Listing
+from training.settings import Preset
 
 Result = TypeVar("Result", bound=facts.Facts)
 
@@ -68,6 +69,8 @@ class Retrain(Request[facts.Retrained]):
     kind, achieves, work = JobKind.RETRAIN, facts.Retrained, "debrislab.rounds.retrain:run_retrain"
     resume: bool = False
     """Goes on with the dataset of a run that was stopped, instead of freezing today's."""
+    preset: Preset | None = None
+    """In place of the project's, or of the stopped run's."""
 
 
 class ImportModel(Request[facts.Promoted]):

@@ -10,6 +10,7 @@ from consensus.classes import NO_DEBRIS, Mask, with_no_data
 from db.schema.tables import Model, Tile
 from debrislab.jobs.context import JobContext
 from training.backbones.weights import fetch_base_weights
+from training.compute import Compute
 from training.model_card import read_card
 from training.scoring.predict import Predictor
 
@@ -18,14 +19,15 @@ SURE = 0.9
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, cache_folder: Path) -> Predictor:
-    return Predictor(folder, cache_folder)
+def _loaded(context: JobContext, folder: Path) -> Predictor:
+    compute = Compute.choose(context.project.settings.training.device, note=context.say)
+    return Predictor(folder, context.project.cache_folder, compute=compute)
 
 
 def predictor_of(context: JobContext, model: Model) -> Predictor:
     folder = context.project.folder / model.folder
     fetch_base_weights(read_card(folder).base_weights, context.progress)
-    return _loaded(folder, context.project.cache_folder)
+    return _loaded(context, folder)
 
 
 def predict(

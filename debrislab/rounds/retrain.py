@@ -28,6 +28,7 @@ from imagery.dataset.links import LINKS
 from imagery.files.atomic import remove_whole
 from training.backbones.weights import fetch_weights
 from training.fitting.train import train_model
+from training.settings import BadSetting
 
 
 def run_retrain(context: JobContext, request: Retrain) -> None:
@@ -37,7 +38,7 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
     held = status.count(state=TileState.HELD, positive=True)
     context.say(f"Still held for a lead, and so not trained on: {counted(held, 'positive tile')}.")
 
-    model = _train(context, status.round, request.resume)
+    model = _train(context, status.round, request)
     val_dice, *rival = score_on_val(context, [model, *filter(None, [status.model])])
     minimum = project.settings.rounds.first_model_min_dice
     verdict = judge(val_dice, rival[0] if rival else None, is_first=not rival, first_model_min_dice=minimum)
@@ -68,14 +69,21 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
         facts.finished = True
 
 
-def _train(context: JobContext, round_id: int, resume: bool) -> Model:
-    project, settings = context.project, context.project.settings.training
+def _train(context: JobContext, round_id: int, request: Retrain) -> Model:
+    project, settings, resume = context.project, context.project.settings.training, request.resume
     run, name = TrainingRun(project), f"round-{round_id:03d}-job-{context.job_id}"
     if resume and not run.can_resume:
         raise DebrislabError("No retrain was stopped midway, so there is none to resume. Start a new one.")
+    if resume and request.preset not in (None, run.preset or settings.preset):
+        raise DebrislabError(
+            f"The stopped run has the preset {run.preset or settings.preset}. Resume it without naming "
+            "another, or start a new one."
+        )
     folder, dataset = project.folder / MODELS / name, project.folder / DATASETS / name
     if not resume:
         remove_whole(run.dataset)
+        run.set_preset(request.preset)
+    settings = settings.model_copy(update={"preset": run.preset or settings.preset})
     remove_unneeded(project)
     try:
         if not resume:
@@ -89,14 +97,19 @@ def _train(context: JobContext, round_id: int, resume: bool) -> Model:
             settings,
             cache_dir=project.cache_folder,
             progress=context.progress,
+            note=context.say,
             work_dir=run.work,
             start_from=_imported_start(context),
         )
-    except DebrislabError:
-        run.discard()  # Resumed, it would only be refused again.
-        with context.recording(Retrained) as facts:
-            facts.can_resume = False
-        remove_unneeded(project)
+    except DebrislabError as error:
+        # Its cause may be mended, such as weights on a disk that is unplugged, and the steps taken are kept.
+        if not (resume or (run.can_resume and run.has_checkpoint)):
+            run.discard()
+            with context.recording(Retrained) as facts:
+                facts.can_resume = False
+            remove_unneeded(project)
+        if isinstance(error, BadSetting):
+            raise BadSetting(f"{error} Settings are under [training] in debrislab.toml.") from error
         raise
     for note in card.notes:
         context.say(note)

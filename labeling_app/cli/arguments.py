@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
+from training.settings import Device
+
 ProjectFolder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to serve on.")]
+OnDevice = Annotated[Device, typer.Option(help="Where the model runs. auto takes a GPU if one works.")]
 Backbone = Annotated[str, typer.Option(help="clipseg, dinov2, or a folder of transformers weights.")]
 
 # Text, not paths: a path would mangle a URL, and an error about it would show its secrets.

@@ -7,7 +7,7 @@ import typer
 
 import debrislab
 from debrislab.messages.counting import counted
-from labeling_app.cli.arguments import AsJson, BandsText, BboxText, Crs, FlightDate, OneFlight
+from labeling_app.cli.arguments import AsJson, BandsText, BboxText, Crs, FlightDate, OnDevice, OneFlight
 from labeling_app.cli.console import note, note_once, say, say_json, showing_progress
 
 
@@ -34,6 +34,7 @@ def map_imagery(
         str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace another map in DIR.")] = False,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Map the debris in a survey. If it is cut short, the same command goes on from there."""
@@ -54,6 +55,7 @@ def map_imagery(
                 zones_layer=zones_layer,
                 scheduler=scheduler,
                 overwrite=overwrite,
+                device=device,
                 progress=show,
             )
     except debrislab.Incomplete as error:

@@ -1,7 +1,10 @@
 """Training, scoring and keeping models."""
 
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,15 +17,16 @@ from debrislab.jobs.running import run_here
 from debrislab.project.status import project_models
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.rounds.training_sets import export_training_set
-from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
+from labeling_app.cli.arguments import AsJson, Backbone, OnDevice, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table, showing_progress
 from labeling_app.cli.running import if_stopped, reporting_job
 from labeling_app.cli.score_tables import figure, say_scores
 from labeling_app.wording.results import deletion_in_words
-from training.settings import MAX_DEVICES
+from training.settings import MAX_DEVICES, BadSetting, Preset, TrainingSettings
 
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A dataset folder.")]
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder.")]
+PRESETS = TrainingSettings.model_fields["preset"].description
 
 app = typer.Typer(
     help="Bring a model in, take one out, or free its space.", no_args_is_help=True, rich_markup_mode=None
@@ -33,17 +37,25 @@ def train(
     dataset: DatasetFolder,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="A new folder for the model.")],
     backbone: Backbone = "clipseg",
-    preset: Annotated[
-        Literal["quick", "paper"], typer.Option(help="paper runs CLIPSeg's published schedule in full.")
-    ] = "quick",
+    preset: Annotated[Preset, typer.Option(help=PRESETS)] = "quick",
     epochs: Annotated[
         int | None, typer.Option(min=1, max=100_000, help="In place of the default steps.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Of every random choice.")] = 0,
     devices: Annotated[int, typer.Option(min=1, max=MAX_DEVICES, help="GPUs of this machine to use.")] = 1,
+    device: OnDevice = "auto",
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help=f"Any setting, as in debrislab.toml: {', '.join(TrainingSettings.model_fields)}.",
+        ),
+    ] = None,
 ) -> None:
     """Fine-tune a model on a dataset folder. If it is cut short, the same command goes on from there."""
-    with if_stopped("No model was made. The same command goes on from here."), showing_progress() as show:
+    left = "No model was made. The same command goes on from here."
+    with if_stopped(left), _saying_how_to_set(), showing_progress() as show:
         card = debrislab.train(
             dataset,
             out,
@@ -52,11 +64,31 @@ def train(
             epochs=epochs,
             seed=seed,
             devices=devices,
+            device=device,
+            settings=dict(map(_named_value, settings or ())),
             progress=show,
         ).card
     for remark in card.notes:
         note(remark)
     say(f"Saved the model in {out}. Val Dice, any debris: {figure(card.val_dice)}.")
+
+
+def _named_value(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise BadSetting(f"{text!r} has no value.")
+    try:
+        return name.replace("-", "_"), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:  # A word, whose quotes the shell has taken.
+        return name.replace("-", "_"), value
+
+
+@contextmanager
+def _saying_how_to_set() -> Iterator[None]:
+    try:
+        yield
+    except BadSetting as error:
+        raise BadSetting(f"{error.as_written} A setting is given as --set NAME=VALUE.") from error
 
 
 def evaluate(
@@ -65,22 +97,24 @@ def evaluate(
     split: Annotated[
         Literal["train", "val", "test"] | None, typer.Option(help="[default: test, or val if there is none]")
     ] = None,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Score a model, beside its weights before fine-tuning and an answer of no debris anywhere."""
     with showing_progress() as show:
-        scores = debrislab.load_model(model).evaluate(dataset, split=split, progress=show)
+        scores = debrislab.load_model(model, device=device).evaluate(dataset, split=split, progress=show)
     (say_json if as_json else say_scores)(scores)
 
 
 def retrain(
     folder: ProjectFolder,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run that was stopped.")] = False,
+    preset: Annotated[Preset | None, typer.Option(help=f"{PRESETS} [default: the project's]")] = None,
 ) -> None:
     """End the round: train on the complete tiles, then choose and pre-label the next round."""
     project = Project(folder)
     with reporting_job(project, JobKind.RETRAIN) as show:
-        project.retrain(resume=resume, progress=show)
+        project.retrain(resume=resume, preset=preset, progress=show)
 
 
 @app.command("import")

@@ -131,7 +131,10 @@ def test_its_tiles_stand_as_they_did_and_work_goes_on(released):
     assert any(task.draft and task.draft.mask for task in claim_tasks(project, zoe, Stage.MASK, 9))
 
 
-def test_its_models_give_the_same_answers_scores_and_map(released, tmp_path):
+@pytest.mark.parametrize(("cpu", "tolerance"), [("without_bfloat16", 1e-3), ("with_bfloat16", 2**-8)])
+def test_its_models_give_the_same_answers_scores_and_map(cpu, tolerance, released, request):
+    """bfloat16 keeps eight bits of each number."""
+    request.getfixturevalue(cpu)
     project = OpenProject(released / "project")
     pictures = [project.picture(tile) for tile in tiles_of(project)[:2]]
     for name, folder in (
@@ -139,7 +142,7 @@ def test_its_models_give_the_same_answers_scores_and_map(released, tmp_path):
         ("first-model", min(project.folder.glob("models/*"))),
     ):
         chances = list(Predictor(folder, cached=False).probabilities(pictures))
-        np.testing.assert_allclose(chances, np.load(released / f"{name}-chances.npy"), atol=1e-3)
+        np.testing.assert_allclose(chances, np.load(released / f"{name}-chances.npy"), atol=tolerance)
     scores, old = evaluate_model(released / "model", released / "dataset", None), said(released, "scores")
     for key in ("tiles", "dice_debris", "false_alarm_rate"):
         assert scores[key] == pytest.approx(old[key], abs=0.005)

@@ -14,7 +14,8 @@ from tests.training.scenes import COLOURS, easy_picture, easy_tile, write_tiles
 from training.backbones.dinov2 import Dinov2
 from training.data.cache import ArrayCache
 from training.data.encoding import CachedEncoder, Source, turned
-from training.data.samples import CachedViews, summarise
+from training.data.samples import summarise
+from training.data.views import CachedViews
 from training.settings import TrainingSettings
 
 ENTRY = np.arange(1000, dtype=np.float16)
@@ -92,7 +93,9 @@ def test_each_view_keeps_its_mask_on_its_picture(tiny_weights, tmp_path):
     dataset = write_tiles(tmp_path / "dataset", [("train", COLOURS[mask].astype(np.uint8), mask)])
     [sample] = summarise(read_dataset(dataset).tiles, silent)
     encoder = CachedEncoder(Dinov2(tiny_weights["dinov2"], TrainingSettings()), "", None)
-    for features, target in CachedViews([(sample, view) for view in range(8)], encoder, 24):
+    for features, target in CachedViews([(sample, view) for view in range(8)], encoder, 24).__getitems__(
+        range(8)
+    ):
         painted = Picture(COLOURS[target.numpy()].astype(np.uint8), np.ones((24, 24), bool))
         torch.testing.assert_close(features, encoder.features([Source.of(painted)])[0])
     assert len({turned(mask, view).tobytes() for view in range(8)}) == 8

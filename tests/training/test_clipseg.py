@@ -5,8 +5,7 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import load_file
-from transformers import CLIPSegForImageSegmentation, CLIPSegVisionConfig, CLIPTokenizer
-from transformers.models.clipseg.modeling_clipseg import CLIPSegEncoderLayer
+from transformers import CLIPSegForImageSegmentation, CLIPTokenizer
 
 from consensus.errors import DebrislabError
 from consensus.prompts import visual_prompt
@@ -14,7 +13,6 @@ from imagery.dataset import read_dataset
 from imagery.images import Picture
 from imagery.progress import silent
 from tests.training.scenes import easy_picture, easy_tiles, write_tiles
-from training.backbones.clip_block import FrozenClipBlock
 from training.backbones.clipseg import ClipSeg
 from training.backbones.weights import fetch_weights
 from training.data.encoding import CachedEncoder, Source
@@ -25,6 +23,8 @@ from training.model_card import DECODER_FILE
 from training.scoring.evaluate import evaluate_model
 from training.scoring.predict import Predictor
 from training.settings import TrainingSettings
+
+pytestmark = pytest.mark.usefixtures("without_bfloat16")
 
 
 def transformers_logits(weights, settings, images, decoder_state=None):
@@ -52,19 +52,6 @@ def assert_same_logits_as_transformers(weights):
 
 def test_logits_equal_transformers_own(hub_shaped):
     assert_same_logits_as_transformers(hub_shaped)
-
-
-@pytest.mark.parametrize("one_dnn", [True, False])
-def test_a_block_equals_transformers_own_with_biases_and_several_heads(one_dnn, monkeypatch):
-    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: one_dnn)
-    torch.manual_seed(0)
-    config = CLIPSegVisionConfig(hidden_size=24, intermediate_size=40, num_attention_heads=3)
-    layer, tokens = CLIPSegEncoderLayer(config).eval().requires_grad_(False), torch.randn(2, 5, 24)
-    for weight in layer.parameters():
-        weight.normal_(std=0.3)
-    given = tokens.clone()
-    torch.testing.assert_close(FrozenClipBlock(layer)(given), layer(tokens, None))
-    assert torch.equal(given, tokens)
 
 
 def test_the_published_checkpoint(easy_dataset, tmp_path):
@@ -103,6 +90,27 @@ def test_the_paper_preset_is_its_whole_schedule(hub_shaped):
     settings = ClipSeg(hub_shaped, TrainingSettings(preset="paper")).settings
     assert (settings.epochs, settings.batch_size, settings.patience) == (2000, 64, 0)
     assert ClipSeg(hub_shaped, TrainingSettings(preset="paper", steps=7)).settings.epochs is None
+
+
+def test_the_paper_preset_follows_the_authors_code(easy_dataset, quick, tmp_path):
+    settings = train_model(easy_dataset, tmp_path / "model", quick(preset="paper")).settings
+    assert (settings.learning_rate, settings.final_learning_rate, settings.resize) == (1e-3, 1e-3, "bilinear")
+    shares = np.array([pixels for split, pixels, _ in easy_tiles() if split == "train"]).reshape(-1, 3) / 255
+    np.testing.assert_allclose(
+        [settings.pixel_mean, settings.pixel_std], [shares.mean(0), shares.std(0)], atol=1e-5
+    )
+    assert train_model(
+        easy_dataset, tmp_path / "own", quick(preset="paper", pixel_std=(1, 1, 1))
+    ).settings.pixel_std == (1, 1, 1)
+
+    predictor = Predictor(tmp_path / "model")
+    decoder, features = predictor.decoder, predictor.encoder.features([Source.of(easy_picture(0))])
+    assert torch.equal(decoder(features), decoder(features))
+    decoder.decoder.layers[0].self_attn.dropout = 0  # Beyond the one that transformers has.
+    assert not torch.equal(decoder.train()(features), decoder(features))
+    decoder.texts = torch.ones(3, 1)
+    decoder.set_visual_prompts([torch.zeros(1, 1)] * 3)
+    assert 0.45 < max(decoder.draw_condition(1) for _ in range(500)) <= 0.5
 
 
 def test_training_changes_the_decoder_only(tiny_weights, easy_dataset, quick, tmp_path, monkeypatch):

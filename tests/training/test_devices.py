@@ -14,11 +14,12 @@ from torch.distributed import TCPStore
 
 from consensus.errors import DebrislabError
 from training.backbones.clipseg import PromptedDecoder
-from training.fitting.devices import Rank, best_device
+from training.fitting.devices import Rank
 from training.fitting.launching import in_step
 from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
 
+pytestmark = pytest.mark.usefixtures("without_bfloat16")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="several devices need Linux")
 
 TRAIN = """
@@ -126,12 +127,9 @@ def test_a_batch_must_divide_among_the_devices(easy_dataset, quick, tmp_path):
         train_model(easy_dataset, tmp_path / "model", quick(devices=3))
 
 
-def test_a_gpu_is_preferred_and_counted(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert best_device() == torch.device("mps")
-    for name, answer in (("is_available", True), ("current_device", 0), ("device_count", 1)):
-        monkeypatch.setattr(torch.cuda, name, lambda answer=answer: answer)
-    assert best_device() == torch.device("cuda:0")
+def test_gpus_are_counted_unless_the_cpu_is_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     with pytest.raises(DebrislabError, match="torch sees only 1"):
         Rank(0, 2, 2).claim_gpu()
+    Rank(0, 2, 2, "cpu").claim_gpu()

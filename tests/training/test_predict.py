@@ -81,7 +81,7 @@ def test_lost_base_weights_are_named(project):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("model.json", json.dumps({"format_version": 2}), "format 2.*Upgrade"),
+        ("model.json", json.dumps({"format_version": 3}), "format 3.*Upgrade"),
         ("model.json", "[1, 2", "can't be read as a model card"),
         ("model.json", json.dumps({"format_version": 1}), "can't be read as a model card"),
         ("model.json", None, "not a model folder"),

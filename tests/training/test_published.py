@@ -71,6 +71,22 @@ def test_an_imported_model_answers_as_torchs_own_layers_do(hub_shaped, tmp_path)
     torch.testing.assert_close(predictor.decoder(features)[0, 1], theirs[0, 0])
 
 
+def test_an_imported_model_resizes_as_the_authors_do_and_an_older_one_as_it_did(imported):
+    stripes = np.zeros((768, 768, 3), np.uint8)
+    stripes[1::3] = 255
+
+    def brightness():
+        shares = Predictor(imported).encoder.normalised([stripes])[0, 0] * published.PIXEL_STD[0]
+        return float(shares.mean()) + published.PIXEL_MEAN[0]
+
+    assert brightness() == pytest.approx(1)  # Without antialiasing, only every third row is seen.
+    card = json.loads((imported / "model.json").read_bytes())
+    del card["settings"]["resize"]
+    card["settings"]["preset"], card["format_version"] = "paper", 1
+    (imported / "model.json").write_text(json.dumps(card))
+    assert brightness() == pytest.approx(1 / 3, abs=0.01)
+
+
 def test_no_code_in_the_file_runs(hub_shaped, tmp_path):
     trace = tmp_path / "ran"
     save_published_checkpoint(tmp_path / "a.ckpt", callback=Calls(shutil.copyfile, __file__, str(trace)))
@@ -119,13 +135,20 @@ def test_training_goes_on_from_an_imported_decoder_with_its_settings(imported, e
     card = train_model(easy_dataset, tmp_path / "model", settings, start_from=imported)
     assert (card.backbone, card.imported, card.started_from) == ("clipseg", False, "imported")
     assert (card.settings.pixel_mean, card.settings.steps) == (published.PIXEL_MEAN, 1)
+    assert (card.settings.resize, card.settings.most_text_weight, card.settings.dropout) == (
+        "bilinear",
+        0.5,
+        0.1,
+    )
     before, after = (load_file(folder / DECODER_FILE) for folder in (imported, tmp_path / "model"))
     # Adam's first step moves no weight by more than the learning rate.
     assert 0 < max((after[name] - before[name]).abs().max() for name in before) < 1.1e-3
 
 
 @pytest.mark.parametrize("origin", ["trained", "imported"])
-def test_plain_transformers_answers_as_we_do_from_an_export(origin, imported, trained_models, tmp_path):
+def test_plain_transformers_answers_as_we_do_from_an_export(
+    origin, imported, trained_models, tmp_path, without_bfloat16
+):
     model, out = imported if origin == "imported" else trained_models["clipseg"], tmp_path / "exported"
     export_model(model, out)
     predictor, picture = Predictor(model), easy_picture(7, (40, 50))
@@ -139,7 +162,8 @@ def test_plain_transformers_answers_as_we_do_from_an_export(origin, imported, tr
         ours = predictor.decoder(
             predictor.encoder.backbone.encode(predictor.encoder.normalised([picture.pixels]))
         )
-    np.testing.assert_allclose(theirs, ours[0], atol=1e-3)
+    # The processor rounds what it has resized to whole grey levels, which the authors' way does not.
+    np.testing.assert_allclose(theirs, ours[0], atol=1e-2 if origin == "imported" else 1e-3)
 
 
 def test_only_clipseg_exports_or_takes_the_published_decoder(

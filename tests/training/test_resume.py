@@ -1,6 +1,11 @@
+from contextlib import nullcontext
+from pathlib import Path
+
 import pytest
+import torch
 
 from tests.training.scenes import easy_tiles, write_tiles
+from training.fitting import checkpoint as checkpoint_module
 from training.fitting import fine_tuning
 from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_history
@@ -39,6 +44,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(
     kind, seconds, at, resumes_at, easy_dataset, quick, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(fine_tuning, "CHECKPOINT_SECONDS", seconds)
+    monkeypatch.setattr(fine_tuning, "WORK_FOR_EACH_SAVE", 0)
     settings, work = quick(kind, **SCHEDULE), tmp_path / "work"
     card = train_model(easy_dataset, tmp_path / "unbroken", settings)
     assert read_history(work) == ()
@@ -66,6 +72,22 @@ def test_another_runs_checkpoint_is_not_used(change, easy_dataset, quick, tmp_pa
         (checkpoint,) = work.glob("*.pt")
         checkpoint.write_bytes(checkpoint.read_bytes()[:999])
     assert first_step(dataset, tmp_path / "model", settings, work) == 0
+
+
+def test_a_run_goes_on_with_another_device_and_precision(easy_dataset, quick, tmp_path, request):
+    request.getfixturevalue("with_bfloat16")
+    cut_short(easy_dataset, tmp_path / "model", quick(**SCHEDULE), tmp_path / "work")
+    request.getfixturevalue("without_bfloat16")
+    assert (
+        first_step(easy_dataset, tmp_path / "model", quick(**SCHEDULE, device="cpu"), tmp_path / "work") == 2
+    )
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_checkpoint_on_a_full_disk_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint_module, "whole_file", lambda path: nullcontext(Path("/dev/full")))
+    with pytest.raises(OSError, match="No space left"):
+        checkpoint_module.Checkpoint(tmp_path, "run").write({"weights": torch.ones(100_000)})
 
 
 def test_a_run_started_by_mistake_loses_nothing(easy_dataset, quick, tmp_path):

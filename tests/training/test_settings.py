@@ -19,7 +19,7 @@ def test_every_setting_is_described_and_documented(name):
         {"steps": 0},
         {"backbone": ""},
         {"learning_rate": float("nan")},
-        {"learning_rate": 1e-5},
+        {"learning_rate": 1e-5, "final_learning_rate": 1e-4},
         {"blocks": [9, 3]},
         {"pixel_std": [0, 1, 1]},
         {"text_prompts": ["debris", "Debris", "piles"]},

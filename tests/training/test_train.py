@@ -15,8 +15,10 @@ from imagery.progress import silent
 from tests.tiny_models import TINY_STEPS
 from tests.training.scenes import easy_tile, easy_tiles, write_tiles
 from training.backbones.interface import Backbone, load_backbone
-from training.data.samples import draw_views, summarise
-from training.fitting import fine_tuning
+from training.data.encoding import BATCH_SIZE
+from training.data.samples import Sample, draw_views, summarise
+from training.fitting import fine_tuning, preparing
+from training.fitting.schedule import steps_of
 from training.fitting.train import train_model
 from training.model_card import DECODER_FILE, read_card
 from training.scoring.evaluate import evaluate_model
@@ -112,6 +114,50 @@ def test_positives_are_half_the_draws_however_rare(tmp_path):
     assert len({(sample.tile.name, view) for sample, view in drawn}) == 24
 
 
+@pytest.mark.parametrize(
+    ("positives", "negatives", "share"), [(500, 4500, 0.5), (4999, 1, 0.3), (7, 993, 0.9)]
+)
+def test_the_default_steps_draw_every_tile(positives, negatives, share):
+    samples = [
+        Sample(None, str(index), "", (1,) * (index < positives)) for index in range(positives + negatives)
+    ]
+    settings = TrainingSettings(batch_size=16, views=2, positive_share=share)
+    steps = steps_of(settings, 40, positives, negatives)
+    drawn = [sample for sample, _ in draw_views(samples, 16 * steps, settings)]
+    assert set(drawn[:-32]) < set(drawn) == set(samples)
+
+
+def test_no_run_stops_early_before_each_tile_is_drawn_and_the_card_counts_those_it_learned_from(
+    easy_dataset, quick, tmp_path, monkeypatch
+):
+    scores = iter(range(99, 0, -1))
+    monkeypatch.setattr(fine_tuning, "selection_score", lambda counts: next(scores))
+    card = train_model(easy_dataset, tmp_path / "model", quick(steps=10, batch_size=2, patience=1))
+    assert (card.best_step, card.history[-1].step) == (1, 6)
+    assert (card.dataset.train_tiles, card.dataset.train_positives) == (2, 1)
+    assert "before 10 of the 12 train tiles were drawn" in card.notes[-1]
+
+
+def test_a_cache_that_is_too_small_costs_only_the_tiles_that_do_not_fit(quick, tmp_path, monkeypatch):
+    tiles = [("train", *easy_tile(index, index < 4)) for index in range(44)] + easy_tiles(val=4)[2:]
+    dataset, encode, passes = write_tiles(tmp_path / "dataset", tiles), Backbone.encode, []
+    monkeypatch.setattr(
+        Backbone, "encode", lambda own, images: passes.append(len(images)) or encode(own, images)
+    )
+    monkeypatch.setattr(preparing, "SUITING_TILES", 2)
+
+    def passes_of(name, cache, **changes):
+        passes.clear()
+        settings = quick("dinov2", steps=10, batch_size=8, views=1, **changes)
+        train_model(dataset, tmp_path / name, settings, cache_dir=tmp_path / cache)
+        return sum(passes)
+
+    cold = passes_of("cold", "roomy")
+    cache_gb = 0.74 * sum(path.stat().st_size for path in (tmp_path / "roomy").rglob("*.npy")) / 10**9
+    assert cold <= passes_of("tight", "small", cache_gb=cache_gb) <= cold + BATCH_SIZE
+    assert passes_of("again", "small", cache_gb=cache_gb) < 0.5 * cold
+
+
 def test_no_data_pixels_stay_out_of_the_loss(kind, tiny_weights):
     backbone = load_backbone(kind, tiny_weights[kind], TrainingSettings())
     decoder = backbone.new_decoder()
@@ -162,6 +208,7 @@ def test_too_little_to_learn_from_is_explained(tiles, message, quick, tmp_path):
     [
         ({"backbone": "clipsegg"}, "clipseg, dinov2"),
         ({"input_size": 63}, "multiple of 4. Use 64"),
+        ({"trained_blocks": 2}, "only 1 of the encoder's blocks"),
         ({"blocks": (5,)}, "has blocks 0 to 0"),
         ({"text_prompts": ("a", "b", "c" * 99)}, "longer than"),
     ],

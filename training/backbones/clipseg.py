@@ -1,9 +1,7 @@
 """CLIPSeg (Lüddecke and Ecker, 2022), fine-tuned as in section 4.C of the paper."""
 
 import copy
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,46 +11,30 @@ from transformers import CLIPSegForImageSegmentation, CLIPTokenizer
 
 from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError
-from training.backbones.clip_block import FrozenClipBlock
 from training.backbones.interface import LEVELS, Backbone, Decoder
-from training.fitting.lanes import mean_loss_in_lanes
 from training.quiet import quiet_libraries
-from training.settings import TrainingSettings
+from training.settings import BadSetting
 
 HUB_BLOCKS = (3, 6, 9)
 PAPER_BLOCKS = (3, 7, 9)
 PAPER_EPOCHS = 2000
+AUTHORS_CODE = {"resize": "bilinear", "most_text_weight": 0.5, "dropout": 0.1}
+"""What the paper's code does, where its text says otherwise or nothing."""
 PATCHES_A_SIDE = 16
-MLP_ROWS = 257
-
-
-class PiecewiseMlp(nn.Module):
-    """A decoder layer's MLP, a few rows at a time on a CPU.
-
-    It is 32 times as wide inside as outside, and fetching fresh memory for that costs as much as the sums.
-    """
-
-    def __init__(self, whole: Any) -> None:
-        super().__init__()
-        self.fc1, self.fc2 = whole.fc1, whole.fc2
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        rows = tokens.flatten(0, 1)
-        pieces = rows.split(MLP_ROWS) if rows.is_cpu else [rows]
-        return torch.cat([self.fc2(self.fc1(piece).relu_()) for piece in pieces]).view(tokens.shape)
+STEPS = 120
 
 
 class PromptedDecoder(Decoder):
     """transformers' decoder, which answers one prompt with one map, asked about each level."""
 
-    cpu_batch_size = 16
+    cpu_batch_size = 4
     texts: Tensor
 
-    def __init__(self, decoder: nn.Module, texts: Tensor, output_size: int) -> None:
+    def __init__(self, decoder: nn.Module, texts: Tensor, output_size: int, most_text_weight: float) -> None:
         super().__init__()
         self.decoder = decoder
         self.register_buffer("texts", texts)
-        self.output_size = output_size
+        self.output_size, self.most_text_weight = output_size, most_text_weight
         self.visual_prompts: Sequence[Tensor] = [texts[:0]] * LEVELS
 
     def set_visual_prompts(self, embeddings: Sequence[Tensor]) -> None:
@@ -64,10 +46,7 @@ class PromptedDecoder(Decoder):
     def loss(self, features: Tensor, masks: Tensor) -> Tensor:
         levels = torch.randint(LEVELS, (len(features),))
         conditions = torch.stack([self.draw_condition(level) for level in levels.tolist()])
-        return mean_loss_in_lanes(self._loss_of_drawn, self, features, masks, levels.to(masks), conditions)
-
-    def _loss_of_drawn(self, features: Tensor, masks: Tensor, levels: Tensor, conditions: Tensor) -> Tensor:
-        logits, wanted = self._answer(features, conditions), masks == levels[:, None, None]
+        logits, wanted = self._answer(features, conditions).float(), masks == levels.to(masks)[:, None, None]
         return functional.binary_cross_entropy_with_logits(logits, wanted.float(), (masks != NO_DATA).float())
 
     def draw_condition(self, level: int) -> Tensor:
@@ -76,7 +55,7 @@ class PromptedDecoder(Decoder):
         if not len(visuals):
             return text
         visual = visuals[int(torch.randint(len(visuals), ()))].to(text)
-        alpha = float(torch.rand(()))
+        alpha = self.most_text_weight * float(torch.rand(()))
         return alpha * text + (1 - alpha) * visual
 
     def _answer(self, features: Tensor, conditions: Tensor) -> Tensor:
@@ -88,15 +67,10 @@ class ClipSeg(Backbone):
     model_class = CLIPSegForImageSegmentation
     uses_visual_prompts = True
 
-    def __init__(self, weights: Path, settings: TrainingSettings) -> None:
-        super().__init__(weights, settings)
-        layers = self.model.clip.vision_model.encoder.layers
-        self._blocks: list[Callable[[Tensor], Tensor]] = [
-            FrozenClipBlock(layer)
-            if self.vision_config.hidden_act == "quick_gelu"
-            else partial(layer, attention_mask=None)
-            for layer in layers
-        ]
+    @property
+    def layers(self) -> nn.ModuleList:
+        layers: nn.ModuleList = self.model.clip.vision_model.encoder.layers
+        return layers
 
     @property
     def vision_config(self) -> Any:
@@ -105,18 +79,23 @@ class ClipSeg(Backbone):
     def defaults(self) -> dict[str, Any]:
         own_blocks = tuple(self.model.config.extract_layers)
         return {
-            "steps": 120,
             "learning_rate": 1e-3,
             "batch_size": 64,
             "views": 1,
             "validations": 10,
             "patience": 4,
+            "dropout": 0.0,
             "input_size": PATCHES_A_SIDE * self.vision_config.patch_size,
             "blocks": PAPER_BLOCKS if own_blocks == HUB_BLOCKS else own_blocks,
         }
 
-    def paper_schedule(self) -> dict[str, Any]:
-        return {"epochs": PAPER_EPOCHS, "validations": PAPER_EPOCHS, "patience": 0}
+    def usual_steps(self, positive_tiles: int) -> int:
+        return STEPS
+
+    def paper_recipe(self) -> dict[str, Any]:
+        """The authors' cosine is so long that their rate stays near its first."""
+        schedule = {"epochs": PAPER_EPOCHS, "validations": PAPER_EPOCHS, "patience": 0}
+        return AUTHORS_CODE | schedule | {"final_learning_rate": self.defaults()["learning_rate"]}
 
     def tokens(self, images: Tensor) -> Tensor:
         vision = self.model.clip.vision_model
@@ -124,26 +103,30 @@ class ClipSeg(Backbone):
         return tokens
 
     def run_block(self, index: int, tokens: Tensor) -> Tensor:
-        return self._blocks[index](tokens)
+        output: Tensor = self.layers[index](tokens, attention_mask=None)
+        return output
 
     def embed_prompts(self, features: Tensor) -> Tensor:
         tokens, clip = features[:, -1], self.model.clip
-        for index in range(self.blocks[-1] + 1, self.vision_config.num_hidden_layers):
-            tokens = self.run_block(index, tokens)
+        with self.compute.in_precision():
+            for index in range(self.blocks[-1] + 1, len(self.layers)):
+                tokens = self.run_block(index, tokens)
         embeddings: Tensor = clip.visual_projection(clip.vision_model.post_layernorm(tokens[:, 0]))
         return embeddings
 
     def new_decoder(self) -> PromptedDecoder:
         inputs = len(self.model.config.extract_layers)
         if len(self.blocks) != inputs:
-            raise DebrislabError(
+            raise BadSetting(
                 f"blocks lists {len(self.blocks)}, but this CLIPSeg's decoder takes {inputs}. "
                 f"List {inputs}, or leave it out."
             )
         decoder = copy.deepcopy(self.model.decoder).requires_grad_(True)
-        for layer in decoder.layers:
-            layer.mlp = PiecewiseMlp(layer.mlp)
-        return PromptedDecoder(decoder, self._embed_texts(), self.input_size)
+        if self.settings.dropout:
+            for layer in decoder.layers:
+                _add_dropout(layer, self.settings.dropout)
+        assert self.settings.most_text_weight is not None
+        return PromptedDecoder(decoder, self._embed_texts(), self.input_size, self.settings.most_text_weight)
 
     def _embed_texts(self) -> Tensor:
         try:
@@ -151,13 +134,18 @@ class ClipSeg(Backbone):
                 tokenizer = CLIPTokenizer.from_pretrained(self.weights, local_files_only=True)
         except Exception as error:  # The tokenizers library raises plain Exceptions.
             raise DebrislabError(f"The tokenizer in {self.weights} can't be read. Copy it again.") from error
-        tokens = tokenizer(list(self.settings.text_prompts), padding=True, return_tensors="pt").to(
-            self.device
-        )
+        tokens = tokenizer(list(self.settings.text_prompts), padding=True, return_tensors="pt")
         limit = self.model.config.text_config.max_position_embeddings
         if tokens.input_ids.shape[1] > limit:
-            raise DebrislabError(f"One of text_prompts is longer than CLIPSeg's {limit} tokens. Shorten it.")
-        texts: Tensor = self.model.clip.get_text_features(
-            tokens.input_ids, tokens.attention_mask
-        ).pooler_output
-        return texts
+            raise BadSetting(f"One of text_prompts is longer than CLIPSeg's {limit} tokens. Shorten it.")
+        return self.compute.in_parts(
+            lambda texts: self.model.clip.get_text_features(*texts.unbind(1)).pooler_output,
+            torch.stack([tokens.input_ids, tokens.attention_mask], 1),
+        )
+
+
+def _add_dropout(layer: Any, share: float) -> None:
+    """In the four places where torch's own layer, which the authors use, has it. transformers' has one."""
+    layer.self_attn.dropout = share
+    for part in (layer.self_attn.out_proj, layer.mlp.activation_fn, layer.mlp.fc2):
+        part.register_forward_hook(lambda own, _, output: functional.dropout(output, share, own.training))

@@ -11,10 +11,9 @@ from transformers import Dinov2Model
 from consensus.classes import NO_DATA, NO_DEBRIS
 from training.backbones.interface import LEVELS, Backbone, Decoder
 
-PATCHES_A_SIDE = 18
+PATCHES_A_SIDE, THOROUGH_PATCHES_A_SIDE = 18, 13
 WIDTH = 64
 UPSCALE = 4
-DROPOUT = 0.2
 BACKGROUND_LOGIT = 2.0
 """Most pixels are background; starting there saves the first steps."""
 TILE_LOSS_WEIGHT = 0.3
@@ -22,7 +21,7 @@ GATE_WEIGHT = 2.5
 GATE_POSITIVES = 200
 """With fewer positive tiles the gate counts for less, as it learns them by heart."""
 LEAST_SPREAD = 0.05
-LEAST_STEPS, STEPS_A_POSITIVE = 40, 4
+LEAST_STEPS, MOST_STEPS, STEPS_A_POSITIVE = 40, 300, 4
 
 
 class ConvolutionalDecoder(Decoder):
@@ -37,9 +36,9 @@ class ConvolutionalDecoder(Decoder):
     gate_weight: Tensor
     background_offset: Tensor
 
-    def __init__(self, channels: int, patches_a_side: int) -> None:
+    def __init__(self, channels: int, patches_a_side: int, dropout: float) -> None:
         super().__init__()
-        self.patches_a_side = patches_a_side
+        self.patches_a_side, self.dropout = patches_a_side, dropout
         self.output_size = patches_a_side * UPSCALE
         self.register_buffer("mean", torch.zeros(channels))
         self.register_buffer("spread", torch.ones(channels))
@@ -50,7 +49,7 @@ class ConvolutionalDecoder(Decoder):
             nn.Sequential(
                 nn.GroupNorm(8, WIDTH),
                 nn.GELU(),
-                nn.Dropout2d(DROPOUT),
+                nn.Dropout2d(dropout),
                 nn.Conv2d(WIDTH, WIDTH, 3, padding=1),
             )
             for _ in range(2)
@@ -90,7 +89,9 @@ class ConvolutionalDecoder(Decoder):
 
     def _cells_and_tiles(self, features: Tensor) -> tuple[Tensor, Tensor]:
         # Dropout of whole channels, folded into the scale to spare a pass over the features.
-        scale = functional.dropout((1 / self.spread).expand(len(features), 1, -1), DROPOUT, self.training)
+        scale = functional.dropout(
+            (1 / self.spread).expand(len(features), 1, -1), self.dropout, self.training
+        )
         patches = _patches(features).sub_(self.mean).mul_(scale)
         grid = self.project(patches).unflatten(1, (self.patches_a_side, -1)).permute(0, 3, 1, 2)
         for mixer in self.mixers:
@@ -115,32 +116,42 @@ class Dinov2(Backbone):
     model_class = Dinov2Model
 
     @property
+    def layers(self) -> nn.ModuleList:
+        layers: nn.ModuleList = self.model.encoder.layer
+        return layers
+
+    @property
     def vision_config(self) -> Any:
         return self.model.config
 
     def defaults(self) -> dict[str, Any]:
         depth = self.vision_config.num_hidden_layers
         return {
-            "steps": 300,
             "learning_rate": 2e-3,
             "batch_size": 16,
             "views": 2,
             "validations": 10,
             "patience": 0,
+            "dropout": 0.2,
             "input_size": PATCHES_A_SIDE * self.vision_config.patch_size,
             "blocks": sorted({block * depth // 12 for block in (3, 7, 9)}),
         }
 
-    def default_steps(self, positive_tiles: int) -> int:
+    def usual_steps(self, positive_tiles: int) -> int:
         """A decoder that starts from nothing soon learns a few positives by heart."""
-        return min(super().default_steps(positive_tiles), max(LEAST_STEPS, STEPS_A_POSITIVE * positive_tiles))
+        return min(MOST_STEPS, max(LEAST_STEPS, STEPS_A_POSITIVE * positive_tiles))
+
+    def thorough_recipe(self) -> dict[str, Any]:
+        """A smaller input halves the time."""
+        side = THOROUGH_PATCHES_A_SIDE * self.vision_config.patch_size
+        return super().thorough_recipe() | {"input_size": side}
 
     def tokens(self, images: Tensor) -> Tensor:
         tokens: Tensor = self.model.embeddings(images)
         return tokens
 
     def run_block(self, index: int, tokens: Tensor) -> Tensor:
-        output: Tensor = self.model.encoder.layer[index](tokens)
+        output: Tensor = self.layers[index](tokens)
         return output
 
     def encode(self, images: Tensor) -> Tensor:
@@ -151,5 +162,7 @@ class Dinov2(Backbone):
     def new_decoder(self) -> Decoder:
         config = self.vision_config
         return ConvolutionalDecoder(
-            len(self.blocks) * config.hidden_size, self.input_size // config.patch_size
+            len(self.blocks) * config.hidden_size,
+            self.input_size // config.patch_size,
+            self.settings.dropout or 0,
         )

@@ -9,10 +9,11 @@ from transformers import CLIPSegProcessor, CLIPTokenizer, ViTImageProcessorPil
 from consensus.errors import DebrislabError
 from imagery.files.atomic import whole_folder
 from imagery.progress import Progress, silent
-from training.backbones.clipseg import ClipSeg
-from training.backbones.weights import fetch_base_weights, find_weights
+from training.backbones.clipseg import PromptedDecoder
+from training.backbones.weights import fetch_base_weights
+from training.compute import CPU, Compute
 from training.model_card import read_card
-from training.model_folder import check_out, load_decoder
+from training.model_folder import check_out, read_model
 from training.quiet import quiet_libraries
 
 PROMPTS_FILE = "prompts.json"
@@ -27,18 +28,17 @@ def export_model(model_folder: Path, out: Path, progress: Progress = silent) -> 
             "Only clipseg models export; to share this one, copy its folder."
         )
     check_out(out)
-    settings = card.settings
     fetch_base_weights(card.base_weights, progress)
-    clipseg = ClipSeg(find_weights(card.base_weights, model_folder), settings)
-    decoder = clipseg.new_decoder()
-    load_decoder(decoder, model_folder)
+    clipseg, decoder = read_model(model_folder, Compute(CPU, "float32"))
+    assert isinstance(decoder, PromptedDecoder)
+    settings = clipseg.settings
     clipseg.model.decoder = decoder.decoder
     clipseg.model.config.extract_layers = list(clipseg.blocks)
     with whole_folder(out) as folder, quiet_libraries():
         clipseg.model.save_pretrained(folder)
         images = ViTImageProcessorPil(
             size={"height": clipseg.input_size, "width": clipseg.input_size},
-            resample=Image.Resampling.BICUBIC,
+            resample=Image.Resampling.BILINEAR if settings.resize == "bilinear" else Image.Resampling.BICUBIC,
             image_mean=settings.pixel_mean,
             image_std=settings.pixel_std,
         )

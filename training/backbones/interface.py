@@ -14,15 +14,25 @@ from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT
 
 from consensus.errors import DebrislabError
 from training.backbones.weights import BACKBONES
-from training.fitting.devices import best_device
+from training.compute import Compute
+from training.fitting.schedule import THOROUGH_BATCH_SIZE
 from training.quiet import quiet_libraries
-from training.settings import TrainingSettings
+from training.settings import BadSetting, TrainingSettings
 
 LEVELS = 3
+DEFAULTS: dict[str, Any] = {
+    "final_learning_rate": 1e-4,
+    "trained_blocks": 0,
+    "encoder_learning_rate": 1e-4,
+    "resize": "bicubic",
+    "most_text_weight": 1.0,
+}
+THOROUGH_SHARE = 0.6
+"""Of the encoder's blocks that run, those that a thorough run trains."""
 
 
 class Decoder(nn.Module, ABC):
-    """The part that learns. Its state is all that a model folder stores."""
+    """The part that always learns."""
 
     output_size: int
     cpu_batch_size: int | None = None
@@ -50,24 +60,35 @@ class Decoder(nn.Module, ABC):
 
 
 class Backbone(ABC):
-    """A frozen pretrained encoder. `settings` has this backbone's defaults filled in."""
+    """A pretrained encoder. `settings` has this backbone's defaults filled in, but for the steps."""
 
     model_class: ClassVar[type[PreTrainedModel]]
     uses_visual_prompts: ClassVar[bool] = False
 
-    def __init__(self, weights: Path, settings: TrainingSettings) -> None:
+    def __init__(self, weights: Path, settings: TrainingSettings, compute: Compute | None = None) -> None:
         self.weights = weights
-        self.device = best_device()
-        self.model: Any = _load_frozen(self.model_class, weights).to(self.device)
-        chosen = settings.model_dump(exclude_none=True)
-        defaults = self.defaults() | (self.paper_schedule() if settings.preset == "paper" else {})
-        if settings.steps:
-            defaults.pop("epochs", None)
-        defaults["learning_rate"] = max(defaults["learning_rate"], settings.final_learning_rate)
-        self.settings = TrainingSettings(**(_normalisation(weights) | defaults | chosen))
+        self.compute = compute or Compute.choose(settings.device)
+        self.model: Any = _load_frozen(self.model_class, weights)
+        self.settings = self._filled_in(settings)
         assert self.settings.input_size and self.settings.blocks
         self.input_size, self.blocks = self.settings.input_size, self.settings.blocks
         self._check_settings()
+
+        last = self.blocks[-1]
+        upper = range(last + 1 - (self.settings.trained_blocks or 0), last + 1)
+        self.trained = nn.ModuleDict({str(index): self.layers[index] for index in upper})
+        """The blocks that a run trains, by number. Mostly there are none."""
+        self.trained_hash = ""
+        """Of those blocks once they are loaded from a model, which makes this another encoder."""
+        for index, layer in enumerate(self.layers):
+            if index not in upper:
+                self.round_to_precision(layer)
+        self.compute.place(self.model)
+
+    @property
+    @abstractmethod
+    def layers(self) -> nn.ModuleList:
+        """The image encoder's blocks."""
 
     @property
     @abstractmethod
@@ -76,13 +97,27 @@ class Backbone(ABC):
 
     @abstractmethod
     def defaults(self) -> dict[str, Any]:
-        """A value for each setting that is None by default, but epochs and the normalisation."""
+        """For each setting that is None by default, but the schedule, the normalisation and DEFAULTS."""
 
-    def default_steps(self, positive_tiles: int) -> int:
-        return int(self.defaults()["steps"])
+    @abstractmethod
+    def usual_steps(self, positive_tiles: int) -> int: ...
 
-    def paper_schedule(self) -> dict[str, Any]:
-        raise DebrislabError("The paper's schedule is for the clipseg backbone. Leave the preset out.")
+    def paper_recipe(self) -> dict[str, Any]:
+        raise DebrislabError("The paper's recipe is for the clipseg backbone. Leave the preset out.")
+
+    def thorough_recipe(self) -> dict[str, Any]:
+        return {"batch_size": THOROUGH_BATCH_SIZE, "views": 1, "validations": 5, "patience": 0}
+
+    def thorough_cost(self) -> float:
+        """Of a tile that a thorough run draws, in passes through this encoder. Gradients take two more."""
+        side = self.thorough_recipe().get("input_size", self.input_size)
+        return float((1 + 2 * THOROUGH_SHARE) * (side / self.input_size) ** 2)
+
+    def round_to_precision(self, blocks: nn.Module) -> None:
+        """For blocks that don't learn, whose weights would otherwise be rounded at every pass."""
+        for part in blocks.modules():
+            if isinstance(part, nn.Linear):
+                part.to(getattr(torch, self.compute.precision))
 
     @abstractmethod
     def tokens(self, images: Tensor) -> Tensor:
@@ -102,29 +137,51 @@ class Backbone(ABC):
     def encode(self, images: Tensor) -> Tensor:
         """Normalised images to (tiles, blocks, tokens, width). Blocks past the last one needed don't run."""
         tokens, kept = self.tokens(images), []
-        for index in range(self.blocks[-1] + 1):
-            tokens = self.run_block(index, tokens)
-            if index in self.blocks:
-                kept.append(tokens)
+        with self.compute.in_precision():
+            for index in range(self.blocks[-1] + 1):
+                tokens = self.run_block(index, tokens)
+                if index in self.blocks:
+                    kept.append(tokens)
         return torch.stack(kept, dim=1)
+
+    def _filled_in(self, settings: TrainingSettings) -> TrainingSettings:
+        chosen = settings.model_dump(exclude_none=True)
+        defaults = DEFAULTS | _normalisation(self.weights) | self.defaults()
+        if settings.preset == "paper":
+            defaults |= self.paper_recipe()
+        elif settings.preset == "thorough":
+            running = (settings.blocks or defaults["blocks"])[-1] + 1
+            defaults |= self.thorough_recipe() | {"trained_blocks": round(THOROUGH_SHARE * running)}
+        if settings.steps:
+            defaults.pop("epochs", None)
+        defaults["learning_rate"] = max(defaults["learning_rate"], settings.final_learning_rate or 0)
+        defaults["final_learning_rate"] = min(defaults["final_learning_rate"], settings.learning_rate or 1)
+        return TrainingSettings(**(defaults | chosen))
 
     def _check_settings(self) -> None:
         patch, depth = self.vision_config.patch_size, self.vision_config.num_hidden_layers
         if self.input_size % patch:
-            raise DebrislabError(
+            raise BadSetting(
                 f"input_size is {self.input_size}, but this backbone needs a multiple of {patch}. "
                 f"Use {max(1, round(self.input_size / patch)) * patch}, or leave it out."
             )
         if self.blocks[-1] >= depth:
-            raise DebrislabError(
+            raise BadSetting(
                 f"blocks includes {self.blocks[-1]}, but this backbone has blocks 0 to {depth - 1}. "
                 "Choose among those, or leave it out."
             )
+        if (self.settings.trained_blocks or 0) > self.blocks[-1] + 1:
+            raise BadSetting(
+                f"trained_blocks is {self.settings.trained_blocks}, but only {self.blocks[-1] + 1} of the "
+                "encoder's blocks run. Lower it, or leave it out."
+            )
 
 
-def load_backbone(kind: str, weights: Path, settings: TrainingSettings) -> Backbone:
+def load_backbone(
+    kind: str, weights: Path, settings: TrainingSettings, compute: Compute | None = None
+) -> Backbone:
     implementation: type[Backbone] = pkgutil.resolve_name(BACKBONES[kind].implementation)
-    return implementation(weights, settings)
+    return implementation(weights, settings, compute)
 
 
 def _load_frozen(model_class: Any, weights: Path) -> Any:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from consensus.errors import DebrislabError
 from imagery.progress import Progress, silent
-from training.backbones.clipseg import PAPER_BLOCKS, ClipSeg
+from training.backbones.clipseg import AUTHORS_CODE, PAPER_BLOCKS, ClipSeg
 from training.backbones.weights import (
     PUBLISHED_FILE,
     PUBLISHED_REPO,
@@ -17,6 +17,7 @@ from training.backbones.weights import (
     fetch_published,
     fetch_weights,
 )
+from training.compute import CPU, Compute
 from training.model_card import ModelCard
 from training.model_folder import check_out, write_model
 from training.quiet import quiet_libraries
@@ -48,10 +49,10 @@ def import_published(
         raise DebrislabError(f"The published model is a CLIPSeg, and can't run on the backbone '{backbone}'.")
     theirs = theirs or _decoder_tensors(fetch_published(progress))
     progress("Importing the published model", 0, 0)
-    settings = TrainingSettings(
-        backbone=backbone, blocks=PAPER_BLOCKS, pixel_mean=PIXEL_MEAN, pixel_std=PIXEL_STD
+    stated = {"backbone": backbone, "blocks": PAPER_BLOCKS, "pixel_mean": PIXEL_MEAN, "pixel_std": PIXEL_STD}
+    clipseg = ClipSeg(
+        weights, TrainingSettings.model_validate(stated | AUTHORS_CODE), Compute(CPU, "float32")
     )
-    clipseg = ClipSeg(weights, settings)
     decoder = clipseg.new_decoder()
     try:
         decoder.decoder.load_state_dict(theirs)
@@ -66,7 +67,7 @@ def import_published(
         imported=True,
         notes=("Imported from a published checkpoint, and not trained or scored on your labels.",),
     )
-    write_model(out, card, decoder)
+    write_model(out, card, clipseg, decoder)
     return card
 
 

@@ -20,13 +20,15 @@ class BackboneKind:
     hub_repo: str
     implementation: str
     """The `Backbone` class, by name, so that this module loads no torch."""
+    thorough_seconds: float
+    """What a thorough run takes for each tile that it draws, on two cores without bfloat16."""
     needs_tokenizer: bool = False
 
 
 # A kind's name is the `model_type` in its config.json.
 BACKBONES = {
-    "clipseg": BackboneKind("CIDAS/clipseg-rd64-refined", "training.backbones.clipseg:ClipSeg", True),
-    "dinov2": BackboneKind("facebook/dinov2-small", "training.backbones.dinov2:Dinov2"),
+    "clipseg": BackboneKind("CIDAS/clipseg-rd64-refined", "training.backbones.clipseg:ClipSeg", 0.7, True),
+    "dinov2": BackboneKind("facebook/dinov2-small", "training.backbones.dinov2:Dinov2", 0.1),
 }
 BACKBONE_NAMES = tuple(BACKBONES)
 CHOICES = f"{', '.join(BACKBONE_NAMES)}, or a folder of transformers weights of either kind"
@@ -72,6 +74,11 @@ def fetch_base_weights(base: BaseWeights, progress: Progress) -> None:
     """Ahead of loading a model, which would do it unseen. A restored project's computer may lack them."""
     if base.kind in BACKBONES and not base.folders:
         fetch_weights(base.kind, base.hub_revision, progress)
+
+
+def kind_of(backbone: str) -> str:
+    check_backbone(backbone)
+    return backbone if backbone in BACKBONES else _kind(_folder(backbone))
 
 
 def backbone_for_published(own: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def default_cache_dir() -> Path:
 
 
 class ArrayCache:
-    """When it is full, the entries that were used longest ago go first."""
+    """When it is full, the entries that were used longest ago go first, but never one that is held."""
 
     def __init__(self, cache_dir: Path | None, max_bytes: int) -> None:
         self.folder = (cache_dir or default_cache_dir()) / "debrislab-features"
@@ -42,7 +43,19 @@ class ArrayCache:
                 "Set DEBRISLAB_CACHE to a folder you can write to."
             ) from error
         remove_abandoned(self.folder, after_seconds=ABANDONED_SECONDS)
+        self._held: set[str] = set()
+        self._only_held_are_left = False
         self._bytes = self._shrink_to(max_bytes)
+
+    def hold(self, keys: Iterable[str]) -> None:
+        """For work that goes round and round these keys, and would drop each just before its next use.
+
+        Where they don't all fit, those that are stored first stay.
+        """
+        self._held, self._only_held_are_left = {self._path(key).name for key in keys}, False
+
+    def __contains__(self, key: str) -> bool:
+        return self._path(key).exists()
 
     def get(self, key: str) -> NDArray[Any] | None:
         path = self._path(key)
@@ -62,10 +75,13 @@ class ArrayCache:
         with suppress(OSError):
             if size > self.max_bytes or not has_room_for_cache(self.folder, size):
                 return
-            if self._bytes + size > self.max_bytes:
-                self._bytes = self._shrink_to(int(SHARE_KEPT * self.max_bytes) - size)
-            write_whole(self._path(key), buffer.getvalue())
-            self._bytes += size
+            if self._bytes + size > self.max_bytes and not self._only_held_are_left:
+                limit = max(0, int(SHARE_KEPT * self.max_bytes) - size)
+                self._bytes = self._shrink_to(limit)
+                self._only_held_are_left = bool(self._held) and self._bytes > limit
+            if self._bytes + size <= self.max_bytes:
+                write_whole(self._path(key), buffer.getvalue())
+                self._bytes += size
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()}.npy"
@@ -81,6 +97,8 @@ class ArrayCache:
         for _, size, path in sorted(entries):
             if total <= limit:
                 break
+            if path.name in self._held:
+                continue
             with suppress(OSError):
                 path.unlink(missing_ok=True)
                 total -= size

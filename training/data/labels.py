@@ -34,7 +34,7 @@ def usual_tile_meters(train: Sequence[Sample]) -> float | None:
     return meters if count > len(train) / 2 else None
 
 
-def label_notes(train: Sequence[Sample], val: Sequence[Sample]) -> tuple[str, ...]:
+def label_notes(train: Sequence[Sample], val: Sequence[Sample], undrawn: int) -> tuple[str, ...]:
     notes = []
     if not count_positives(val):
         cause = "No val tile holds debris" if val else "There are no val tiles"
@@ -52,4 +52,8 @@ def label_notes(train: Sequence[Sample], val: Sequence[Sample]) -> tuple[str, ..
     ]
     if len({sample.tile.tile_meters for sample in train}) > 1:
         notes.append("The train tiles don't all cover the same ground size.")
+    if undrawn:
+        notes.append(
+            f"The step that was kept came before {undrawn:,} of the {len(train):,} train tiles were drawn."
+        )
     return tuple(notes)

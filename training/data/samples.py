@@ -1,22 +1,21 @@
-"""A dataset's tiles as training takes them: summarised once, then drawn from the cache."""
+"""A dataset's tiles as training takes them: summarised once, then drawn in an order that the seed decides."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
-import torch
-from PIL import Image
-from torch import Tensor
-from torch.utils.data import Dataset
 
 from consensus.classes import NO_DATA, Mask
 from consensus.scores import ANY_DEBRIS
 from imagery.dataset import DatasetTile
 from imagery.images import Picture, picture_hash
 from imagery.progress import Progress
-from training.data.encoding import CachedEncoder, Source, in_batches, turned
+from training.data.encoding import Source
 from training.settings import TrainingSettings
+
+LEAST_SPREAD = 0.01
 
 
 @dataclass(frozen=True)
@@ -54,58 +53,36 @@ def summarise(tiles: Sequence[DatasetTile], progress: Progress) -> list[Sample]:
     return samples
 
 
-def draw_views(samples: Sequence[Sample], count: int, settings: TrainingSettings) -> list[View]:
+def pixel_statistics(samples: Sequence[Sample], progress: Progress) -> dict[str, tuple[float, ...]]:
+    """The settings `pixel_mean` and `pixel_std` that standardise these tiles."""
+    sums, pixels = np.zeros((2, 3)), 0
+    for done, sample in enumerate(samples, 1):
+        picture, _ = read_tile(sample.tile)
+        shares = picture.pixels[picture.valid] / 255
+        sums, pixels = sums + np.stack([shares.sum(0), (shares**2).sum(0)]), pixels + len(shares)
+        progress("Measuring colours", done, len(samples))
+    mean, mean_square = sums / pixels
+    spread = np.sqrt(np.maximum(mean_square - mean**2, LEAST_SPREAD**2))
+    return {"pixel_mean": tuple(mean.round(6).tolist()), "pixel_std": tuple(spread.round(6).tolist())}
+
+
+def draw_views(samples: Sequence[Sample], draws: int, settings: TrainingSettings) -> list[View]:
     """Everything a run trains on, in order. It depends on the seed alone, so any step can be replayed.
 
-    Positives make up `positive_share` of every stretch, and no view repeats before its kind is used up.
+    Positives make up `positive_share` of every stretch. No tile repeats before its kind is used up, and it
+    then comes in its next view.
     """
-    random = np.random.default_rng(settings.seed)
-    views = [(sample, view) for sample in samples for view in range(settings.views or 1)]
-    positives = [view for view in views if view[0].densities]
-    negatives = [view for view in views if not view[0].densities]
+    random, views = np.random.default_rng(settings.seed), settings.views or 1
+
+    def deck(kind: list[Sample]) -> Iterator[View]:
+        first_views = random.integers(views, size=len(kind)).tolist()
+        for turn in count():
+            for index in random.permutation(len(kind)).tolist():
+                yield kind[index], (first_views[index] + turn) % views
+
+    positives = [sample for sample in samples if sample.densities]
+    negatives = [sample for sample in samples if not sample.densities]
     share = settings.positive_share if negatives else 1.0
-    takes_positive = np.diff(np.ceil(np.arange(count + 1) * share)) > 0
-    decks: dict[bool, list[View]] = {True: [], False: []}
-    drawn = []
-    for positive in takes_positive.tolist():
-        if not decks[positive]:
-            kind = positives if positive else negatives
-            decks[positive] = [kind[index] for index in random.permutation(len(kind))]
-        drawn.append(decks[positive].pop())
-    return drawn
-
-
-def encode_views(views: Sequence[View], encoder: CachedEncoder, progress: Progress) -> None:
-    """Fills the cache ahead of training, in batches and with progress."""
-    sources = {(sample.picture_hash, view): sample.source(view) for sample, view in views}
-    done = 0
-    progress("Encoding tiles", done, len(sources))
-    for batch in in_batches(sources.values()):
-        encoder.features(batch)
-        done += len(batch)
-        progress("Encoding tiles", done, len(sources))
-
-
-class CachedViews(Dataset[tuple[Tensor, Tensor]]):
-    """Each view's features, and its mask at the decoder's size."""
-
-    def __init__(self, views: Sequence[View], encoder: CachedEncoder, mask_size: int) -> None:
-        self.views, self.encoder, self.mask_size = views, encoder, mask_size
-
-    def __len__(self) -> int:
-        return len(self.views)
-
-    def __getitem__(self, index: int) -> tuple[Tensor, Tensor]:
-        sample, view = self.views[index]
-        return self.encoder.features([sample.source(view)])[0], torch.from_numpy(
-            turned(self._mask(sample), view)
-        )
-
-    def _mask(self, sample: Sample) -> Mask:
-        key = f"mask {sample.mask_hash} {self.mask_size}"
-        mask = self.encoder.cache.get(key)
-        if mask is None:
-            whole = Image.fromarray(sample.tile.read()[1])
-            mask = np.array(whole.resize((self.mask_size, self.mask_size), Image.Resampling.NEAREST))
-            self.encoder.cache.put(key, mask)
-        return mask
+    takes_positive = np.diff(np.ceil(np.arange(draws + 1) * share)) > 0
+    decks = {True: deck(positives), False: deck(negatives)}
+    return [next(decks[positive]) for positive in takes_positive.tolist()]

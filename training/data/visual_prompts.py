@@ -10,12 +10,12 @@ from consensus.prompts import visual_prompt
 from imagery.images import Picture, read_picture
 from imagery.progress import Progress
 from training.backbones.interface import LEVELS
-from training.data.encoding import CachedEncoder, Source, in_batches
+from training.data.encoding import Encoder, Source, in_batches
 from training.data.samples import Sample, read_tile
 from training.settings import TrainingSettings
 
 
-def embed_visual_prompts(train: Sequence[Sample], encoder: CachedEncoder, progress: Progress) -> list[Tensor]:
+def embed_visual_prompts(train: Sequence[Sample], encoder: Encoder, progress: Progress) -> list[Tensor]:
     """A (prompts, width) tensor for each level; empty for a level that no tile shows."""
     total = sum(len(sample.densities) or 1 for sample in train)
     embeddings: list[list[Tensor]] = [[] for _ in range(LEVELS)]

@@ -1,6 +1,5 @@
 """A run's state in its work folder, from which it goes on after a kill."""
 
-import io
 import pickle
 from contextlib import suppress
 from pathlib import Path
@@ -8,10 +7,10 @@ from typing import Any
 
 import torch
 
-from imagery.files.atomic import remove_abandoned, write_whole
+from imagery.files.atomic import remove_abandoned, whole_file
 from training.model_card import Validation, write_history
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 State = dict[str, Any]
 
@@ -32,9 +31,12 @@ class Checkpoint:
 
     def write(self, state: State) -> None:
         if self._path:
-            content = io.BytesIO()
-            torch.save(state, content)
-            write_whole(self._path, content.getvalue())
+            # Straight to the file: with an encoder's blocks, a copy in memory would be most of a gigabyte.
+            with whole_file(self._path) as partial, partial.open("wb") as file:
+                try:
+                    torch.save(state, file)
+                except RuntimeError as error:  # How torch tells of a full disk.
+                    raise error.__context__ or error from None
 
     def show(self, history: list[Validation]) -> None:
         if self._path:

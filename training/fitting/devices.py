@@ -1,4 +1,4 @@
-"""Where a run computes: one device, or several processes that Lightning's DDP keeps in step."""
+"""A run's processes: one, or several that Lightning's DDP keeps in step."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor, distributed
 
-from consensus.errors import DebrislabError
+from training.settings import BadSetting, Device
 
 Value = TypeVar("Value")
 
@@ -20,6 +20,7 @@ class Rank:
     rank: int = 0
     processes: int = 1
     per_node: int = 1
+    device: Device = "auto"
 
     @property
     def leads(self) -> bool:
@@ -30,10 +31,10 @@ class Rank:
         return self.rank % self.per_node
 
     def claim_gpu(self) -> None:
-        if not torch.cuda.is_available():
+        if self.processes == 1 or self.device not in ("auto", "cuda") or not torch.cuda.is_available():
             return
         if self.per_node > (present := torch.cuda.device_count()):
-            raise DebrislabError(f"devices is {self.per_node}, but torch sees only {present}. Lower it.")
+            raise BadSetting(f"devices is {self.per_node}, but torch sees only {present}. Lower it.")
         torch.cuda.set_device(self.local_rank)
 
     def from_leader(self, value: Value) -> Value:
@@ -48,16 +49,13 @@ class Rank:
         return counts
 
 
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
-def own_rank(devices: int) -> Rank:
+def own_rank(devices: int, device: Device) -> Rank:
     """The place that torchrun gave this process, or else the lead of `devices` on this machine."""
     if distributed.is_available() and distributed.is_torchelastic_launched():
-        return Rank(*(int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")))
+        rank, processes, per_node = (
+            int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
+        )
+        return Rank(rank, processes, per_node, device)
     if devices > 1 and sys.platform != "linux":
-        raise DebrislabError("Training on several devices needs Linux. Set devices to 1.")
-    return Rank(0, devices, devices)
+        raise BadSetting("Training on several devices needs Linux. Set devices to 1.")
+    return Rank(0, devices, devices, device)

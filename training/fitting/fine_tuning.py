@@ -1,6 +1,5 @@
-"""The Lightning module: a decoder learns from cached features, and ends at its best step on val."""
+"""The Lightning module: a learner takes its steps, and ends at its best step on val."""
 
-import copy
 import math
 import time
 from statistics import fmean
@@ -9,28 +8,27 @@ from typing import Any
 import numpy as np
 import pytorch_lightning as lightning
 import torch
-from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.utils.data import DataLoader, Subset
 
-from consensus.errors import DebrislabError
 from imagery.progress import Progress
-from training.backbones.interface import Decoder
-from training.data.encoding import BATCH_SIZE
-from training.data.samples import CachedViews
+from training.compute import CPU_BATCH_SIZE
 from training.fitting.calibration import choose_offset, counts_by_offset
-from training.fitting.checkpoint import Checkpoint, State
+from training.fitting.checkpoint import State
 from training.fitting.devices import Rank
+from training.fitting.preparing import Prepared
 from training.model_card import History, Validation
 from training.scoring.pooling import selection_score
-from training.settings import TrainingSettings
+from training.settings import BadSetting, TrainingSettings
 
 CHECKPOINT_SECONDS = 30
+WORK_FOR_EACH_SAVE = 20
+"""Times as long as the last save took, which for an encoder's blocks on a slow disk is many seconds."""
 
 
 def learning_rate(settings: TrainingSettings, step: int) -> float:
     """By cosine, from the first rate at step 0 to the final one at the last."""
-    assert settings.steps and settings.learning_rate
+    assert settings.steps and settings.learning_rate and settings.final_learning_rate is not None
     fall = (1 - math.cos(math.pi * step / max(1, settings.steps - 1))) / 2
     return settings.learning_rate + fall * (settings.final_learning_rate - settings.learning_rate)
 
@@ -42,30 +40,27 @@ class FineTuning(lightning.LightningModule):
     Lightning's own checkpoints can't do inside an epoch, ends as an unbroken one does.
     """
 
-    def __init__(
-        self,
-        decoder: Decoder,
-        settings: TrainingSettings,
-        val: CachedViews,
-        checkpoint: Checkpoint,
-        place: Rank,
-        progress: Progress,
-    ) -> None:
+    def __init__(self, prepared: Prepared, place: Rank, progress: Progress) -> None:
         super().__init__()
+        settings = prepared.settings
         assert settings.steps and settings.validations
-        self.decoder, self.settings, self.val = decoder.train(), settings, val
-        self.checkpoint, self.place, self.progress = checkpoint, place, progress
+        self.learner, self.settings, self.val = prepared.learner.train(), settings, prepared.val_views
+        self.compute, self.checkpoint = prepared.encoder.backbone.compute, prepared.checkpoint
+        self.place, self.progress = place, progress
         self.steps, self.interval = settings.steps, math.ceil(settings.steps / settings.validations)
         self.step = 0
         self.history: list[Validation] = []
+        self._least_steps = prepared.steps_to_draw_all
+        self._optimizer = torch.optim.AdamW(
+            self.learner.parameter_groups(), weight_decay=settings.weight_decay
+        )
         self._best_state: State | None = None
-        self._optimizer_state: State | None = None
         self._losses: list[float] = []
-        if state := place.from_leader(checkpoint.read()):
+        if state := place.from_leader(self.checkpoint.read()):
             self._resume(state)
-        self._first_step, self._saved_at = self.step, time.monotonic()
+        self._save_due = time.monotonic() + CHECKPOINT_SECONDS
         if place.leads:
-            checkpoint.show(self.history)
+            self.checkpoint.show(self.history)
 
     @property
     def best_step(self) -> int:
@@ -74,84 +69,93 @@ class FineTuning(lightning.LightningModule):
 
     @property
     def finished(self) -> bool:
+        """At the last step, or when val has been worse for a while and every tile has had its turn."""
+        validated = self.history[-1].step if self.history else 0
         patience = self.settings.patience
-        if patience and len(self.history) > patience and self.history[-patience].step > self.best_step:
-            return True
-        return self.step == self.steps
+        if patience and len(self.history) > patience and validated >= self._least_steps:
+            return validated == self.steps or self.history[-patience].step > self.best_step
+        return validated == self.steps
 
-    def configure_optimizers(self) -> OptimizerLRScheduler:
-        settings, first_rate = self.settings, learning_rate(self.settings, 0)
-        optimizer = torch.optim.AdamW(
-            self.decoder.parameters(), first_rate, weight_decay=settings.weight_decay
-        )
-        if self._optimizer_state:
-            optimizer.load_state_dict(self._optimizer_state)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda done: learning_rate(settings, self._first_step + done) / first_rate
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self._optimizer
+
+    def on_train_batch_start(self, batch: Any, batch_index: int) -> None:
+        warmth = min(1, (self.step + 1) / max(1, self.learner.warm_up_steps(self.steps)))
+        for group in self._optimizer.param_groups:
+            group["lr"] = learning_rate(self.settings, self.step) * warmth * group["share"]
 
     def training_step(self, batch: list[Tensor], batch_index: int) -> Tensor:
         self.progress("Training", self.step, self.steps)
         part = batch_index % self.trainer.accumulate_grad_batches
         seed = np.random.SeedSequence([self.settings.seed, self.place.rank, self.step, part])
         torch.manual_seed(int(seed.generate_state(1)[0]))
-        features, masks = batch
-        loss = self.decoder.loss(features, masks)
+        with self.compute.in_precision():
+            loss = self.learner.loss(*batch)
         self._losses.append(loss.item())
         if not math.isfinite(self._losses[-1]):
-            raise DebrislabError(f"Training diverged at step {self.step + 1}. Lower learning_rate.")
+            raise BadSetting(f"Training diverged at step {self.step + 1}. Lower learning_rate.")
         return loss
 
     def on_train_batch_end(self, outputs: Any, batch: Any, batch_index: int) -> None:
         if (batch_index + 1) % self.trainer.accumulate_grad_batches:
             return
         self.step += 1
-        validates = self.step % self.interval == 0 or self.step == self.steps
+        self.end_step()
+        self.trainer.should_stop = self.finished
+
+    def end_step(self) -> None:
+        """Validates and saves, if that is due and has not been done."""
+        validated = self.history[-1].step if self.history else 0
+        validates = validated < self.step and (self.step % self.interval == 0 or self.step == self.steps)
         if validates:
             self._validate()
-            self.trainer.should_stop = self.finished
-        if self.place.leads and (validates or time.monotonic() - self._saved_at > CHECKPOINT_SECONDS):
+        if self.place.leads and (validates or time.monotonic() > self._save_due):
             self._save()
 
     def keep_best(self) -> None:
         assert self._best_state
-        self.decoder.load_state_dict(self._best_state)
+        self.learner.requires_grad_(False).load_state_dict(self._best_state)
         self.progress("Training", self.steps, self.steps)
 
     @torch.no_grad()
     def _validate(self) -> None:
-        offsets = self.decoder.background_offsets
+        decoder = self.learner.decoder
+        offsets = decoder.background_offsets
         counts = torch.zeros(len(offsets), 3, 3, dtype=torch.int64)
         own_share = Subset(self.val, range(self.place.rank, len(self.val), self.place.processes))
-        self.decoder.eval().set_background_offset(0)
-        for features, masks in DataLoader(own_share, BATCH_SIZE):
+        self.learner.eval()
+        decoder.set_background_offset(0)
+        for inputs, masks in DataLoader(own_share, min(CPU_BATCH_SIZE, self.compute.gpu_batch_size)):
             self.progress("Training", self.step, self.steps)
-            counts += counts_by_offset(self.decoder(features.to(self.device)).cpu(), masks, offsets)
+            counts += counts_by_offset(self.learner(inputs.to(self.device)).cpu(), masks, offsets)
         offset, chosen = choose_offset(self.place.summed(counts.to(self.device)).cpu().numpy(), offsets)
-        self.decoder.train().set_background_offset(offset)
+        self.learner.train()
+        decoder.set_background_offset(offset)
         score = selection_score(chosen)
         self.history.append(Validation(step=self.step, train_loss=fmean(self._losses), val_score=score))
         self._losses.clear()
         if self.best_step == self.step:
-            self._best_state = copy.deepcopy(self.decoder.state_dict())
+            self._best_state = None  # First, so that memory never holds two.
+            state = self.learner.state_dict()
+            self._best_state = {name: tensor.to("cpu", copy=True) for name, tensor in state.items()}
 
     def _save(self) -> None:
+        began = time.monotonic()
         self.checkpoint.write(
             {
                 "step": self.step,
-                "decoder": self.decoder.state_dict(),
+                "learner": self.learner.state_dict(),
                 "best": self._best_state,
-                "optimizer": self.trainer.optimizers[0].state_dict(),
+                "optimizer": self._optimizer.state_dict(),
                 "history": History.dump_python(tuple(self.history)),
                 "losses": self._losses,
             }
         )
         self.checkpoint.show(self.history)
-        self._saved_at = time.monotonic()
+        self._save_due = began + max(CHECKPOINT_SECONDS, WORK_FOR_EACH_SAVE * (time.monotonic() - began))
 
     def _resume(self, state: State) -> None:
-        self.decoder.load_state_dict(state["decoder"])
-        self.step, self._losses = state["step"], state["losses"]
-        self._best_state, self._optimizer_state = state["best"], state["optimizer"]
+        self.learner.load_state_dict(state["learner"])
+        self._optimizer.load_state_dict(state["optimizer"])
+        self.step, self._losses, self._best_state = state["step"], state["losses"], state["best"]
         self.history = list(History.validate_python(state["history"]))

@@ -102,7 +102,7 @@ def _over_loopback() -> Iterator[None]:
 @contextmanager
 def _joined(place: Rank, store: Store | None) -> Iterator[None]:
     threads, excepthook = torch.get_num_threads(), sys.excepthook
-    backend = "nccl" if torch.cuda.is_available() else "gloo"
+    backend = "nccl" if place.device == "cuda" else "gloo"
     distributed.init_process_group(backend, store=store, rank=place.rank, world_size=place.processes)
     try:
         if "OMP_NUM_THREADS" not in os.environ:

@@ -1,15 +1,20 @@
 """From a dataset folder to a model folder."""
 
+import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import torch
 
 from imagery.progress import Progress, silent
+from training.compute import Compute, Note, log
 from training.data.labels import count_positives, label_notes, usual_tile_meters
 from training.fitting.devices import Rank, own_rank
 from training.fitting.fine_tuning import FineTuning
 from training.fitting.launching import in_step
+from training.fitting.pace import note_pace
 from training.fitting.preparing import Prepared, Request, prepare
 from training.fitting.trainer import fit
 from training.model_card import DatasetSummary, ModelCard
@@ -17,7 +22,7 @@ from training.model_folder import check_out, write_model
 from training.scoring.evaluate import compare_tiles
 from training.scoring.pooling import score_tiles
 from training.scoring.predict import Segmenter
-from training.settings import TrainingSettings
+from training.settings import Device, TrainingSettings
 
 
 def train_model(
@@ -27,45 +32,59 @@ def train_model(
     *,
     cache_dir: Path | None = None,
     progress: Progress = silent,
+    note: Note = log.warning,
     work_dir: Path | None = None,
     start_from: Path | None = None,
 ) -> ModelCard:
     """Trains on the train split and chooses the best step on val. The test split plays no part.
 
     `work_dir` gets the history so far, and until the model is saved a checkpoint, from which a call with the
-    same dataset and settings goes on. `start_from` is a model folder: its decoder is trained further, with
-    its own backbone, input and prompts whatever `settings` say.
+    same dataset and settings goes on. `start_from` is the folder of a model with a frozen encoder: its
+    decoder is trained further, with its own backbone, input and prompts whatever `settings` say. `note` hears
+    of trouble with a GPU.
     """
     check_out(out)
     request = Request(dataset_folder, out, settings, cache_dir, work_dir, start_from)
-    place = own_rank(settings.devices)
+    place = own_rank(settings.devices, settings.device)
     place.claim_gpu()
-    with torch.random.fork_rng():
-        prepared = prepare(request, place.processes, progress)
+    compute = Compute.choose(settings.device, note=note)
+    on_cuda = compute.device.type == "cuda"
+    with torch.random.fork_rng(devices=[torch.cuda.current_device()] if on_cuda else []):
+        prepared = prepare(request, compute, place.processes, progress)
+        place = replace(place, device=cast(Device, compute.device.type))
         with in_step(place, partial(_follow, request)):
-            run = _fine_tune(prepared, place, progress)
+            run = _fine_tune(request, prepared, place, progress)
     card = _card(request, prepared, run, progress)
     if place.leads:
-        write_model(out, card, prepared.decoder)
+        write_model(out, card, prepared.encoder.backbone, prepared.learner.decoder)
         prepared.checkpoint.discard()
     return card
 
 
 def _follow(request: Request, place: Rank) -> None:
-    _fine_tune(prepare(request, place.processes, silent), place, silent)
+    prepared = prepare(request, Compute.choose(place.device), place.processes, silent)
+    _fine_tune(request, prepared, place, silent)
 
 
-def _fine_tune(prepared: Prepared, place: Rank, progress: Progress) -> FineTuning:
-    run = FineTuning(
-        prepared.decoder, prepared.settings, prepared.val_views, prepared.checkpoint, place, progress
-    )
-    fit(run, prepared.draws, prepared.encoder.backbone.device)
+def _fine_tune(request: Request, prepared: Prepared, place: Rank, progress: Progress) -> FineTuning:
+    run, encoder = FineTuning(prepared, place, progress), prepared.encoder
+    first_step, began = run.step, time.monotonic()
+    fit(run, prepared.draws)
+    encoder.backbone.compute.place(encoder.backbone.model)  # Lightning leaves what it trained on the CPU.
+    if encoder.backbone.trained:
+        seconds, tiles = time.monotonic() - began, (run.step - first_step) * len(prepared.draws) // run.steps
+    else:
+        seconds, tiles = encoder.seconds * encoder.backbone.thorough_cost(), encoder.encoded
+    if place.leads and request.cache_dir:
+        note_pace(request.cache_dir, request.settings.backbone, seconds, tiles)
     return run
 
 
 def _card(request: Request, prepared: Prepared, run: FineTuning, progress: Progress) -> ModelCard:
     train, val = prepared.train, prepared.val
-    model = Segmenter(prepared.encoder, prepared.decoder)
+    draws = prepared.draws.views[: run.best_step * len(prepared.draws) // run.steps]
+    drawn = list({sample.tile.name: sample for sample, _ in draws}.values())
+    model = Segmenter(prepared.encoder, prepared.learner.decoder)
     val_counts = compare_tiles(model, [sample.tile for sample in val], progress)
     return ModelCard(
         settings=prepared.settings,
@@ -74,13 +93,13 @@ def _card(request: Request, prepared: Prepared, run: FineTuning, progress: Progr
         tile_meters=usual_tile_meters(train),
         dataset=DatasetSummary(
             content_hash=prepared.dataset_hash,
-            train_tiles=len(train),
-            train_positives=count_positives(train),
+            train_tiles=len(drawn),
+            train_positives=count_positives(drawn),
             val_tiles=len(val),
             val_positives=count_positives(val),
         ),
         val_scores=score_tiles(val_counts) if val else None,
         best_step=run.best_step,
         history=tuple(run.history),
-        notes=label_notes(train, val),
+        notes=label_notes(train, val, len(train) - len(drawn)),
     )

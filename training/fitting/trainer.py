@@ -1,19 +1,19 @@
 """Running the Lightning module to its end."""
 
-import math
 import signal
 import threading
 
 import pytorch_lightning as lightning
-import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from pytorch_lightning.strategies import DDPStrategy
 from torch.utils.data import DataLoader, Subset
 
-from training.data.samples import CachedViews
+from training.compute import is_out_of_memory
+from training.data.views import ImageViews
 from training.fitting.devices import Rank
 from training.fitting.fine_tuning import FineTuning
 from training.quiet import quiet_libraries
+from training.settings import BadSetting
 
 
 class _KnownPlace(LightningEnvironment):
@@ -58,18 +58,31 @@ class _CallersSigterm(lightning.Callback):
             signal.raise_signal(signal.SIGTERM)
 
 
-def fit(run: FineTuning, draws: CachedViews, device: torch.device) -> None:
-    """Takes the steps that are left, and leaves the decoder at its best."""
-    if not run.finished:
-        with quiet_libraries():
-            _take_steps(run, draws, device)
+def fit(run: FineTuning, draws: ImageViews) -> None:
+    """Takes the steps that are left, and leaves the learner at its best.
+
+    A batch that the GPU has no room for goes through in parts, whose gradients add up to the same step.
+    """
+    compute, share = run.compute, len(draws) // run.steps // run.place.processes
+    while not run.finished:
+        most = compute.gpu_batch_size if compute.on_gpu else run.learner.decoder.cpu_batch_size or share
+        part_size = max(size for size in range(1, share + 1) if share % size == 0 and size <= most)
+        try:
+            run.to(compute.device).end_step()
+            if not run.finished:
+                with quiet_libraries():
+                    _take_steps(run, draws, part_size)
+        except RuntimeError as error:
+            if run.place.processes > 1 and is_out_of_memory(error):  # The others can't be told to wait.
+                raise BadSetting("A GPU ran out of memory. Lower batch_size, or set devices to 1.") from error
+            compute.make_room(error, part_size)
+            run.train().zero_grad()
     run.keep_best()
 
 
-def _take_steps(run: FineTuning, draws: CachedViews, device: torch.device) -> None:
-    place, batch_size = run.place, len(draws) // run.steps
+def _take_steps(run: FineTuning, draws: ImageViews, part_size: int) -> None:
+    place, device, batch_size = run.place, run.compute.device, len(draws) // run.steps
     share = batch_size // place.processes
-    part_size = math.gcd(share, run.decoder.cpu_batch_size or share) if device.type == "cpu" else share
     left = range(run.step * batch_size, len(draws))
     own_draws = [index for index in left if index // share % place.processes == place.rank]
     trainer = lightning.Trainer(
@@ -83,6 +96,7 @@ def _take_steps(run: FineTuning, draws: CachedViews, device: torch.device) -> No
         precision="16-mixed" if device.type == "cuda" else "32-true",
         max_epochs=1,
         accumulate_grad_batches=share // part_size,
+        gradient_clip_val=run.learner.largest_gradient,
         logger=False,
         enable_checkpointing=False,
         enable_progress_bar=False,

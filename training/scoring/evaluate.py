@@ -10,12 +10,14 @@ from consensus.scores import Confusion, confusion
 from imagery.dataset import DatasetTile, read_dataset
 from imagery.progress import Progress, silent
 from training.backbones.weights import fetch_base_weights
+from training.compute import Compute
 from training.data.encoding import in_batches
 from training.data.samples import read_tile
 from training.model_card import read_card
 from training.scoring.paper_table import paper_table
 from training.scoring.pooling import as_all_background, bootstrap_intervals, holds_debris, score_tiles
 from training.scoring.predict import Predictor, Segmenter
+from training.settings import Device
 
 
 def evaluate_model(
@@ -24,6 +26,7 @@ def evaluate_model(
     split: str | None = None,
     *,
     cache_dir: Path | None = None,
+    device: Device = "auto",
     progress: Progress = silent,
     intervals: bool = True,
     before_fine_tuning: bool = True,
@@ -41,7 +44,7 @@ def evaluate_model(
             f"Label some, or choose a split that it has: {', '.join(present) or 'none'}."
         )
     fetch_base_weights(read_card(model_folder).base_weights, progress)
-    tiles, model = dataset.split(chosen), Predictor(model_folder, cache_dir)
+    tiles, model = dataset.split(chosen), Predictor(model_folder, cache_dir, compute=Compute.choose(device))
     counts = compare_tiles(model, tiles, progress)
     before = None
     if before_fine_tuning:

@@ -12,10 +12,10 @@ from torch.nn import functional
 from consensus.classes import Mask, with_no_data
 from imagery.images import Picture
 from training.backbones.interface import Decoder, load_backbone
-from training.backbones.weights import find_weights
+from training.compute import Compute
 from training.data.encoding import CachedEncoder, Encoder, Source, in_batches
 from training.model_card import read_card
-from training.model_folder import load_decoder
+from training.model_folder import read_model
 
 Floats = NDArray[np.float32]
 
@@ -25,7 +25,7 @@ class Segmenter:
 
     def __init__(self, encoder: Encoder, decoder: Decoder) -> None:
         self.encoder = encoder
-        self.decoder = decoder.to(encoder.backbone.device).eval()
+        self.decoder = encoder.backbone.compute.place(decoder).eval()
 
     def probabilities(self, pictures: Iterable[Picture]) -> Iterator[Floats]:
         """(3, height, width), summing to 1 over the classes. Meaningless where a picture has no data."""
@@ -52,27 +52,36 @@ class Segmenter:
         """Each picture with its features, and its logits at its own size."""
         for batch in in_batches(pictures):
             features = self.encoder.features([Source.of(picture) for picture in batch])
-            with torch.no_grad():
-                answers = self.decoder(features.to(self.encoder.backbone.device))
+            answers = self.encoder.backbone.compute.in_parts(self.decoder, features)
             for picture, own, logits in zip(batch, features, answers, strict=True):
                 size = picture.valid.shape
                 resized = functional.interpolate(logits[None], size, mode="bilinear", antialias=True)
-                yield picture, own, resized[0].cpu()
+                yield picture, own, resized[0]
 
 
 class Predictor(Segmenter):
     """The model in a model folder. Pictures that are seen only once need not be `cached`."""
 
-    def __init__(self, model_folder: Path, cache_dir: Path | None = None, *, cached: bool = True) -> None:
+    def __init__(
+        self,
+        model_folder: Path,
+        cache_dir: Path | None = None,
+        *,
+        cached: bool = True,
+        compute: Compute | None = None,
+    ) -> None:
         self.card = read_card(model_folder)
-        base = self.card.base_weights
-        backbone = load_backbone(base.kind, find_weights(base, model_folder), self.card.settings)
-        decoder = load_decoder(backbone.new_decoder(), model_folder)
-        encoder = CachedEncoder(backbone, base.fingerprint, cache_dir) if cached else Encoder(backbone)
-        super().__init__(encoder, decoder)
+        backbone, decoder = read_model(model_folder, compute or Compute.choose())
+        fingerprint = self.card.base_weights.fingerprint
+        super().__init__(
+            CachedEncoder(backbone, fingerprint, cache_dir) if cached else Encoder(backbone), decoder
+        )
 
     def before_fine_tuning(self) -> Segmenter:
-        """The same encoder under the base weights' decoder, which is random where they have none."""
-        with torch.random.fork_rng():
-            torch.manual_seed(self.card.settings.seed)
-            return Segmenter(self.encoder, self.encoder.backbone.new_decoder())
+        """The base weights' encoder under their decoder, which is random where they have none."""
+        encoder, own = self.encoder, self.encoder.backbone
+        if own.trained:
+            encoder = Encoder(load_backbone(self.card.backbone, own.weights, own.settings, own.compute))
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.card.settings.seed)
+            return Segmenter(encoder, encoder.backbone.new_decoder())

@@ -56,6 +56,7 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         zones=stored_zones(project, event.id) if request.by_zone else None,
         zones_layer=request.zones_layer,
         overwrite=True,
+        device=project.settings.training.device,
     )
     made = make_map(
         model_folder,
@@ -66,6 +67,7 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         failures=imagery.left_out,
         revise=with_labels,
         epsg=event.epsg,
+        note=context.say,
     )
     with context.recording(Mapped) as facts:
         facts.mapped_m2, facts.problems, facts.finished = made.summary["mapped_m2"], list(made.failures), True

@@ -38,6 +38,11 @@ def score_frame(layout: Layout, frame: Frame, probabilities: Probabilities) -> S
     return ScoredBlock(frame.block, blend, preview, frame.damage)
 
 
+def scored_blocks(blocks: FinishedBlocks) -> set[Block]:
+    """Those that hold some of the model's work, finished or not."""
+    return blocks.finished() | blocks_in(blocks.folder, WAITING)
+
+
 def forget_scores(blocks: FinishedBlocks, stale: Iterable[Block]) -> None:
     """Of the `stale` blocks, and of those where a file could not be read: that may be mended by now."""
     for block in {*stale, *blocks_in(blocks.folder, DAMAGE)}:

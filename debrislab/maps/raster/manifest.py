@@ -12,8 +12,10 @@ from debrislab.maps.raster.blocks import Block, BlockGrid
 from debrislab.maps.raster.planning import Coverage, PlannedBlock
 from imagery.files.atomic import write_whole
 from imagery.files.versions import parse_versioned
+from training.settings import Precision
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""2 has the precision, which a reader of 1 would mix with another."""
 
 
 class MappedFile(BaseModel):
@@ -31,6 +33,8 @@ class Manifest(BaseModel):
     files: list[MappedFile]
     blocks: list[tuple[Block, str]]
     """Each with its `PlannedBlock.imagery`."""
+    precision: Precision = "float32"
+    """What the model was run in, for every block."""
 
     @classmethod
     def of(cls, coverage: Coverage, plan: Mapping[Block, PlannedBlock], model: str) -> Self:

@@ -1,17 +1,18 @@
 """A map's folder: its files, and beside them the blocks that let a run go on or be repeated quickly."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from consensus.errors import DebrislabError
-from debrislab.maps.raster.assembly import forget_scores
+from debrislab.maps.raster.assembly import forget_scores, scored_blocks
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.raster.manifest import Manifest
 from imagery.files.atomic import remove_abandoned, scratch_folder, sync_file
 from imagery.ingest.finding import MAP_BLOCKS_FOLDER
+from training.settings import Precision
 
 MANIFEST_FILE = "manifest.json"
 READERS_SUFFIXES = (".aux.xml", ".ovr", "-wal", "-shm")
@@ -48,10 +49,29 @@ def claimed(out: Path, manifest: Manifest, *, overwrite: bool = False) -> Iterat
         remove_abandoned(folder, after_seconds=0)  # With the lock held, nobody else is writing.
         if (folder / MANIFEST_FILE).exists() or FinishedBlocks(folder, manifest.grid).finished():
             _forget_what_differs(out, manifest, overwrite)
+            manifest = manifest.model_copy(
+                update={"precision": Manifest.read(folder / MANIFEST_FILE).precision}
+            )
         manifest.write(folder / MANIFEST_FILE)
         yield FinishedBlocks(folder, manifest.grid)
     finally:
         lock.release()
+
+
+def settle_precision(out: Path, offered: Sequence[Precision], *, overwrite: bool) -> Precision:
+    """For the blocks that a claimed `out` lacks: that of those it has, or else the first that is offered."""
+    path, blocks = out / MAP_BLOCKS_FOLDER / MANIFEST_FILE, finished_blocks(out)
+    manifest, scored = Manifest.read(path), scored_blocks(blocks)
+    if scored and manifest.precision in offered:
+        return manifest.precision
+    if scored and not overwrite:
+        raise DebrislabError(
+            f"{out} holds a map, or the start of one, made in {manifest.precision}, which only some CPUs "
+            "have. Finish it on one of those with --device cpu, or give --overwrite to start it again."
+        )
+    forget_scores(blocks, scored)
+    manifest.model_copy(update={"precision": offered[0]}).write(path)
+    return offered[0]
 
 
 @contextmanager

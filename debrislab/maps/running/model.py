@@ -4,13 +4,16 @@ import hashlib
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from consensus.errors import DebrislabError
 from debrislab.maps.products import ModelScores
 from debrislab.maps.raster.blending import Probabilities
 from imagery.ingest.tiles import check_tile_meters
-from training.model_card import DECODER_FILE, ModelCard, read_card
+from training.model_card import ModelCard, read_card
+
+if TYPE_CHECKING:
+    from training.compute import Compute
 
 TILE_PIXEL_LIMITS = (256, 512)
 """A map is no finer than its model's input, or than these: the first keeps people's outlines sharp."""
@@ -26,10 +29,15 @@ class MapModel:
     @classmethod
     def read(cls, folder: Path) -> Self:
         card = read_card(folder)
-        if not (folder / DECODER_FILE).is_file():
-            raise DebrislabError(f"{folder} has no {DECODER_FILE}. Copy the model again, or retrain.")
-        digest = hashlib.sha256((folder / DECODER_FILE).read_bytes())
-        digest.update(f"{card.base_weights.fingerprint} {card.settings.model_dump_json()}".encode())
+        digest = hashlib.sha256()
+        for name in card.weight_files:
+            if not (folder / name).is_file():
+                raise DebrislabError(f"{folder} has no {name}. Copy the model again, or retrain.")
+            digest.update((folder / name).read_bytes())
+        # As the card has them, so that a setting of a later version doesn't make it another model.
+        digest.update(
+            f"{card.base_weights.fingerprint} {card.settings.model_dump_json(exclude_unset=True)}".encode()
+        )
         return cls(folder.resolve(), card, digest.hexdigest())
 
     @property
@@ -67,9 +75,9 @@ class MapModel:
             "Its scores do not hold at this scale.",
         )
 
-    def load(self) -> Probabilities:
+    def load(self, compute: "Compute") -> Probabilities:
         if self.read(self.folder).fingerprint != self.fingerprint:
             raise DebrislabError(f"{self.folder} is not the model that this run began with. Map again.")
         from training.scoring.predict import Predictor
 
-        return Predictor(self.folder, cached=False).probabilities
+        return Predictor(self.folder, cached=False, compute=compute).probabilities

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,15 @@ from debrislab.maps.raster.assembly import Assembly, ScoredBlock
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
 from debrislab.maps.raster.debris_raster import RASTER_FILE, write_debris_raster
 from debrislab.maps.raster.manifest import Manifest
-from debrislab.maps.raster.map_folder import check_out, claimed, publishing
-from debrislab.maps.raster.planning import Coverage, PlannedBlock, coverage_of, plan_blocks
-from debrislab.maps.running.cluster import score_on
-from debrislab.maps.running.local import score_here
+from debrislab.maps.raster.map_folder import check_out, claimed, publishing, settle_precision
+from debrislab.maps.raster.planning import PlannedBlock, coverage_of, plan_blocks
+from debrislab.maps.running.cluster import WAITING, Cluster, connected
+from debrislab.maps.running.local import ThisProcess
 from debrislab.maps.running.model import MapModel
 from imagery.ingest import BandOrder, Bbox, Given, Location, Source, check_one_moment, open_sources
 from imagery.progress import Progress, silent
 from training.backbones.weights import fetch_base_weights
+from training.settings import Device
 
 MAPPING = "Mapping tiles"
 
@@ -42,6 +43,7 @@ class MapOptions:
     date: datetime.date | None = None
     one_flight: bool = False
     bands: BandOrder | None = None
+    device: Device = "auto"
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,14 @@ def make_map(
     revise: Revise | None = None,
     epsg: int | None = None,
     warn: Callable[[str], None] = lambda remark: None,
+    note: Callable[[str], None] = lambda remark: None,
 ) -> MapResult:
     """Scores the blocks that `out` lacks, then writes all of the map's files anew.
 
     `failures` tell of files that the caller had to leave out. A bad file among `imagery` joins them.
     Files must show one moment; sources alone are taken to, as they are a flight's.
     `warn` gets the failures and notes that are known before the long work; the result has them all.
+    `note` hears of trouble with a GPU or a worker, which is no part of the map.
     """
     model = MapModel.read(model_folder)
     tile_meters = model.tile_meters(options.tile_meters)
@@ -106,11 +110,12 @@ def make_map(
         warn(remark)
     with claimed(out, Manifest.of(coverage, plan, model.fingerprint), overwrite=options.overwrite) as blocks:
         assembly = Assembly(blocks, plan)
-        if to_score := assembly.to_score():
-            if options.scheduler is None:
-                fetch_base_weights(model.card.base_weights, progress)
-            with _scoring(model, coverage, to_score, options.scheduler) as scores:
-                _assemble(assembly, scores, plan, progress)
+        if assembly.to_score():
+            with _scorer(model, options, note, progress) as scorer:
+                precision = settle_precision(out, scorer.precisions(), overwrite=options.overwrite)
+                assembly = Assembly(blocks, plan)  # Blocks of another precision are gone now.
+                with closing(scorer.scores(model, coverage, assembly.to_score(), precision)) as scores:
+                    _assemble(assembly, scores, plan, progress)
         problems += assembly.damage()
         if not list(blocks):
             raise _nothing_to_map(problems)
@@ -136,12 +141,13 @@ def _nothing_to_map(problems: Sequence[str]) -> DebrislabError:
     return DebrislabError("\n".join(["Nothing could be mapped.", *reasons]))
 
 
-def _scoring(
-    model: MapModel, coverage: Coverage, blocks: Sequence[Block], scheduler: str | None
-) -> AbstractContextManager[Iterator[ScoredBlock | None]]:
-    if scheduler is None:
-        return closing(score_here(model, coverage, blocks))
-    return closing(score_on(scheduler, model, coverage, blocks))
+def _scorer(
+    model: MapModel, options: MapOptions, note: Callable[[str], None], progress: Progress
+) -> AbstractContextManager[ThisProcess | Cluster]:
+    if options.scheduler is not None:
+        return connected(options.scheduler, options.device, note, progress)
+    fetch_base_weights(model.card.base_weights, progress)
+    return nullcontext(ThisProcess(options.device, note))
 
 
 def _assemble(
@@ -155,7 +161,7 @@ def _assemble(
     progress(MAPPING, done, total)
     for scored in scores:
         if scored is None:
-            progress("Waiting for a Dask worker to join", done, total)
+            progress(WAITING, done, total)
         else:
             assembly.add(scored)
             done += plan[scored.block].tiles

@@ -1,5 +1,6 @@
 """Scoring blocks on a Dask worker, whose threads share one loaded model but no open file."""
 
+import asyncio
 import socket
 import threading
 from dataclasses import dataclass, field
@@ -13,12 +14,13 @@ from debrislab.maps.raster.blocks import Block
 from debrislab.maps.raster.frames import FrameReader
 from debrislab.maps.raster.planning import Coverage
 from debrislab.maps.running.model import MapModel
+from training.settings import Device, Precision
 
 MOST_MODELS = 2
 """Two maps can share a cluster without taking turns to load."""
 
 _loading = threading.Lock()
-_models: dict[str, Probabilities] = {}
+_models: dict[tuple[str, Device, Precision], Probabilities] = {}
 _thread = threading.local()
 
 
@@ -26,21 +28,39 @@ _thread = threading.local()
 class Assignment:
     model: MapModel
     coverage: Coverage
+    device: Device
+    precision: Precision
     run: UUID = field(default_factory=uuid4)
+
+
+async def own_precisions(device: Device) -> tuple[Precision, ...]:
+    """In a thread, so that the worker goes on answering while torch loads."""
+
+    def found() -> tuple[Precision, ...]:
+        with _loading:
+            from training.compute import Compute
+
+            return Compute.choose(device).precisions
+
+    return await asyncio.to_thread(found)
 
 
 def score_block(assignment: Assignment, block: Block) -> ScoredBlock:
     frame = _reader(assignment).read(block)
-    return score_frame(assignment.coverage.layout, frame, _loaded(assignment.model))
+    return score_frame(assignment.coverage.layout, frame, _loaded(assignment))
 
 
-def _loaded(model: MapModel) -> Probabilities:
+def _loaded(assignment: Assignment) -> Probabilities:
+    key = assignment.model.fingerprint, assignment.device, assignment.precision
     with _loading:
-        if model.fingerprint not in _models:
+        from training.compute import Compute
+
+        if key not in _models:
             if len(_models) == MOST_MODELS:
                 del _models[next(iter(_models))]
-            _models[model.fingerprint] = model.load()
-        return _models[model.fingerprint]
+            compute = Compute.choose(assignment.device).with_precision(assignment.precision)
+            _models[key] = assignment.model.load(compute)
+        return _models[key]
 
 
 def _reader(assignment: Assignment) -> FrameReader:

@@ -119,6 +119,34 @@ def test_a_stopped_run_resumes_on_its_own_dataset_and_a_rough_model_still_choose
     assert np.mean([truth(tile.name).any() for tile in fresh]) > 0.7
 
 
+def test_a_thorough_run_outlasts_refusals_resumes_as_thorough_and_must_win(project, tmp_path):
+    label(project, 20)
+
+    def stop_after_a_validation(step, done, total):
+        if TrainingRun(project).history:
+            raise KeyboardInterrupt
+
+    with pytest.raises(DebrislabError, match="Cancelled"):
+        run_job(project, add_job(project, JobKind.RETRAIN, {"preset": "thorough"}), stop_after_a_validation)
+    with pytest.raises(DebrislabError, match="has the preset thorough"):
+        run(project, resume=True, preset="quick")
+    project.change_settings({"training": {"trained_blocks": 9}})
+    with pytest.raises(DebrislabError, match=r"(?s)(?=.*kept for Resume).*\[training\] in debrislab.toml"):
+        run(project, resume=True)
+    project.change_settings({"training": {"trained_blocks": 1}, "rounds": {"first_model_min_dice": 1}})
+
+    steps = []
+    said = run_job(
+        project, add_job(project, JobKind.RETRAIN, {"resume": True}), lambda *now: steps.append(now)
+    )
+    assert next(done for step, done, _ in steps if step == "Training") == 30
+    (model,) = project_models(project)
+    assert "not promoted" in said and not model.is_current
+    card = read_card(project.folder / model.folder)
+    assert (card.settings.preset, card.val_dice) == ("thorough", pytest.approx(model.val_dice))
+    assert TrainingRun(project).preset is None
+
+
 def test_a_retrain_that_fails_leaves_the_round_as_it_was(project):
     (user,) = add_team(project, 1)
     for tile_id in claim(project, user, "vote", 10):

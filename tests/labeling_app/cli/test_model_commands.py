@@ -78,6 +78,37 @@ def test_an_interrupted_train_goes_on_by_itself(debrislab, dataset, tmp_path, mo
     assert "for the clipseg backbone" in debrislab(*words, "--out", "n", "--preset", "paper", fails=True)
 
 
+def test_train_sets_whatever_its_errors_name(debrislab, dataset, tmp_path):
+    words = (
+        "train",
+        dataset,
+        "--out",
+        "m",
+        "--backbone",
+        save_tiny_dinov2(tmp_path / "w"),
+        "--device",
+        "cpu",
+    )
+    for given, said in (
+        ("steps=9_000_000", "Lower steps or epochs. A setting is given as --set NAME=VALUE."),
+        ("step=9", "There is no setting 'step'. The settings are backbone, "),
+        ("steps=many", "steps can't be 'many'"),
+        ("steps", "'steps' has no value"),
+        ("device=mps", "device is given as cpu and as mps"),
+    ):
+        assert said in " ".join(debrislab(*words, "--set", given, fails=True).split())
+    chosen = ("steps=2", "batch-size = 4", "blocks=[1, 2]", "resize=bilinear", "learning_rate=1e-5")
+    debrislab(*words, "--preset", "thorough", *(f"--set={one}" for one in chosen))
+    settings = read_card(Path("m")).settings
+    assert (settings.steps, settings.batch_size, settings.blocks, settings.resize) == (
+        2,
+        4,
+        (1, 2),
+        "bilinear",
+    )
+    assert (settings.trained_blocks, settings.final_learning_rate) == (2, 1e-5)
+
+
 def test_retrain(debrislab, tmp_path):
     training = {"backbone": str(save_tiny_clipseg(tmp_path / "w")), "steps": TINY_STEPS, "batch_size": 32}
     project = make_project(tmp_path / "p", tiles=0, annotators=1, training=training)
