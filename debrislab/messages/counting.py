@@ -34,3 +34,15 @@ def named_models(ids: Sequence[int]) -> str:
     """
     *others, last = ids
     return f"models {', '.join(map(str, others))} and {last}" if others else f"model {last}"
+
+
+def rough_time(seconds: float) -> str:
+    """
+    >>> rough_time(20), rough_time(650), rough_time(9000)
+    ('under a minute', 'about 11 minutes', 'about 2.5 hours')
+    """
+    if seconds < 60:
+        return "under a minute"
+    if seconds < 5400:
+        return f"about {counted(round(seconds / 60), 'minute')}"
+    return f"about {seconds / 3600:.1f} hours"

@@ -21,7 +21,7 @@ from tests.mock_hub import serving_hub
 from tests.projects import add_person, answer_tile, box, tiles_of, write_images
 from tests.serving import Server
 from tests.tiny_models import save_tiny_dinov2
-from tests.trained import trained_project, with_copies
+from tests.trained import label_some, trained_project, with_copies
 from training.backbones.weights import BACKBONES, PUBLISHED_FILE, PUBLISHED_REPO, weights_present
 
 
@@ -204,3 +204,15 @@ def test_a_lead_compacts_exports_a_training_set_and_deletes_a_model(project, vis
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     assert any(name.startswith("images/") for name in zipfile.ZipFile(download.value.path()).namelist())
+
+
+def test_a_thorough_retrain_says_its_time_and_gives_a_model_with_its_own_blocks(tmp_path, open_page):
+    project = trained_project(tmp_path / "project", tmp_path / "weights", retrains=0)
+    label_some(project, project.annotator)
+    with Server(project) as server:
+        page = open_page(server, add_person(project, "Second lead", Role.LEAD), "models")
+        sees(page, "Expected training time: under a minute, on two cores of a laptop.")
+        button(page, "Train thoroughly").click()
+        expect(page.get_by_text("Round 2 is open")).to_be_visible(timeout=120_000)
+    (model,) = project_models(project)
+    assert (project.folder / model.folder / "blocks.safetensors").is_file()

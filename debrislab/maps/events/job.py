@@ -16,7 +16,7 @@ from debrislab.maps.products import MapFacts
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.running.run import MapOptions, make_map
 from debrislab.messages.browser import for_browser
-from debrislab.messages.counting import counted
+from debrislab.messages.counting import rough_time
 from imagery.progress import Progress
 from training.model_card import read_card
 
@@ -90,15 +90,5 @@ class TimeLeft:
         since, done_then = self._first_advance or (self._clock(), done)
         seconds = self._clock() - since
         if seconds >= SECONDS_BEFORE_ESTIMATE and done > done_then:
-            step = f"{step} ({_in_words(seconds * (total - done) / (done - done_then))} left)"
+            step = f"{step} ({rough_time(seconds * (total - done) / (done - done_then))} left)"
         self._progress(step, done, total)
-
-
-def _in_words(seconds: float) -> str:
-    if seconds < 60:
-        return "under a minute"
-    return (
-        f"about {counted(round(seconds / 60), 'minute')}"
-        if seconds < 5400
-        else f"about {seconds / 3600:.1f} hours"
-    )

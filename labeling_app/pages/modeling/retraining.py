@@ -5,14 +5,16 @@ import streamlit as st
 from db.schema.vocabulary import JobKind, Split, TileState
 from debrislab.jobs.control import prelabels_are_missing
 from debrislab.jobs.requests import FetchWeights, ImportModel, Prelabel, Retrain
-from debrislab.messages.counting import counted
+from debrislab.messages.counting import counted, rough_time
 from debrislab.project.backbone import backbone_choices, downloads_for
 from debrislab.project.status import project_status
+from debrislab.rounds.expected_time import expected_thorough_time
 from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import as_shown
 from labeling_app.pages.messages import show_outcome, showing_errors
 from labeling_app.pages.visit import Visit
+from training.settings import Preset
 
 _ASKED = "backbone_asked_for"
 
@@ -58,13 +60,30 @@ def _show_retrain(visit: Visit, busy: bool) -> None:
             "Resume the stopped run", help="From its last checkpoint, on the labels it had."
         ):
             start_and_follow(visit, Retrain(resume=True))
+    preset: Preset | None = None
+    if _offer_thorough(visit, disabled=busy or not positives[Split.TRAIN]):
+        pressed, preset = True, "thorough"
     if pressed and shown != today:
         show_outcome(
             f"This page was out of date: it is now round {today[0]}, with {today[1]}. Look again.",
             failed=True,
         )
     elif pressed:
-        start_and_follow(visit, Retrain())
+        start_and_follow(visit, Retrain(preset=preset))
+
+
+def _offer_thorough(visit: Visit, disabled: bool) -> bool:
+    """Whether it was asked for."""
+    st.markdown("**For the model that will make the map**")
+    st.write(
+        "A thorough retrain also trains part of the backbone, which helps most once a few hundred tiles "
+        "with debris are labelled. It ends the round too, and its model is promoted only if it scores better."
+    )
+    with showing_errors():
+        expected = expected_thorough_time(visit.project)
+        where = "at this computer's last pace" if expected.measured else "on two cores of a laptop"
+        st.write(f"Expected training time: {rough_time(expected.seconds)}, {where}.")
+    return st.button("Train thoroughly", disabled=disabled, key="retrain-thoroughly")
 
 
 def _show_prelabeling(visit: Visit, busy: bool) -> None:

@@ -158,7 +158,7 @@ def test_someone_elses_folder_or_file_is_left_alone(flight, tmp_path):
 def test_blocks_of_unknown_origin_are_not_used(flight, out):
     make_blocks(cut(flight), out)
     manifest = out / MAP_BLOCKS_FOLDER / MANIFEST_FILE
-    manifest.write_text(json.dumps({"format_version": 2}))
+    manifest.write_text(json.dumps({"format_version": 3}))
     with pytest.raises(DebrislabError, match="Upgrade"):
         make_blocks(cut(flight), out)
     manifest.unlink()
