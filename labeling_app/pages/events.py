@@ -31,6 +31,8 @@ from labeling_app.pages.visit import Visit
 from labeling_app.wording.mending import listed, mend_in_words, plan_in_words
 from labeling_app.wording.steps import step_in_words
 
+_MENU = "events-menu-"
+
 
 def show_events(visit: Visit) -> None:
     start_page(visit, "Events")
@@ -53,14 +55,14 @@ def _show_event(visit: Visit, flights: Sequence[FlightSummary], events: Sequence
         row, faults = st.container(horizontal=True, vertical_alignment="center"), st.container()
         row.text(f"{event.name}\n{_about_event(event, flights)}", width="stretch")
         with (
-            row.popover("Rename", key=f"rename-{event.id}-{event.name}"),
+            _menu(row, "Rename", f"rename-{event.id}", busy),
             st.form(f"name-{event.id}-{event.name}", border=False),
         ):
             name = st.text_input("New name", event.name)
             st.caption("Its tiles keep their names, which exported labels go by.")
-            renames = st.form_submit_button("Rename it", type="primary")
+            renames = st.form_submit_button("Rename it", type="primary", on_click=_close_menus)
         side: Side = "train" if event.is_test else "test"
-        with row.popover("Change split", key=f"split-{event.id}-{side}", disabled=busy):
+        with _menu(row, "Change split", f"split-{event.id}", busy):
             alike = [
                 other.name for other in events if other.is_test == event.is_test and other.id != event.id
             ]
@@ -70,7 +72,9 @@ def _show_event(visit: Visit, flights: Sequence[FlightSummary], events: Sequence
                 else []
             )
             moves = st.button(
-                "Train on it …" if event.is_test else "Make it a test event …", key=f"move-{event.id}-{side}"
+                "Train on it …" if event.is_test else "Make it a test event …",
+                key=f"move-{event.id}-{side}",
+                on_click=_close_menus,
             )
         removes = row.button("Remove event …", key=f"remove-{event.id}", disabled=busy)
         with faults, showing_errors():
@@ -105,13 +109,15 @@ def _show_flight(visit: Visit, summary: FlightSummary, busy: bool, is_alone: boo
         about = f"{counted(summary.files, 'file')}, {counted(summary.tiles, 'tile')}, {use}"
         row.text(f"Flight {flight.name}, {flight.date or 'undated'}\n{about}", width="stretch")
         changes = _ask_about_flight(row, flight, busy)
-        with row.popover("Remove files", key=f"files-{flight.id}-{summary.files}", disabled=busy):
+        with _menu(row, "Remove files", f"files-{flight.id}", busy):
             files = {file.sha256: file.path for file in list_files(project, flight.event.name, flight.name)}
             label = partial(_file_label, files)
             chosen = st.multiselect(
                 "Files", files, format_func=label, key=f"chosen-{flight.id}", width=420, wrap=True
             )
-            removes_files = st.button("Remove them …", key=f"remove-files-{flight.id}", disabled=not chosen)
+            removes_files = st.button(
+                "Remove them …", key=f"remove-files-{flight.id}", disabled=not chosen, on_click=_close_menus
+            )
         removes = not is_alone and row.button(
             "Remove flight …", key=f"remove-flight-{flight.id}", disabled=busy
         )
@@ -129,6 +135,15 @@ def _show_flight(visit: Visit, summary: FlightSummary, busy: bool, is_alone: boo
                 )
 
 
+def _menu(row: DeltaGenerator, label: str, key: str, busy: bool) -> DeltaGenerator:
+    return row.popover(label, key=_MENU + key, disabled=busy, on_change="rerun")
+
+
+def _close_menus() -> None:
+    """An open one would lie over the dialog, or the message, that its button brings up."""
+    st.session_state.update({key: False for key in st.session_state if str(key).startswith(_MENU)})
+
+
 def _file_label(files: dict[str, str], sha256: str) -> str:
     return f"{files[sha256].rpartition('/')[2]} ({sha256[:HASH_LETTERS]})"
 
@@ -137,7 +152,7 @@ def _ask_about_flight(row: DeltaGenerator, flight: Flight, busy: bool) -> dict[s
     """The form's key holds what it showed, so it is dropped if another lead has changed that since."""
     key = f"{flight.id}-{flight.name}-{flight.date}-{flight.is_before}"
     with (
-        row.popover("Correct", key=f"correct-{key}", disabled=busy),
+        _menu(row, "Correct", f"correct-{flight.id}", busy),
         st.form(f"flight-form-{key}", border=False),
     ):
         changes = {
@@ -145,7 +160,7 @@ def _ask_about_flight(row: DeltaGenerator, flight: Flight, busy: bool) -> dict[s
             "date": st.text_input("Date", str(flight.date or ""), placeholder="YYYY-MM-DD").strip() or "none",
             "before": st.checkbox("It shows the ground before the storm", flight.is_before),
         }
-        return changes if st.form_submit_button("Save", type="primary") else None
+        return changes if st.form_submit_button("Save", type="primary", on_click=_close_menus) else None
 
 
 def _propose(visit: Visit, plan: Plan, title: str, button: str) -> None:

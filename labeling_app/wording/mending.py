@@ -46,8 +46,8 @@ def _removal(plan: Removal) -> Iterator[str]:
     yield f"This removes {_thing(plan)}: {tiles}, cut from {counted(plan.file_count, 'file')}."
     if plan.files:
         yield (
-            "Where the flight's other files show the same cells, those are cut again from them. "
-            "A tile whose picture changes loses its labels."
+            f"Other files gave pixels to {plan.shared_tiles:,} of them. Any cell that other files "
+            "show is cut again from those, and loses its labels if its picture changes."
         )
     if plan.unreadable:
         yield (
@@ -60,7 +60,7 @@ def _removal(plan: Removal) -> Iterator[str]:
         yield f"People have worked on {counted(work.tiles, 'tile')}: {_counts(labels)}."
         yield "That work goes too. The project is backed up first, and that backup stays until you delete it."
     else:
-        yield "Nobody has labelled any of them."
+        yield "Nobody has labelled any of these tiles."
     if plan.trained_tiles:
         yield f"Models that were trained on {counted(plan.trained_tiles, 'tile')} of them stay as they are."
     if plan.maps:

@@ -53,9 +53,10 @@ def test_a_lead_mends_and_removes_what_an_annotator_is_working_on(server, open_p
     choose(page, "Files", "east.tif")
     page.keyboard.press("Tab")
     press("Remove them", "This removes east.tif from event Ian: 4 tiles")
+    expect(page.get_by_role("button", name="Remove them")).to_be_hidden()
     page.get_by_role("dialog").get_by_role("button", name="Remove", exact=True).click()
     expect(page.get_by_text("Removed east.tif from event Ian: 4 tiles removed.")).to_be_visible()
-    press("Remove event", "Nobody has labelled any of them.")
+    press("Remove event", "Nobody has labelled any of these tiles.")
     press("Remove it", "Removed event Ian")
     assert not project_flights(project)
 

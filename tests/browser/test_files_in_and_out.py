@@ -157,7 +157,9 @@ def test_labels_come_in_several_goes_and_only_what_was_tried_is_imported(server,
 
 def test_the_export_on_offer_has_its_date_and_outlasts_a_failed_one(server, open_page):
     project = server.project
-    answer_tile(project, tiles_of(project)[3].id, {server.lead: box()})
+    answer_tile(
+        project, next(tile.id for tile in tiles_of(project) if tile.name == "t03"), {server.lead: box()}
+    )
     run_job(project, made := add_job(project, JobKind.EXPORT, {"include_held": False}))
     with project.store.write() as session:
         jobs.get_job(session, made).created_at -= 3.5 * 24 * 3600

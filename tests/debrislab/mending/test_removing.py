@@ -318,6 +318,17 @@ def test_training_sets_stay_whole_and_no_later_event_gets_its_maps_or_zones(trai
     assert project_events(project)[0].id != event.id and project_flights(project)[0].id != flight.id
 
 
+def test_an_uploaded_archive_is_in_use_while_any_of_its_files_is(project, area):
+    archive = ImageryUpload.open_or_begin(project, 1).folder / "flight.zip"
+    with zipfile.ZipFile(archive, "w") as packed:
+        for seed, name in enumerate("ab"):
+            packed.write(area(name, 1.7, 1, 1.7 * seed, seed=seed), f"day/{name}.tif")
+    project.ingest(archive, event="Ian")
+    assert remove(project, "Ian", file="b.tif").recut == 1 and not unused_uploads(project)
+    remove(project, "Ian", file="day/a.tif")
+    assert unused_uploads(project) == [archive]
+
+
 def test_only_uploads_that_no_event_was_cut_from_are_deleted(project, area):
     folder = ImageryUpload.open_or_begin(project, 1).folder
     good, bad = (area(name, 1, 1, seed=len(name)).rename(folder / f"{name}.tif") for name in ("good", "bad"))

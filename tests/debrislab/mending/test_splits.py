@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 from PIL import Image
 from rasterio import Affine
 
@@ -49,6 +50,13 @@ def refused(project, path, match, **options):
 def test_one_joplin_file_is_a_fifth_val(project, name):
     project.ingest(real_data(f"joplin/{name}"), event="Joplin")
     assert 0.17 < val_share(project) < 0.23 and all(len(one) == 1 for one in by_block(project))
+
+
+def test_a_resaved_joplin_file_is_no_test_event_but_its_neighbour_is(project, tmp_path):
+    project.ingest(original := real_data("joplin/tile_32524-6161.tif"), event="Joplin")
+    rasterio.shutil.copy(original, tmp_path / "copy.tif", compress="jpeg")
+    refused(project, tmp_path / "copy.tif", "same ground as event 'Joplin'", event="Held", split="test")
+    assert project.ingest(real_data("joplin/tile_31500-6161.tif"), event="Held", split="test").added
 
 
 def test_it_stays_near_a_fifth_as_it_grows_and_stored_tiles_keep_their_split(project, area):
