@@ -1,9 +1,9 @@
 """Training and prediction: speed against the paper's way, a whole retrain, memory, and accuracy.
 
-Usage: python benchmarks/model.py [speed] [retrain] [memory] [accuracy] [first_round]
+Usage: python benchmarks/model.py [speed] [retrain] [memory] [accuracy] [thorough] [first_round]
 
-The first three run a full-size CLIPSeg with random weights on generated scenes. The last two run DINOv2's
-real weights on `michael`, in the folder named by DEBRISLAB_DATA. All five take most of an hour on two cores.
+The first three run a full-size CLIPSeg with random weights on generated scenes. The others run DINOv2's
+real weights on `michael`, in the folder named by DEBRISLAB_DATA. All take an hour or two on two cores.
 """
 
 import sys
@@ -26,6 +26,7 @@ PARTS = {
     "retrain": retrain.measure,
     "memory": memory.measure,
     "accuracy": accuracy.measure,
+    "thorough": accuracy.measure_thorough,
     "first_round": accuracy.measure_first_round,
 }
 
@@ -33,7 +34,7 @@ PARTS = {
 def main(names: list[str]) -> None:
     if not set(names) <= set(PARTS):
         sys.exit(__doc__)
-    if {"accuracy", "first_round"} & set(names):
+    if {"accuracy", "thorough", "first_round"} & set(names):
         accuracy.michael()
     title = "CLIPSeg: random weights. Dice: DINOv2 on michael"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

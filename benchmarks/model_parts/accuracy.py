@@ -1,4 +1,4 @@
-"""DINOv2's real weights at default settings on `michael`, scored on its test split."""
+"""DINOv2's real weights on `michael`, scored on its test split."""
 
 import os
 import shutil
@@ -8,16 +8,20 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.model_parts.clocks import StepClock, timed
+from benchmarks.model_parts.clocks import StepClock
 from imagery.dataset import read_dataset
+from imagery.progress import silent
+from training.compute import Compute
 from training.fitting.train import train_model
-from training.scoring.evaluate import evaluate_model
-from training.settings import TrainingSettings
+from training.scoring.evaluate import compare_tiles, evaluate_model
+from training.scoring.pooling import score_tiles
+from training.scoring.predict import Predictor
+from training.settings import Preset, TrainingSettings
 
 SCORES = ("dice_debris", "dice_low", "dice_high", "false_alarm_rate", "paper_per_image_dice")
 FIRST_ROUND = {("train", True): 8, ("train", False): 72, ("val", True): 2, ("val", False): 18}
 """100 tiles, a tenth of them positive, split as a project splits them."""
-FIRST_ROUND_DRAWS = 3
+FIRST_ROUND_DRAWS = SEEDS = 3
 
 
 def michael() -> Path:
@@ -28,22 +32,42 @@ def michael() -> Path:
 
 
 def measure(folder: Path) -> dict[str, float]:
-    model, cache, clock = folder / "michael-model", folder / "michael-cache", StepClock()
-    settings = TrainingSettings(backbone="dinov2")
-    cold = timed(lambda: train_model(michael(), model, settings, cache_dir=cache, progress=clock))
-    warm = cold - clock.spent["Encoding tiles"]
-    scores = evaluate_model(model, michael(), "test", cache_dir=cache)
-    val = evaluate_model(model, michael(), "val", cache_dir=cache, intervals=False, before_fine_tuning=False)
-    low, high = scores["intervals"]["dice_debris"]
+    return _over_seeds(folder, "quick")
+
+
+def measure_thorough(folder: Path) -> dict[str, float]:
+    return {f"thorough_{name}": value for name, value in _over_seeds(folder, "thorough").items()}
+
+
+def _over_seeds(folder: Path, preset: Preset) -> dict[str, float]:
+    """Mean scores. The interval, the time from a cold cache and the other precision are the first seed's."""
+    cache, runs, vals, times = folder / "michael-cache", [], [], []
+    for seed in range(SEEDS):
+        model, clock = folder / f"michael-{preset}-{seed}", StepClock()
+        settings = TrainingSettings(backbone="dinov2", preset=preset, seed=seed)
+        vals.append(train_model(michael(), model, settings, cache_dir=cache, progress=clock).val_dice)
+        clock("Done", 0, 0)
+        times.append(sum(clock.spent.values()) / 60)
+        runs.append(evaluate_model(model, michael(), "test", cache_dir=cache, before_fine_tuning=False))
+        print(
+            f"{preset}, seed {seed}: {vals[-1]:.3f} on val, {runs[-1]['dice_debris']:.3f} on test",
+            file=sys.stderr,
+        )
+    exact = Predictor(
+        folder / f"michael-{preset}-0", cached=False, compute=Compute.choose().with_precision("float32")
+    )
+    in_float32 = score_tiles(compare_tiles(exact, read_dataset(michael()).split("test"), silent)).dice_debris
+    dices = [run["dice_debris"] for run in runs]
     return {
-        **{name: scores[name] for name in SCORES},
-        "dice_class_mean": (scores["dice_low"] + scores["dice_high"]) / 2,
-        "dice_debris_from": low,
-        "dice_debris_to": high,
-        **{f"val_{name}": val[name] for name in SCORES},
-        "all_background_paper_per_image_dice": scores["all_background"]["paper_per_image_dice"],
-        **dict(zip(("cold_minutes", "cold_cpu_minutes"), cold / 60, strict=True)),
-        **dict(zip(("minutes_less_encoding", "cpu_minutes_less_encoding"), warm / 60, strict=True)),
+        **{name: fmean(run[name] for run in runs) for name in SCORES},
+        "dice_debris_worst": min(dices),
+        "dice_debris_best": max(dices),
+        **dict(zip(("dice_debris_from", "dice_debris_to"), runs[0]["intervals"]["dice_debris"], strict=True)),
+        "dice_change_from_float32": dices[0] - in_float32,
+        "val_dice_debris": fmean(vals),
+        "all_background_paper_per_image_dice": runs[0]["all_background"]["paper_per_image_dice"],
+        **dict(zip(("cold_minutes", "cold_cpu_minutes"), times[0], strict=True)),
+        **dict(zip(("warm_minutes", "warm_cpu_minutes"), times[-1], strict=True)),
     }
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.model_parts.clocks import timed, watch
+from benchmarks.model_parts.clocks import watch
 from benchmarks.model_parts.stand_ins import full_size_clipseg, half_positive, scene_tiles
 from db.schema.vocabulary import JobKind, Stage
 from debrislab.jobs.control import recent_jobs
@@ -17,12 +17,13 @@ from debrislab.labeling.tasks import claim_tasks
 from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_status
 from debrislab.transfer.importing import ImportOptions, import_labels
-from tests.projects import add_imagery, add_person
+from tests.projects import add_imagery, add_person, vote
 
 COMMAND_LINE = "from labeling_app.cli.main import main; main()"
 LABELLED, POOL = 400, 10_000
 UNFINISHED = 10
 """Of the pool, these join the first round, for the annotator to ask for."""
+SECONDS_A_VOTE = 2
 
 
 def measure(folder: Path) -> dict[str, float]:
@@ -57,17 +58,30 @@ def time_retrain(project: OpenProject) -> dict[str, float]:
     steps: Counter[str] = Counter()
     looked_at = time.perf_counter()
 
-    def next_tile() -> None:
-        project.picture(claim_tasks(project, annotator, Stage.VOTE, 1)[0].tile)
+    answered: set[int] = set()
+    answered_at = 0.0
+
+    def next_tile() -> float:
+        """The seconds until a tile that is new to the annotator is ready to show. They then vote on it."""
+        nonlocal answered_at
+        began = time.perf_counter()
+        tile = claim_tasks(project, annotator, Stage.VOTE, 1)[0].tile
+        project.picture(tile)
+        answered_at = time.perf_counter()
+        assert tile.id not in answered
+        answered.add(tile.id)
+        vote(project, annotator, tile.id, False)
+        return answered_at - began
 
     def meanwhile() -> None:
         nonlocal looked_at
-        waits.append(timed(next_tile)[0])
+        if time.perf_counter() - answered_at >= SECONDS_A_VOTE:
+            waits.append(next_tile())
         for job in recent_jobs(project, [JobKind.RETRAIN]):
             steps[job.step] += time.perf_counter() - looked_at
         looked_at = time.perf_counter()
 
-    idle = [timed(next_tile)[0] for _ in range(50)]
+    idle = [next_tile() for _ in range(40)]
     figures = watch("retrain", COMMAND_LINE, ["retrain", project.folder], meanwhile)
     if project_status(project).model is None:
         sys.exit("The model was not promoted, so the retrain left out its pre-labeling.")
@@ -75,5 +89,6 @@ def time_retrain(project: OpenProject) -> dict[str, float]:
         **{f"seconds: {step}": seconds for step, seconds in steps.items() if seconds >= 2},
         "next_tile_idle_p95_ms": 1000 * np.percentile(idle, 95),
         "next_tile_p95_ms": 1000 * np.percentile(waits, 95),
+        "next_tiles": len(waits),
         "next_tile_worst_ms": 1000 * max(waits),
     }

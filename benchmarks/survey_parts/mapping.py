@@ -74,12 +74,17 @@ def _run_map(model: Path, raster: Path) -> tuple[float, float, dict[str, float]]
 
 @torch.inference_mode()
 def _bare_pass_seconds(model: Path) -> float:
-    """transformers' forward pass for one picture that is ready in memory, at the best batch size."""
-    card, device = read_card(model), Compute.choose().device
+    """transformers' forward pass for one picture that is ready in memory, at the best batch size.
+
+    It runs the blocks that the map needs, in the map's precision.
+    """
+    card, compute = read_card(model), Compute.choose()
+    precision, weights = getattr(torch, compute.precision), find_weights(card.base_weights, model)
     with quiet_libraries():
-        encoder = Dinov2Model.from_pretrained(find_weights(card.base_weights, model)).to(device).eval()
+        encoder = Dinov2Model.from_pretrained(weights, num_hidden_layers=card.settings.blocks[-1] + 1)
+    encoder.to(compute.device, precision).eval()
     size = card.settings.input_size
-    pictures = torch.randn(BARE_PICTURES, 3, size, size, device=device)
+    pictures = torch.randn(BARE_PICTURES, 3, size, size, device=compute.device, dtype=precision)
 
     def seconds(batch_size: int) -> float:
         start = time.perf_counter()
