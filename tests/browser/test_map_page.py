@@ -70,8 +70,8 @@ def test_a_lead_updates_the_map_looks_closely_and_sends_an_area(tmp_path, open_p
         picked = {tile_in(project, *place).id for place in [(3, 1), (3, 2), (4, 2)]}
         before = {tile.id for tile in tiles_of(project, TileState.VOTING)}
         page.get_by_role("button", name="to be labelled").click()
-        page.get_by_role("dialog").get_by_role("button", name="Add 2 tiles").click()
-        expect(page.get_by_text("Added 2 tiles to the round")).to_be_visible()
+        page.get_by_role("dialog").get_by_role("button", name=f"Add {len(picked - before)} tiles").click()
+        expect(page.get_by_text(f"Added {len(picked - before)} tiles to the round")).to_be_visible()
         assert {tile.id for tile in tiles_of(project, TileState.VOTING)} == before | picked
 
         assert [url for url in asked if not url.startswith((server.url, "data:", "blob:"))] == []

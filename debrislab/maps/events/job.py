@@ -45,6 +45,8 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         told = replace(
             facts, title=flight.title, model=f"model {model_id}", sources=imagery.names, notes=notes
         )
+        if flight.date != min(facts.dates, default=None):  # A lead corrected what the files say.
+            told = replace(told, dates=[flight.date] if flight.date else [])
         failures = [for_browser(project, failure) for failure in facts.failures]  # They go into the report.
         return blocks.amended(labels.amend), replace(
             told, failures=failures, labelled_m2=labels.ground_m2(progress)

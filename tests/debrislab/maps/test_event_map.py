@@ -158,9 +158,11 @@ def test_each_flight_has_a_map_of_its_own_picture_and_labels(project, tmp_path):
     ]:
         with pytest.raises(DebrislabError, match=refusal):
             public.map_event("storm", flight=flight)
+    public.date_flight("storm", "2022-06-03", flight="June")
     june, first = (public.map_event("storm", flight=name).summary for name in ("june", "first"))
     assert june["high_m2"] == june["labelled_m2"] == pytest.approx(10_000, rel=0.02)
     assert (june["sources"], first["sources"]) == (["7.tif"], ["east.tif", "west.tif"])
+    assert (june["dates"], first["dates"]) == (["2022-06-03"], [])
     assert first["labelled_m2"] == 0 and EventMap(project, 2, 1).summary() == june
     assert public.tiles()["flight"].value_counts().to_dict() == {"first": 18, "June": 4}
 

@@ -59,7 +59,10 @@ def test_pycocotools_opens_our_coco(tmp_path):
 def test_gdal_opens_our_geojson_with_true_areas(tmp_path):
     write("geojson", tmp_path, MASK)
     meta, _, outlines, fields = pyogrio.raw.read(tmp_path / "debris.geojson")
-    assert (meta["crs"], meta["fields"].tolist()) == ("EPSG:4326", ["class", "tile", "event", "split"])
+    assert (meta["crs"], meta["fields"].tolist()) == (
+        "EPSG:4326",
+        ["class", "tile", "event", "flight", "split"],
+    )
     outlines = shapely.from_wkb(outlines)
     assert fields[0][0] == "no debris" and shapely.is_ccw(shapely.get_exterior_ring(outlines)).all()
     assert outlines[0].centroid.coords[0] == pytest.approx((-82.003, 26.442), abs=1e-3)
