@@ -12,13 +12,22 @@ FILL_STORAGE = """() => {
         try { localStorage.setItem(`f${i}`, "x".repeat(size)); } catch { size >>= 1; }
     }
 }"""
+# The editor sends once more as its page goes, and Playwright's routes let through what such a page asks.
+HOLD_BACK_DRAFTS = """{
+    const real = fetch;
+    window.fetch = async (url, options) => {
+        if (String(url).includes("api/drafts/") && localStorage.holdsDrafts) throw new TypeError("Held back");
+        return real(url, options);
+    };
+}"""
 
 
 def test_strokes_come_back_after_a_reload_a_closed_tab_and_on_another_computer(
     painter, open_editor, server, project, user
 ):
     tile, context = painter.wait_for_task("mask"), painter.page.context
-    block(context, "drafts/*")  # So far only the browser has them.
+    context.add_init_script(HOLD_BACK_DRAFTS)
+    painter.page.evaluate(f"() => {{ {HOLD_BACK_DRAFTS} localStorage.holdsDrafts = true; }}")
     paint(painter, FIRST)
     painter.page.reload()
     assert painter.wait_for_task("mask") == tile
@@ -34,8 +43,9 @@ def test_strokes_come_back_after_a_reload_a_closed_tab_and_on_another_computer(
     reopened = another_tab(painter, server)
     assert reopened.wait_for_task("mask") == tile
     same(reopened.mask(), FIRST, ((70, 70), 1))
+    assert stored_draft(project, user, tile) is None
 
-    context.unroute_all()
+    reopened.page.evaluate("delete localStorage.holdsDrafts")
     reopened.wait_saved()
     elsewhere = open_editor("paint")
     assert elsewhere.wait_for_task("mask") == tile
