@@ -22,6 +22,14 @@ def _feature_cache_outside_the_users_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_worker_unless_asked_for():
+    """Real weights may be on this computer. `Server(worker=True)` asks for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DEBRISLAB_WORKER", "off")
+        yield
+
+
 @pytest.fixture
 def without_bfloat16(monkeypatch):
     """As on a CPU that lacks it, here and in the processes that the test starts."""

@@ -1,5 +1,6 @@
 """The real server, in a process of its own, on loopback."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -22,7 +23,8 @@ def free_port():
 class Server:
     """`host` and `prefix` make its public URL, unless `public_url` gives another, such as a proxy's."""
 
-    def __init__(self, project, host=None, prefix="", public_url=None):
+    def __init__(self, project, host=None, prefix="", public_url=None, worker=False):
+        self.environment = {"DEBRISLAB_WORKER": "on" if worker else "off"}
         self.project, self.port, self.process = project, free_port(), None
         self.direct_url = f"http://localhost:{self.port}{prefix}/"
         self.public_url = public_url or (
@@ -37,7 +39,9 @@ class Server:
 
     def start(self):
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen([*COMMAND, *self.arguments()], stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                [*COMMAND, *self.arguments()], stdout=log, stderr=log, env=os.environ | self.environment
+            )
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
             try:

@@ -44,9 +44,13 @@ def read_model(model_folder: Path, compute: Compute) -> tuple[Backbone, Decoder]
         load_weights(backbone.trained, model_folder / BLOCKS_FILE)
         backbone.trained_hash = file_hash(model_folder / BLOCKS_FILE)
         backbone.round_to_precision(backbone.trained)
+    return backbone, read_decoder(model_folder, backbone)
+
+
+def read_decoder(model_folder: Path, backbone: Backbone) -> Decoder:
     decoder = backbone.new_decoder()
     load_weights(decoder, model_folder / DECODER_FILE)
-    return backbone, decoder
+    return decoder
 
 
 def load_weights(module: nn.Module, path: Path) -> None:

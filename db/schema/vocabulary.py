@@ -83,7 +83,7 @@ class JobKind(StrEnum):
     INGEST = "ingest"
     EXPORT = "export"
     RETRAIN = "retrain"
-    PRELABEL = "prelabel"
+    PRELABEL = "prelabel"  # Only in older projects: the worker does it now.
     PROMOTE = "promotion"
     SCORE = "scoring"
     IMPORT_MODEL = "import-model"

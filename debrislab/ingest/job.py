@@ -3,13 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from consensus.errors import DebrislabError, Incomplete
+from consensus.errors import Incomplete
 from db.engines.store import Session
-from db.models.predictions import Unseen
 from debrislab.ingest.ingesting import ingest
 from debrislab.ingest.options import IngestResult
 from debrislab.jobs.context import JobContext
-from debrislab.jobs.control import prelabels_are_missing
 from debrislab.jobs.facts import Ingested
 from debrislab.jobs.requests import Ingest
 from imagery.ingest import Given
@@ -27,13 +25,5 @@ def run_ingest(context: JobContext, request: Ingest) -> None:
     result = ingest(context.project, locations, request.options, context.progress, keep)
     with context.recording(Ingested) as facts:
         facts.finished = True
-    if prelabels_are_missing(context.project):
-        from debrislab.rounds.prelabel import prelabel  # Only now, as it loads torch.
-
-        try:
-            prelabel(context, [Unseen.QUEUED])
-        except DebrislabError as error:
-            with context.recording(Ingested) as facts:
-                facts.problems.append(str(error))
     if result.problems:
         raise Incomplete

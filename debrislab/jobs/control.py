@@ -1,20 +1,17 @@
 """Starting, watching and cancelling jobs. `running` runs them."""
 
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from typing import Any
 
 from consensus.errors import DebrislabError, StoreUnavailable
 from db import jobs
-from db.models.predictions import Unseen, any_lacks_prelabel
 from db.schema.tables import Job
 from db.schema.vocabulary import LIVE_JOB_STATES, JobKind, JobState
 from debrislab.jobs.files import Ending, JobFiles
-from debrislab.jobs.requests import Prelabel, Request
+from debrislab.jobs.processes import start_module
+from debrislab.jobs.requests import Request
 from debrislab.project.opening import OpenProject
 from imagery.files.atomic import remove_abandoned
 from imagery.files.process_marks import has_ended, process_mark
@@ -31,7 +28,7 @@ MODEL_JOBS = frozenset(
     }
 )
 """One at a time."""
-BESIDE_A_MEND = frozenset({JobKind.PRELABEL, JobKind.FETCH_WEIGHTS, JobKind.BACKUP, JobKind.CHECK})
+BESIDE_A_MEND = frozenset({JobKind.FETCH_WEIGHTS, JobKind.BACKUP, JobKind.CHECK})
 """Any other would be wrong if tiles went, or changed their split, while it ran."""
 DIED = (
     "Its process ended without a result: it was killed, ran out of memory or disk, or the computer stopped."
@@ -54,17 +51,7 @@ def start_job(project: OpenProject, request: Request[Any]) -> int:
     job_id = add_job(project, request)
     files = JobFiles(project, job_id)
     try:
-        files.folder.mkdir(exist_ok=True)
-        with files.log.open("wb") as log:
-            process = subprocess.Popen(
-                # -P: a folder called "db" or "training" where the server was started must not be imported.
-                [sys.executable, "-P", "-m", "debrislab.jobs", str(project.folder), str(job_id)],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                # Out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority.
-                process_group=0,
-            )
+        process = start_module("debrislab.jobs", project.folder, job_id, log=files.log)
     except OSError as error:
         reason = f"The job could not be started: {error}"
         record_ending(project, job_id, Ending(JobState.FAILED, reason, {}))
@@ -90,20 +77,6 @@ def record_ending(project: OpenProject, job_id: int, ending: Ending) -> bool:
         return False
     JobFiles(project, job_id).tidy()
     return True
-
-
-def prelabels_are_missing(project: OpenProject, *, everything: bool = False) -> bool:
-    with project.store.read() as session:
-        return any(
-            any_lacks_prelabel(session, which) for which in (Unseen if everything else [Unseen.QUEUED])
-        )
-
-
-def request_prelabels(project: OpenProject) -> None:
-    """For tiles that have just joined the round. A job that is at it already will take them too."""
-    if prelabels_are_missing(project) and JobKind.RETRAIN not in running_kinds(project):
-        with suppress(DebrislabError):
-            start_job(project, Prelabel())
 
 
 def cancel_job(project: OpenProject, job_id: int) -> None:

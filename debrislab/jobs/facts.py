@@ -26,11 +26,9 @@ class Prelabelled(Facts):
     """Set once there is pre-labeling to do. The model can't be deleted meanwhile."""
     prelabelled: int = 0
     prelabels_finished: bool = False
-    queue_handed_over: bool = False
-    """To a job that was pre-labeling already."""
 
 
-class Ingested(Prelabelled):
+class Ingested(Facts):
     result: IngestResult = IngestResult()
 
 

@@ -79,12 +79,6 @@ class ImportModel(Request[facts.Promoted]):
     """Without one, from the hub."""
 
 
-class Prelabel(Request[facts.Prelabelled]):
-    kind, achieves, work = JobKind.PRELABEL, facts.Prelabelled, "debrislab.rounds.prelabel:run_prelabel"
-    everything: bool = False
-    """Not only the open round."""
-
-
 class Promote(Request[facts.Promoted]):
     kind, achieves, work = JobKind.PROMOTE, facts.Promoted, "debrislab.rounds.prelabel:run_promotion"
     model_id: int

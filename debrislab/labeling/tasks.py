@@ -19,7 +19,6 @@ from db.schema.vocabulary import GoldUse, Stage
 from db.tiles.records import get_tile
 from db.tiles.rounds import open_round_id
 from db.tiles.surroundings import Surroundings, before_around, surroundings
-from debrislab.jobs.control import request_prelabels
 from debrislab.labeling.revisions import OwnWork, Seen
 from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
@@ -71,14 +70,11 @@ def claim_tasks(
         owed = gold.practice_owed(session, user, stage, project.settings.gold.practice_tiles)
         gold.hand_out_gold(session, user, stage, GoldUse.PRACTICE, min(owed, count))
         tiles = claims.claim_tiles(session, user.id, stage, count, have)
-        topped_up = 0
         if count and not tiles and _has_emptied_round(session, user):
-            topped_up = top_up(project, session)
+            top_up(project, session)
             tiles = claims.claim_tiles(session, user.id, stage, count, have)
         _mix_in_checks(session, user, stage, tiles, project.settings.gold.rate)
         claimed = [_task(session, user, tile, stage) for tile in tiles]
-    if topped_up:
-        request_prelabels(project)
     return sorted(claimed, key=lambda task: task.comment is None)
 
 

@@ -3,7 +3,6 @@
 from consensus.errors import Incomplete
 from db.history.sweeps import catch_up
 from debrislab.jobs.context import JobContext
-from debrislab.jobs.control import request_prelabels
 from debrislab.jobs.facts import Mended
 from debrislab.jobs.requests import Mend
 from debrislab.mending.flights import change_flight
@@ -25,6 +24,5 @@ def run_mend(context: JobContext, request: Mend) -> None:
     with context.recording(Mended) as facts:
         facts.steps += [step.id for step in steps]
         facts.finished = True
-    request_prelabels(project)
     if facts.problems:
         raise Incomplete

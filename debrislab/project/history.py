@@ -14,7 +14,7 @@ from db.people import accounts
 from db.queue.annotations import tiles_finished_since
 from db.schema.tables import Step
 from db.schema.vocabulary import JobKind, StepKind
-from debrislab.jobs.control import request_prelabels, running_kinds
+from debrislab.jobs.control import running_kinds
 from debrislab.mending.carrying_out import MENDS, undo_mend
 from debrislab.project.opening import OpenProject
 
@@ -49,8 +49,6 @@ def undo_step(project: OpenProject, step_id: int, lead_id: int | None = None) ->
         _restore_setting(project, session, stored)
         stored.undone_at, stored.undone_by_id = time.time(), lead_id
     catch_up(project.store)
-    if step.kind is StepKind.RETURN_TILES:
-        request_prelabels(project)
     return Undone(stored, len(kept))
 
 

@@ -12,7 +12,6 @@ from db.schema.tables import Tile
 from db.schema.vocabulary import ChangeKind, Split, StepKind, TileState
 from db.tiles import rounds
 from db.tiles.records import states_in_area
-from debrislab.jobs.control import request_prelabels
 from debrislab.project.opening import OpenProject
 
 TEST_SHARE = 0.2
@@ -97,7 +96,6 @@ def add_tiles(project: OpenProject, tile_ids: Sequence[int], lead_id: int | None
         journal.note(session, ChangeKind.JOINED, *rounds.add_to_round(session, chunk, spacing))
 
     project.store.in_turns(in_chunks(tile_ids), add)
-    request_prelabels(project)
     return journal
 
 

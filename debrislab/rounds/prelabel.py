@@ -1,22 +1,20 @@
 """The current model pre-labels tiles."""
 
 from collections import Counter
-from collections.abc import Sequence
 
-from db import jobs
 from db.history.sweeps import catch_up
 from db.models import catalogue
 from db.models.predictions import Unseen, count_lacking_prelabel, store_prediction, tiles_lacking_prelabel
 from db.review.tile_state import refresh_if_stale
-from db.schema.vocabulary import JobKind
 from debrislab.jobs.context import JobContext
-from debrislab.jobs.control import fail_dead_jobs
 from debrislab.jobs.facts import Prelabelled, Promoted
-from debrislab.jobs.requests import Prelabel, Promote
+from debrislab.jobs.requests import Promote
 from debrislab.project.tile_users import using_tiles
-from debrislab.rounds.predicting import predict, predictor_of
+from debrislab.rounds.predicting import masks_of, predict, predictor_of
+from debrislab.worker.workbench import Workbench
 
 BATCH_TILES = 100
+CHORE_TILES = 8
 STEPS = {
     Unseen.QUEUED: "Pre-labeling the round",
     Unseen.RANKED: "Pre-labeling tiles for later",
@@ -24,10 +22,10 @@ STEPS = {
 }
 
 
-def prelabel(context: JobContext, wanted: Sequence[Unseen] = tuple(Unseen)) -> None:
+def prelabel(context: JobContext) -> None:
     """Until none is left. Each batch is the most pressing of its moment, as tiles join and models change."""
     done = Counter[Unseen]()
-    while any(_prelabel_batch(context, which, BATCH_TILES, done) for which in wanted):
+    while any(_prelabel_batch(context, which, BATCH_TILES, done) for which in Unseen):
         pass
     with context.recording(Prelabelled) as facts:
         facts.prelabels_finished = True
@@ -56,12 +54,8 @@ def _prelabel_next(
         tiles = tiles_lacking_prelabel(session, which, min(size, BATCH_TILES))
     if not (model and tiles):
         return False
-    handed_over = which is Unseen.QUEUED and _another_is_at_it(context)
     with context.recording(Prelabelled) as facts:
         facts.prelabel_model = model.id
-        facts.queue_handed_over |= handed_over
-    if handed_over:
-        return False
     total = min(done[which] + left, most or done[which] + left)
     for tile, mask, sure in predict(context, model, tiles, STEPS[which], done[which], total):
         with store.write_politely() as session, context.recording(Prelabelled, session) as facts:
@@ -73,16 +67,31 @@ def _prelabel_next(
     return True
 
 
-def _another_is_at_it(context: JobContext) -> bool:
-    """A job that does nothing else. Side by side, the two would do each tile twice."""
-    fail_dead_jobs(context.project)
-    with context.project.store.read() as session:
-        live = jobs.live_jobs(session)
-    return any(job.kind is JobKind.PRELABEL and job.id != context.job_id for job in live)
+def prelabel_queue(bench: Workbench) -> int:
+    return _prelabel_few(bench, Unseen.QUEUED)
 
 
-def run_prelabel(context: JobContext, request: Prelabel) -> None:
-    prelabel(context, list(Unseen) if request.everything else [Unseen.QUEUED])
+def prelabel_rest(bench: Workbench) -> int:
+    return _prelabel_few(bench, Unseen.RANKED) or _prelabel_few(bench, Unseen.LABELLED)
+
+
+def _prelabel_few(bench: Workbench, which: Unseen) -> int:
+    store = bench.project.store
+    with store.read() as session:
+        model = catalogue.current_model(session)
+        tiles = tiles_lacking_prelabel(session, which, CHORE_TILES + len(bench.unreadable))
+    if not (model and tiles):
+        return 0
+    passed_over = len(bench.unreadable)
+    read = bench.pictures(tiles, CHORE_TILES)
+    answers = bench.segmenter(model).probabilities(picture for _, picture in read)
+    for (tile, picture), chances in zip(read, answers, strict=True):
+        masks = masks_of(chances, picture)
+        with store.write_politely() as session:
+            if (current := catalogue.current_model(session)) and current.id == model.id:
+                store_prediction(session, tile, model.id, *masks)
+                refresh_if_stale(session, tile.id)
+    return len(read) + len(bench.unreadable) - passed_over
 
 
 def run_promotion(context: JobContext, request: Promote) -> None:

@@ -64,7 +64,7 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
         added = fill_round(project, is_new=True)
         with context.recording(Retrained) as facts:
             facts.carried_over, facts.ranked, facts.added = carried_over, ranked, added
-    prelabel(context)  # Also what top-ups add meanwhile: they start no job of their own during a retrain.
+    prelabel(context)
     with context.recording(Retrained) as facts:
         facts.finished = True
 

@@ -14,6 +14,7 @@ from debrislab.demo.project import DEMO_LEAD, open_demo
 from debrislab.jobs.files import remove_leftovers
 from debrislab.team import people
 from debrislab.team.people import DEFAULT_PORT
+from debrislab.worker.watching import start_watching
 from labeling_app.cli.arguments import Port, ProjectFolder
 from labeling_app.cli.console import say, showing_progress
 from labeling_app.server.site import Site, network_hosts
@@ -75,6 +76,7 @@ def _run(site: Site, announce: Callable[[], None]) -> None:
         announce()
         # Such as an upload that was cut off when the server last died.
         threading.Thread(target=remove_leftovers, args=[site.project], daemon=True).start()
+        start_watching(site.project)
 
     with suppress(KeyboardInterrupt):
         app.serve(site, when_ready)

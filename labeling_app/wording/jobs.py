@@ -69,13 +69,11 @@ def event_of(job: Job) -> str:
     return facts.event if isinstance(facts, of.Mapped) else ""
 
 
-def _prelabels(facts: of.Prelabelled, job: Job) -> Sentences:
-    if facts.prelabelled or (job.kind is JobKind.PRELABEL and facts.prelabels_finished):
+def _prelabels(facts: of.Prelabelled) -> Sentences:
+    if facts.prelabelled:
         yield DONE, f"Pre-labelled {counted(facts.prelabelled, 'tile')}."
-    if facts.queue_handed_over:
-        yield DONE, "The round's tiles were left to the job that was pre-labeling them already."
-    if not facts.prelabels_finished and (facts.prelabel_model or job.kind is JobKind.PRELABEL):
-        yield UNDONE, "Pre-labeling was not finished. People can label all the same; finish it under Models."
+    if facts.prelabel_model and not facts.prelabels_finished:
+        yield UNDONE, "Pre-labeling was not finished. It goes on by itself while the app is served."
 
 
 def _ingest(facts: of.Ingested, job: Job) -> Sentences:
@@ -87,7 +85,6 @@ def _ingest(facts: of.Ingested, job: Job) -> Sentences:
     else:
         yield UNDONE, f"No tile was added to event {event}."
         yield from ((UNDONE, note) for note in facts.result.notes)
-    yield from _prelabels(facts, job)
 
 
 def _export(facts: of.Exported, job: Job) -> Sentences:
@@ -120,7 +117,7 @@ def _retrain(facts: of.Retrained, job: Job) -> Sentences:
                 UNDONE,
                 f"Model {facts.trained} had not ranked the pool, so it did not choose the new tiles.",
             )
-    yield from _prelabels(facts, job)
+    yield from _prelabels(facts)
 
 
 def _promotion(facts: of.Promoted, job: Job) -> Sentences:
@@ -134,7 +131,7 @@ def _promotion(facts: of.Promoted, job: Job) -> Sentences:
     else:
         model_id = facts.imported or Promote.of(job).model_id
         yield UNDONE, f"Model {model_id} was not promoted, so pre-labels stay as they were."
-    yield from _prelabels(facts, job)
+    yield from _prelabels(facts)
 
 
 def _scoring(facts: of.Scored, job: Job) -> Sentences:
@@ -230,7 +227,6 @@ KINDS = {
     JobKind.INGEST: Kind("ingest", _ingest),
     JobKind.EXPORT: Kind("export", _export),
     JobKind.RETRAIN: Kind("retrain", _retrain),
-    JobKind.PRELABEL: Kind("pre-labeling", _prelabels),
     JobKind.PROMOTE: Kind("promotion", _promotion),
     JobKind.SCORE: Kind("scoring", _scoring),
     JobKind.IMPORT_MODEL: Kind("model import", _promotion),

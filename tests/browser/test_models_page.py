@@ -165,7 +165,7 @@ def test_work_that_was_partly_done_is_headed_so(project, visit, tmp_path):
     page = visit()
     sees(page, "Last promotion: partly done, then cancelled")
     sees(page, re.compile(r"Model 3 now pre-labels the round\.\sPre-labeling was not finished"))
-    expect(button(page, "Finish pre-labeling")).to_be_enabled()
+    sees(page, "Background work is switched off")
 
 
 def test_a_lead_compacts_exports_a_training_set_and_deletes_a_model(project, visit):

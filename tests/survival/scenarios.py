@@ -16,7 +16,6 @@ from debrislab.backup.reading import open_backup
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.shelf import shelved_backups
 from debrislab.backup.writing import write_backup
-from debrislab.jobs.control import prelabels_are_missing
 from debrislab.maps.events.results import EventMap
 from debrislab.project.opening import OpenProject, create_project
 from debrislab.project.status import project_models, project_status
@@ -24,7 +23,7 @@ from debrislab.rounds.model_comparison import compare_models
 from debrislab.rounds.training_run import TrainingRun
 from debrislab.transfer.importing.uploads import LabelUpload
 from tests.imagery.rasters import north_up, texture, write_raster
-from tests.jobs import add_job, run_job
+from tests.jobs import add_job, prelabels_are_missing, run_job
 from tests.projects import add_imagery, add_team, answer_tile, box, tiles_of
 from tests.survival.inspection import assert_whole, peoples_work
 from tests.tiny_models import save_hub_shaped_clipseg, save_published_checkpoint, save_tiny_clipseg
@@ -197,7 +196,6 @@ SCENARIOS = {
         JobKind.RETRAIN, lambda project, _: {"resume": TrainingRun(project).can_resume}, _has_a_model_at_work
     ),
     "model import": Scenario(JobKind.IMPORT_MODEL, _ready_model_import, _has_a_model_at_work),
-    "pre-label": Scenario(JobKind.PRELABEL, _forgetting({}), _predictions, trained=True),
     "promotion": Scenario(
         JobKind.PROMOTE, _forgetting({"model_id": 1}, is_current=False), _predictions, trained=True
     ),

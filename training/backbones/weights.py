@@ -76,6 +76,10 @@ def fetch_base_weights(base: BaseWeights, progress: Progress) -> None:
         fetch_weights(base.kind, base.hub_revision, progress)
 
 
+def needs_download(base: BaseWeights) -> bool:
+    return base.kind in BACKBONES and not base.folders and _cached(base.kind, base.hub_revision) is None
+
+
 def kind_of(backbone: str) -> str:
     check_backbone(backbone)
     return backbone if backbone in BACKBONES else _kind(_folder(backbone))

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from db.schema.vocabulary import JobKind, Split, TileState
-from debrislab.jobs.control import prelabels_are_missing
-from debrislab.jobs.requests import FetchWeights, ImportModel, Prelabel, Retrain
+from debrislab.jobs.requests import FetchWeights, ImportModel, Retrain
 from debrislab.messages.counting import counted, rough_time
 from debrislab.project.backbone import backbone_choices, downloads_for
 from debrislab.project.status import project_status
@@ -13,6 +12,7 @@ from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import as_shown
 from labeling_app.pages.messages import show_outcome, showing_errors
+from labeling_app.pages.modeling.worker import show_worker
 from labeling_app.pages.visit import Visit
 from training.settings import Preset
 
@@ -23,9 +23,9 @@ def show_retraining(visit: Visit, busy: bool) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         _show_retrain(visit, busy)
-        _show_prelabeling(visit, busy)
     with right:
         _show_backbone(visit, busy)
+        show_worker(visit)
 
 
 def _show_retrain(visit: Visit, busy: bool) -> None:
@@ -84,16 +84,6 @@ def _offer_thorough(visit: Visit, disabled: bool) -> bool:
         where = "at this computer's last pace" if expected.measured else "on two cores of a laptop"
         st.write(f"Expected training time: {rough_time(expected.seconds)}, {where}.")
     return st.button("Train thoroughly", disabled=disabled, key="retrain-thoroughly")
-
-
-def _show_prelabeling(visit: Visit, busy: bool) -> None:
-    """The job that starts by itself when tiles join the round, or that finishes what another left."""
-    if is_live(show_job(visit, [JobKind.PRELABEL])) or busy:
-        return
-    if prelabels_are_missing(visit.project, everything=True):
-        st.info("The current model has yet to see some tiles, to pre-label them or to check their labels.")
-        if st.button("Finish pre-labeling"):
-            start_and_follow(visit, Prelabel(everything=True))
 
 
 def _show_backbone(visit: Visit, busy: bool) -> None:

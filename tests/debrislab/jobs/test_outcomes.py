@@ -15,7 +15,7 @@ from debrislab.backup.checking import check_project
 from debrislab.backup.shelf import KEPT, new_backup_path
 from debrislab.ingest import tile_storing
 from debrislab.jobs import context
-from debrislab.jobs.control import cancel_job, prelabels_are_missing, recent_jobs
+from debrislab.jobs.control import cancel_job, recent_jobs
 from debrislab.jobs.requests import REQUESTS
 from debrislab.jobs.running import JobStopped
 from debrislab.project.history import list_steps, undo_step
@@ -23,7 +23,7 @@ from debrislab.project.status import project_models, project_status
 from debrislab.transfer.importing.uploads import LabelUpload
 from labeling_app.cli import backup_commands, ingest_commands, label_commands
 from labeling_app.wording.jobs import outcome_of
-from tests.jobs import add_job, run
+from tests.jobs import add_job, prelabels_are_missing, run, work
 from tests.labeling_app.cli.test_commands import debrislab  # noqa: F401
 from tests.projects import add_person, box, make_project, stored_masks, tiles_of, write_images
 from tests.trained import label_some
@@ -114,7 +114,7 @@ def test_a_promotion_says_whether_the_model_was_switched(trained):
     outcome = cancelled_at(trained, JobKind.PROMOTE, "Pre-labeling", 2, model_id=2)
     assert outcome.done == ["Model 2 now pre-labels the round.", "Pre-labelled 2 tiles."]
     assert project_status(trained).model.id == 2 and "not finished" in outcome.undone[0]
-    run(trained, JobKind.PRELABEL, everything=True)
+    work(trained)
     assert not prelabels_are_missing(trained, everything=True)
 
 

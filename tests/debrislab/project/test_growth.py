@@ -4,11 +4,11 @@ import pytest
 from sqlalchemy import event
 
 from db.schema.vocabulary import Stage
-from debrislab.jobs.control import prelabels_are_missing
 from debrislab.labeling.tasks import claim_tasks, own_progress, unwanted_tiles
 from debrislab.project import status, work_left
 from debrislab.rounds.choosing import top_up
 from tests.grown_projects import grown_project
+from tests.jobs import prelabels_are_missing
 from tests.projects import box, paint, vote
 from tests.templates import Template
 

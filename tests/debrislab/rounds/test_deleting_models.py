@@ -86,22 +86,6 @@ def test_what_has_changed_since_it_was_shown_is_refused(trained):
     assert stored_files(trained) == before
 
 
-def test_a_model_that_still_prelabels_its_last_batch_is_in_use(trained):
-    with trained.store.write() as session:
-        session.execute(Prelabel.__table__.delete())
-    refusals = []
-
-    def switch_and_try(step, done, total):
-        if step == "Pre-labeling the round" and not refusals:
-            run(trained, JobKind.PROMOTE, model_id=2)
-            with pytest.raises(DebrislabError, match="A job is using model 1") as refusal:
-                plan_deletion(trained, [1])
-            refusals.append(refusal)
-
-    run(trained, JobKind.PRELABEL, switch_and_try)
-    assert refusals and plan_deletion(trained, [1]).size
-
-
 @pytest.mark.parametrize("step", ["Copying files", "Checking models"])
 def test_a_backup_or_check_that_a_deletion_overtakes_tells_no_untruth(trained, tmp_path, step):
     def delete_meanwhile(now, done, total):

@@ -5,16 +5,14 @@ from sqlalchemy import select
 
 from db.schema.tables import Prelabel
 from db.schema.vocabulary import JobKind, TileState
-from debrislab.jobs.control import prelabels_are_missing
 from debrislab.rounds import choosing
-from tests.jobs import add_job, run, run_job
+from tests.jobs import prelabels_are_missing, run, work
 from tests.projects import add_imagery, answer_tile, claim, tiles_of, write_images
 
 
 @pytest.fixture
-def crowded(trained, tmp_path, monkeypatch):
+def crowded(trained, tmp_path):
     """A lead has added 60 tiles to a round of 8, and none of them has a pre-label yet."""
-    monkeypatch.setattr(choosing, "request_prelabels", lambda project: None)
     add_imagery(trained, write_images(tmp_path / "town", 60), "Town")
     choosing.add_tiles(trained, choosing.pool_in_area(trained, 2, None))
     return trained
@@ -31,12 +29,11 @@ def test_tiles_are_prelabelled_as_the_queue_hands_them_out(crowded):
     )
     answer_tile(crowded, last.id, {crowded.annotator: True})
     before = len(prelabels(crowded))
-    run(crowded, JobKind.PRELABEL)
+    work(crowded)
     to_paint, *others = (tile_id for _, tile_id in prelabels(crowded)[before:])
     assert to_paint == last.id and len(others) > 30
-    assert others == [
-        tile_id for tile_id in claim(crowded, crowded.annotator, "vote", 99) if tile_id in others
-    ]
+    queue = [tile_id for tile_id in claim(crowded, crowded.annotator, "vote", 99) if tile_id in others]
+    assert others[: len(queue)] == queue and len(queue) > 30
 
 
 def test_the_next_round_is_chosen_after_one_rounds_worth_of_prelabels(crowded):
@@ -50,12 +47,4 @@ def test_the_next_round_is_chosen_after_one_rounds_worth_of_prelabels(crowded):
     assert before_choosing == [(done, 8) for done in range(8)]
     chosen = {tile.id for tile in tiles_of(crowded, TileState.VOTING)} - carried
     assert chosen < set(claim(crowded, crowded.annotator, "vote", 24))
-    assert not prelabels_are_missing(crowded)
-
-
-def test_a_retrain_leaves_the_queue_to_a_job_that_is_at_it(crowded):
-    job_id, steps = add_job(crowded, JobKind.PRELABEL, {}), set()
-    said = run(crowded, JobKind.RETRAIN, lambda step, *_: steps.add(step))
-    assert "left to the job that was pre-labeling" in said and "Pre-labeling the round" not in steps
-    run_job(crowded, job_id)
     assert not prelabels_are_missing(crowded)

@@ -6,13 +6,12 @@ from consensus.errors import DebrislabError
 from consensus.scores import ANY_DEBRIS
 from db.models.predictions import current_prelabel_id
 from db.schema.vocabulary import JobKind, Split, TileState
-from debrislab.jobs.control import prelabels_are_missing
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.model_comparison import compare_models
 from debrislab.rounds.promotion import judge
 from debrislab.rounds.training_run import TrainingRun
 from imagery.dataset import read_dataset
-from tests.jobs import add_job, run_job
+from tests.jobs import add_job, prelabels_are_missing, run_job, work
 from tests.projects import (
     add_imagery,
     add_team,
@@ -94,7 +93,8 @@ def test_a_round_ends_with_a_model_that_chooses_and_prelabels_the_next(project):
     # Tiles that come later get pre-labels too.
     project.change_settings({"rounds": {"tiles": 500}})
     paths = [str(write_images(project.folder / "later", 5))]
-    assert "Pre-labelled" in run(project, JobKind.INGEST, paths=paths, options={"event": "later"})
+    run(project, JobKind.INGEST, paths=paths, options={"event": "later"})
+    assert prelabels_are_missing(project) and not work(project)
     assert not prelabels_are_missing(project)
 
 

@@ -1,0 +1,30 @@
+"""Processes that work on a project beside the server."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def start_module(
+    module: str, *arguments: object, log: Path, stdin: int = subprocess.DEVNULL
+) -> subprocess.Popen[bytes]:
+    log.parent.mkdir(exist_ok=True)
+    with log.open("wb") as output:
+        return subprocess.Popen(
+            # -P: a folder called "db" or "training" where the server was started must not be imported.
+            [sys.executable, "-P", "-m", module, *map(str, arguments)],
+            stdin=stdin,
+            stdout=output,
+            stderr=output,
+            # Out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority.
+            process_group=0,
+        )
+
+
+def lower_priority() -> None:
+    """People are labeling on this computer meanwhile, and they come first."""
+    with suppress(psutil.AccessDenied):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
