@@ -46,7 +46,10 @@ def test_the_saved_model_has_vals_offset_and_few_positives_get_few_steps(tiny_we
 
 @torch.no_grad()
 def test_doubt_of_a_whole_tile_favours_its_background_once_positives_are_many():
-    decoder, features = ConvolutionalDecoder(8, 3, dropout=0).eval(), torch.randn(1, 2, 10, 4)
+    decoder, features = (
+        ConvolutionalDecoder(2, 4, 3, mask_size=42, dropout=0).eval(),
+        torch.randn(1, 2, 10, 4),
+    )
 
     def gain_from_doubt(positive_tiles):
         decoder.suit(features, positive_tiles)

@@ -13,12 +13,11 @@ from transformers import CLIPSegForImageSegmentation
 from consensus.errors import DebrislabError
 from imagery.files.versions import parse_versioned
 from tests.tiny_models import TINY_STEPS, save_tiny_clipseg
-from tests.training.scenes import COLOURS, easy_picture, easy_tile
+from tests.training.scenes import easy_picture
 from tests.training.test_resume import cut_short, first_step
 from training.backbones.exporting import export_model
 from training.backbones.interface import load_backbone
 from training.compute import CPU, Compute
-from training.data import augmenting
 from training.data.encoding import CachedEncoder, Source
 from training.fitting.pace import thorough_time
 from training.fitting.train import train_model
@@ -104,23 +103,6 @@ def test_a_resumed_run_ends_as_an_unbroken_one(kind, easy_dataset, quick, tmp_pa
     assert first_step(easy_dataset, tmp_path / "resumed", settings, work) == 2
     for name in (CARD_FILE, *card.weight_files):
         assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
-
-
-def test_a_varied_mask_stays_on_its_picture(monkeypatch):
-    for name in ("CONTRAST", "BRIGHTNESS", "TINT"):
-        monkeypatch.setattr(augmenting, name, 0)
-    masks = torch.from_numpy(np.stack([easy_tile(seed)[1] for seed in range(20)]))
-    masks[:, :6] = 255
-    colours = torch.tensor([*COLOURS.tolist(), [0, 0, 0]]).float()
-    images = (
-        colours[masks.clamp(max=3).long()].permute(0, 3, 1, 2).repeat_interleave(3, 2).repeat_interleave(3, 3)
-    )
-    torch.manual_seed(0)
-    with Compute(CPU, "bfloat16").in_precision():
-        moved_images, moved = augmenting.varied(images, masks)
-    seen = torch.cdist(moved_images[:, :, 1::3, 1::3].permute(0, 2, 3, 1), colours).argmin(-1)
-    assert (seen == moved.clamp(max=3)).float().mean() > 0.98
-    assert (moved == masks).float().mean() < 0.6 and set(moved.unique().tolist()) == {0, 1, 2, 255}
 
 
 def test_the_expected_time_follows_the_labels_and_this_computers_pace(thorough, tiny_weights, tmp_path):

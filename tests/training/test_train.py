@@ -162,7 +162,7 @@ def test_no_data_pixels_stay_out_of_the_loss(kind, tiny_weights):
     backbone = load_backbone(kind, tiny_weights[kind], TrainingSettings())
     decoder = backbone.new_decoder()
     features = backbone.encode(torch.rand(2, 3, backbone.input_size, backbone.input_size))
-    masks = torch.full((2, decoder.output_size, decoder.output_size), 255, dtype=torch.uint8)
+    masks = torch.full((2, decoder.mask_size, decoder.mask_size), 255, dtype=torch.uint8)
     assert decoder.loss(features, masks) == 0
     masks[0, 0, 0] = 1
     assert decoder.loss(features, masks) > 0

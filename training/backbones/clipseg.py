@@ -30,11 +30,11 @@ class PromptedDecoder(Decoder):
     cpu_batch_size = 4
     texts: Tensor
 
-    def __init__(self, decoder: nn.Module, texts: Tensor, output_size: int, most_text_weight: float) -> None:
+    def __init__(self, decoder: nn.Module, texts: Tensor, mask_size: int, most_text_weight: float) -> None:
         super().__init__()
         self.decoder = decoder
         self.register_buffer("texts", texts)
-        self.output_size, self.most_text_weight = output_size, most_text_weight
+        self.mask_size, self.most_text_weight = mask_size, most_text_weight
         self.visual_prompts: Sequence[Tensor] = [texts[:0]] * LEVELS
 
     def set_visual_prompts(self, embeddings: Sequence[Tensor]) -> None:

@@ -12,7 +12,7 @@ from consensus.classes import NO_DATA, NO_DEBRIS
 from training.backbones.interface import LEVELS, Backbone, Decoder
 
 PATCHES_A_SIDE, THOROUGH_PATCHES_A_SIDE = 18, 13
-WIDTH = 64
+WIDTH, DETAIL_WIDTH = 64, 128
 UPSCALE = 4
 BACKGROUND_LOGIT = 2.0
 """Most pixels are background; starting there saves the first steps."""
@@ -27,7 +27,8 @@ LEAST_STEPS, MOST_STEPS, STEPS_A_POSITIVE = 40, 300, 4
 class ConvolutionalDecoder(Decoder):
     """Projects the patch tokens, mixes neighbouring patches, and splits each into 4 x 4 cells.
 
-    It also judges whether the whole tile holds debris. That judgement, the gate, weighs on every cell.
+    Where an edge runs within a patch, it also reads from the first block, which knows most of small things.
+    And it judges whether the whole tile holds debris. That judgement, the gate, weighs on every cell.
     """
 
     background_offsets = tuple(quarter / 4 for quarter in range(-32, 17))
@@ -36,10 +37,10 @@ class ConvolutionalDecoder(Decoder):
     gate_weight: Tensor
     background_offset: Tensor
 
-    def __init__(self, channels: int, patches_a_side: int, dropout: float) -> None:
+    def __init__(self, blocks: int, width: int, patches_a_side: int, mask_size: int, dropout: float) -> None:
         super().__init__()
-        self.patches_a_side, self.dropout = patches_a_side, dropout
-        self.output_size = patches_a_side * UPSCALE
+        channels, self.block_width = blocks * width, width
+        self.patches_a_side, self.mask_size, self.dropout = patches_a_side, mask_size, dropout
         self.register_buffer("mean", torch.zeros(channels))
         self.register_buffer("spread", torch.ones(channels))
         self.register_buffer("gate_weight", torch.zeros(()))
@@ -58,6 +59,10 @@ class ConvolutionalDecoder(Decoder):
         self.classify.bias = nn.Parameter(torch.tensor([BACKGROUND_LOGIT, 0.0, 0.0]))
         self.outline = nn.Sequential(nn.Conv2d(WIDTH, UPSCALE**2, 1), nn.PixelShuffle(UPSCALE))
         self.judge_tile = nn.Linear(2 * WIDTH, 1)
+        self.detail = nn.Sequential(
+            nn.Linear(width, DETAIL_WIDTH), nn.GELU(), nn.Linear(DETAIL_WIDTH, UPSCALE**2)
+        )
+        self.register_load_state_dict_pre_hook(_fill_in_detail)
 
     def suit(self, features: Tensor, positive_tiles: int) -> None:
         patches = _patches(features).flatten(0, 1)
@@ -75,8 +80,12 @@ class ConvolutionalDecoder(Decoder):
         return logits
 
     def loss(self, features: Tensor, masks: Tensor) -> Tensor:
-        """Cross-entropy for cells and tiles, plus soft Dice over the batch for low, high and any debris."""
+        """Cross-entropy for pixels and tiles, plus soft Dice over the batch for low, high and any debris.
+
+        The cells are enlarged, as in a prediction, so that they learn to put an edge between two of them.
+        """
         logits, tile_logits = self._cells_and_tiles(features)
+        logits = functional.interpolate(logits, self.mask_size, mode="bilinear")
         log_chances, valid = logits.log_softmax(1), masks != NO_DATA
         cross_entropy = functional.nll_loss(log_chances, masks.long(), ignore_index=NO_DATA, reduction="sum")
         answer = _with_their_sum(log_chances[:, 1:].exp() * valid[:, None])
@@ -92,15 +101,28 @@ class ConvolutionalDecoder(Decoder):
         scale = functional.dropout(
             (1 / self.spread).expand(len(features), 1, -1), self.dropout, self.training
         )
-        patches = _patches(features).sub_(self.mean).mul_(scale)
-        grid = self.project(patches).unflatten(1, (self.patches_a_side, -1)).permute(0, 3, 1, 2)
+        patches = _patches(features).sub_(self.mean)
+        detail = self.detail(patches[..., : self.block_width] / self.spread[: self.block_width])
+        grid = self._as_grid(self.project(patches * scale))
         for mixer in self.mixers:
             grid = grid + mixer(grid)
         grid = functional.gelu(grid)
-        logits = functional.interpolate(self.classify(grid).contiguous(), self.output_size, mode="bilinear")
-        logits = torch.cat([logits[:, :1] + self.outline(grid), logits[:, 1:]], 1)
+        cells_a_side = self.patches_a_side * UPSCALE
+        logits = functional.interpolate(self.classify(grid).contiguous(), cells_a_side, mode="bilinear")
+        edges = self.outline(grid) + functional.pixel_shuffle(self._as_grid(detail), UPSCALE)
+        logits = torch.cat([logits[:, :1] + edges, logits[:, 1:]], 1)
         tile_logits = self.judge_tile(torch.cat([grid.mean((2, 3)), grid.amax((2, 3))], 1))[:, 0]
         return logits.float(), tile_logits.float()
+
+    def _as_grid(self, patches: Tensor) -> Tensor:
+        return torch.unflatten(patches, 1, (self.patches_a_side, -1)).permute(0, 3, 1, 2)
+
+
+def _fill_in_detail(decoder: ConvolutionalDecoder, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """The first release's decoders lack this part. With zeros there, they answer as they did."""
+    own = decoder.detail.state_dict(prefix=f"{prefix}detail.")
+    if own.keys().isdisjoint(state):
+        state.update({name: torch.zeros_like(tensor) for name, tensor in own.items()})
 
 
 def _patches(features: Tensor) -> Tensor:
@@ -162,7 +184,9 @@ class Dinov2(Backbone):
     def new_decoder(self) -> Decoder:
         config = self.vision_config
         return ConvolutionalDecoder(
-            len(self.blocks) * config.hidden_size,
+            len(self.blocks),
+            config.hidden_size,
             self.input_size // config.patch_size,
+            self.input_size,
             self.settings.dropout or 0,
         )

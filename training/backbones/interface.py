@@ -23,7 +23,7 @@ LEVELS = 3
 DEFAULTS: dict[str, Any] = {
     "final_learning_rate": 1e-4,
     "trained_blocks": 0,
-    "encoder_learning_rate": 1e-4,
+    "encoder_learning_rate": 4e-5,
     "resize": "bicubic",
     "most_text_weight": 1.0,
 }
@@ -34,7 +34,8 @@ THOROUGH_SHARE = 0.6
 class Decoder(nn.Module, ABC):
     """The part that always learns."""
 
-    output_size: int
+    mask_size: int
+    """The side of the masks that it learns from: the encoder's input size."""
     cpu_batch_size: int | None = None
     """Set where the loss is a plain mean and a CPU works through a batch faster in parts of this size."""
     background_offsets: tuple[float, ...] = (0.0,)
@@ -42,11 +43,11 @@ class Decoder(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, features: Tensor) -> Tensor:
-        """(tiles, blocks, tokens, width) features to (tiles, 3, output_size, output_size) logits."""
+        """(tiles, blocks, tokens, width) features to (tiles, 3, side, side) logits, of any side."""
 
     @abstractmethod
     def loss(self, features: Tensor, masks: Tensor) -> Tensor:
-        """`masks` are (tiles, output_size, output_size) classes."""
+        """`masks` are (tiles, mask_size, mask_size) classes."""
 
     def suit(self, features: Tensor, positive_tiles: int) -> None:
         """Before the first step: a sample of the train tiles' features, and how many tiles hold debris."""
@@ -106,7 +107,8 @@ class Backbone(ABC):
         raise DebrislabError("The paper's recipe is for the clipseg backbone. Leave the preset out.")
 
     def thorough_recipe(self) -> dict[str, Any]:
-        return {"batch_size": THOROUGH_BATCH_SIZE, "views": 1, "validations": 5, "patience": 0}
+        """All eight views keep the encoder from learning tiles by heart."""
+        return {"batch_size": THOROUGH_BATCH_SIZE, "views": 8, "validations": 5, "patience": 0}
 
     def thorough_cost(self) -> float:
         """Of a tile that a thorough run draws, in passes through this encoder. Gradients take two more."""

@@ -9,6 +9,7 @@ import numpy as np
 import pytorch_lightning as lightning
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torch.utils.data import DataLoader, Subset
 
 from imagery.progress import Progress
@@ -127,7 +128,9 @@ class FineTuning(lightning.LightningModule):
         decoder.set_background_offset(0)
         for inputs, masks in DataLoader(own_share, min(CPU_BATCH_SIZE, self.compute.gpu_batch_size)):
             self.progress("Training", self.step, self.steps)
-            counts += counts_by_offset(self.learner(inputs.to(self.device)).cpu(), masks, offsets)
+            logits = self.learner(inputs.to(self.device)).cpu()
+            logits = functional.interpolate(logits, decoder.mask_size, mode="bilinear")
+            counts += counts_by_offset(logits, masks, offsets)
         offset, chosen = choose_offset(self.place.summed(counts.to(self.device)).cpu().numpy(), offsets)
         self.learner.train()
         decoder.set_background_offset(offset)

@@ -5,7 +5,6 @@ from typing import Any
 from torch import Tensor, nn
 
 from training.backbones.interface import Backbone, Decoder
-from training.data.augmenting import varied
 
 
 class Learner(nn.Module):
@@ -46,8 +45,7 @@ class EncoderLearner(Learner):
         return super().forward(self.backbone.encode(inputs))
 
     def loss(self, inputs: Tensor, masks: Tensor) -> Tensor:
-        images, masks = varied(inputs, masks)
-        return super().loss(self.backbone.encode(images), masks)
+        return super().loss(self.backbone.encode(inputs), masks)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         settings = self.backbone.settings

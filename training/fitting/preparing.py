@@ -93,7 +93,7 @@ def prepare(request: Request, compute: Compute, processes: int, progress: Progre
     else:
         encoder, as_views = CachedEncoder(backbone, base.fingerprint, request.cache_dir), CachedViews
         every_use = [*draws, *val_views * min(settings.validations or 1, steps)]
-        CachedViews(every_use, encoder, decoder.output_size).fill_cache(progress)
+        CachedViews(every_use, encoder, decoder.mask_size).fill_cache(progress)
     if not request.start_from:
         first_draws = [sample.source(view) for sample, view in draws[:SUITING_TILES]]
         decoder.suit(encoder.features(first_draws), positives)
@@ -113,8 +113,8 @@ def prepare(request: Request, compute: Compute, processes: int, progress: Progre
         learner=EncoderLearner(decoder, backbone) if backbone.trained else Learner(decoder),
         train=train,
         val=val,
-        draws=as_views(draws, encoder, decoder.output_size),
-        val_views=as_views(val_views, encoder, decoder.output_size),
+        draws=as_views(draws, encoder, decoder.mask_size),
+        val_views=as_views(val_views, encoder, decoder.mask_size),
         steps_to_draw_all=steps_to_draw_all(settings, positives, negatives),
         checkpoint=Checkpoint(request.work_dir, identity.hexdigest()),
     )
