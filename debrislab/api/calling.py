@@ -3,7 +3,7 @@
 import inspect
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -23,6 +23,7 @@ Returned = TypeVar("Returned")
 
 PathLike = str | Path
 Paths = PathLike | Annotated[Iterable[PathLike], AfterValidator(list)]
+Names = str | Sequence[str]
 Area = str | tuple[float, float, float, float]
 """West, south, east and north, in degrees."""
 ShowProgress = Progress | Literal[False] | None
@@ -95,6 +96,14 @@ def as_list(paths: Paths) -> list[PathLike]:
     if not (listed := [paths] if isinstance(paths, str | Path) else list(paths)):
         raise DebrislabError("The list of paths is empty. Give at least one file or folder.")
     return listed
+
+
+def as_paths(paths: Paths | None) -> list[Path]:
+    return [as_path(path) for path in ([paths] if isinstance(paths, str | Path) else paths or ())]
+
+
+def as_names(names: Names | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def as_locations(paths: Paths) -> list[Given]:

@@ -12,22 +12,28 @@ from typing import TYPE_CHECKING, Any, Self
 from consensus.errors import Incomplete
 from debrislab.api.calling import (
     Area,
+    Names,
     PathLike,
     Paths,
     ShowProgress,
     as_bbox,
     as_locations,
+    as_names,
     as_path,
+    as_paths,
     public,
     reporting,
 )
 from debrislab.api.models import Model
-from debrislab.maps.products.writing import POLYGONS_FILE, REPORT_FILE, SUMMARY_FILE, ZONES_FILE
+from debrislab.maps.products.writing import POLYGONS_FILE, REPORT_FILE, SUMMARY_FILE
+from debrislab.maps.products.zone_results import zone_layers
+from debrislab.maps.products.zones import HIT_AREA_M2, ZoneChoice
 from debrislab.maps.raster.debris_raster import RASTER_FILE
 from debrislab.maps.running import run
 from imagery.files.spreadsheet import from_text_cell
 from imagery.ingest import parse_bands, parse_date
 from imagery.ingest.waiting import slow_reads_shown
+from imagery.layers import LayerFile
 from training.settings import Device
 
 if TYPE_CHECKING:
@@ -54,19 +60,28 @@ class MapResult:
         summary = json.loads((folder / SUMMARY_FILE).read_bytes())
         return cls(folder, summary, folder / REPORT_FILE, folder / RASTER_FILE, folder / POLYGONS_FILE)
 
-    @cached_property
+    @property
     def zones(self) -> "pandas.DataFrame":
-        """A row for each zone, as in zones.csv; none if the map was made without zones.
+        """The first of `zone_layers`; no rows if the map was made without zones."""
+        import pandas
+
+        return next(iter(self.zone_layers.values()), pandas.DataFrame(columns=["coverage", *ZONE_FIGURES]))
+
+    @cached_property
+    def zone_layers(self) -> dict[str, "pandas.DataFrame"]:
+        """By each layer's name, a row for each zone, as in its CSV file.
 
         The zones' own attributes are text, so that an id keeps its leading zeros.
         """
         import pandas
 
-        if not self.summary["zones"]:
-            return pandas.DataFrame(columns=["coverage", *ZONE_FIGURES])
-        table = pandas.read_csv(self.folder / ZONES_FILE, dtype=str, keep_default_na=False)
-        table = table.map(from_text_cell).rename(columns=from_text_cell)
-        return table.assign(**{name: pandas.to_numeric(table[name]) for name in ZONE_FIGURES})
+        tables = {}
+        for layer in zone_layers(self.summary):
+            table = pandas.read_csv(self.folder / layer["table"], dtype=str, keep_default_na=False)
+            table = table.map(from_text_cell).rename(columns=from_text_cell)
+            numbers = {name: pandas.to_numeric(table[name]) for name in ZONE_FIGURES}
+            tables[layer["name"]] = table.assign(**numbers)
+        return tables
 
 
 @public
@@ -81,8 +96,9 @@ def make_map(
     date: datetime.date | str | None = None,
     one_flight: bool = False,
     bands: Sequence[int] | str | None = None,
-    zones: PathLike | None = None,
-    zones_layer: str | None = None,
+    zones: Paths | None = None,
+    zones_layer: Names | None = None,
+    hit_area: float = HIT_AREA_M2,
     scheduler: str | None = None,
     overwrite: bool = False,
     device: Device = "auto",
@@ -95,13 +111,11 @@ def make_map(
     Files that show the same ground at different moments raise `SeveralMoments`.
     """
     folder = model.folder if isinstance(model, Model) else as_path(model)
-    zones_file = None if zones is None else as_path(zones)
     options = run.MapOptions(
         tile_meters,
         as_bbox(bbox),
         crs,
-        zones_file,
-        zones_layer,
+        ZoneChoice([LayerFile(path) for path in as_paths(zones)], as_names(zones_layer), hit_area),
         scheduler,
         overwrite,
         date=None if date is None else parse_date(date),

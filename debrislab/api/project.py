@@ -10,13 +10,16 @@ from consensus.errors import Incomplete
 from db.engines.store import PostgresUrl
 from debrislab.api.calling import (
     Area,
+    Names,
     PathLike,
     Paths,
     ShowProgress,
     area_text,
     as_list,
     as_locations,
+    as_names,
     as_path,
+    as_paths,
     public,
     reporting,
 )
@@ -234,18 +237,27 @@ class Project(Mending):
         *,
         flight: str | None = None,
         model: int | None = None,
-        zones: PathLike | None = None,
-        zones_layer: str | None = None,
+        zones: Paths | None = None,
+        zones_layer: Names | None = None,
+        drop_zones: Names | None = None,
+        hit_area: float | None = None,
         progress: ShowProgress = None,
     ) -> MapResult:
         """Maps an event as the Map page does: people's labels where there are any, and the model's elsewhere.
 
         `flight` is needed where the event has several.
-        `model` is a number from `models()`; by default the current model, or else the newest. `zones` become
-        the event's own, so that later maps are totalled by them too.
+        `model` is a number from `models()`; by default the current model, or else the newest. `zones` join
+        the event's own, so that later maps are totalled by them too, and `drop_zones` names files to remove.
         """
         request = request_map(
-            self._up_to_date(), event, flight, model, None if zones is None else as_path(zones), zones_layer
+            self._up_to_date(),
+            event,
+            flight,
+            model,
+            as_paths(zones),
+            as_names(zones_layer),
+            as_names(drop_zones),
+            hit_area,
         )
         with reporting(progress) as show:
             facts = run_here(self, request, show)

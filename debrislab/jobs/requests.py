@@ -107,10 +107,13 @@ class MapEvent(Request[facts.Mapped]):
     flight_id: int = Field(validation_alias=AliasChoices("flight_id", "event_id"))
     """Jobs that were stored before there were flights name the event, whose flight has the same id."""
     model_id: int
-    by_zone: bool = False
-    zones_layer: str | None = None
     new_zones: str | None = None
-    """As `offer_zones` named them."""
+    """As `offer_layers` named them."""
+    zones_layers: list[str] = []
+    zones_layer: str | None = None
+    """Only in jobs of version 0.1.0, which recorded the layer of an event's zones nowhere else."""
+    drop_zones: list[str] = []
+    hit_area: float | None = None
 
 
 class Mend(Request[facts.Mended]):

@@ -10,8 +10,8 @@ from db.schema.tables import Event
 from db.tiles.flights import list_flights
 from db.tiles.splits import placed_tiles
 from debrislab.ingest.sources import Ingested, recorded_sources
-from debrislab.maps.events.inputs import stored_zones
 from debrislab.maps.events.results import EventMap
+from debrislab.maps.events.zones import stored_zones
 from debrislab.mending.listing import file_named, files_of, flights_named
 from debrislab.mending.plans import Removal
 from debrislab.mending.recutting import sharing_cells
@@ -68,7 +68,7 @@ def survey_removal(project: OpenProject, event: str, flight: str | None, files: 
         sharing_cells(grid, staying, leaving) if grid else [],
         models_by_tile(project, tiles),
     )
-    zones = stored_zones(project, found.id) if is_whole_event else None
+    zones = stored_zones(project, found.id).files if is_whole_event else ()
     plan = Removal(
         event=found.name,
         flight=None if is_whole_event else flights[0].name,
@@ -81,7 +81,7 @@ def survey_removal(project: OpenProject, event: str, flight: str | None, files: 
         work=contents.work,
         trained_tiles=len(trained),
         maps=count_maps(project, flight_ids),
-        zones=zones.name if zones else None,
+        zones=", ".join(file.path.name for file in zones) or None,
         unreadable=sorted(one.source.path.name for one in neighbours if not one.source.can_be_read()),
     )
     return Survey(plan, found, contents, trained, leaving, neighbours)

@@ -24,7 +24,7 @@ from debrislab.backup.writing import write_backup
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mended
 from debrislab.labeling.submitting import adopt_waiting_answers
-from debrislab.maps.events.inputs import zones_folder
+from debrislab.maps.events.layers import layers_folder
 from debrislab.mending.plans import Removal
 from debrislab.mending.recording import CHANGED, Author
 from debrislab.mending.recutting import Recut, recut_cells
@@ -196,7 +196,7 @@ class _Removing:
     def finish(self, step_id: int) -> None:
         plan = self.plan
         if plan.flight is None:
-            remove_whole(zones_folder(self.project, self.survey.event.id))
+            remove_whole(layers_folder(self.project, self.survey.event.id))
         hashes = [one.source.sha256 for one in self.survey.leaving]
         self.project.store.in_turns(in_chunks(hashes), deleting.delete_sources)
         with self.project.store.write() as session:

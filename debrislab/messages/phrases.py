@@ -78,7 +78,7 @@ _IMPORTING_LABELS = {
     "Map it: --white-is low, high or no-data.": f"Under {MEANINGS}, choose low, high or no-data.",
 }
 _MAPPING = {
-    "Choose one with --zones-layer:": 'Type one into "Layer" under "Zones":',
+    "Choose with --zones-layer:": 'Type one or more into "Layer" under "Zones":',
     "several flights. Choose one with --flight:": 'several flights. Choose one under "Event":',
     "Check the files, and any --bbox.": "Check the event's files.",
     "or a world file with --crs)": f"or a world file with its {CRS})",

@@ -19,7 +19,11 @@ LONLAT = "EPSG:4326"
 """Longitude comes first, here and in every other CRS."""
 
 _CODE = re.compile(r"(?:\S*[:/=])?(EPSG|ESRI|OGC)[:/\s]*(?:[0-9.]*[:/])?([0-9]{4,6}|CRS[0-9]{2})")
+_HEIGHTS = re.compile(r"(?<=[0-9])(,CRS:|\+|&2=).*|(?<=CRS84)H$")
+"""The second part of a compound CRS."""
 MAX_CODE_LETTERS = 200
+MIN_WRAP_DEGREES = 340
+"""A shape that seems to span this much longitude may lie astride the 180th meridian instead."""
 
 
 def code_in(name: str) -> str | None:
@@ -28,8 +32,10 @@ def code_in(name: str) -> str | None:
     ['EPSG:2238', 'EPSG:2238', 'EPSG:4326']
     >>> code_in("http://www.opengis.net/def/crs/EPSG/0/2238"), code_in("+init=some-file:1")
     ('EPSG:2238', None)
+    >>> code_in("urn:ogc:def:crs,crs:EPSG::2237,crs:EPSG::6360"), code_in("EPSG:2237+6360")
+    ('EPSG:2237', 'EPSG:2237')
     """
-    name = name.strip().upper()
+    name = _HEIGHTS.sub("", name.strip().upper())
     if name.endswith("CRS84"):
         return LONLAT
     code = len(name) <= MAX_CODE_LETTERS and _CODE.fullmatch(name)
@@ -79,3 +85,19 @@ def projected(shapes: NDArray[np.object_], source: pyproj.CRS | str, target: str
         shapes, transformer(source, target).transform, interleaved=False
     )
     return moved
+
+
+def unwrapped(shapes: NDArray[np.object_]) -> NDArray[np.object_]:
+    """Of shapes in degrees. One that lies astride the 180th meridian gets longitudes past 180.
+
+    >>> lines = shapely.linestrings([[(179, 0), (-179, 0)], [(180, 0), (-180, 0)]])
+    >>> unwrapped(lines).tolist()
+    [<LINESTRING (179 0, 181 0)>, <LINESTRING (180 0, -180 0)>]
+    """
+    shapes, (west, _, east, _) = shapes.copy(), shapely.bounds(shapes).T
+    for index in np.flatnonzero(east - west > MIN_WRAP_DEGREES):
+        longitudes = shapely.get_coordinates(shapes[index])[:, 0]
+        # One that goes round the world has points far from the meridian, or has them only on it.
+        if (abs(longitudes) > 90).all() and (abs(longitudes) != 180).any():
+            shapes[index] = shapely.transform(shapes[index], lambda x, y: (x % 360, y), interleaved=False)
+    return shapes

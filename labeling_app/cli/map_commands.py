@@ -6,9 +6,22 @@ from typing import Annotated
 import typer
 
 import debrislab
+from debrislab.maps.products.zones import HIT_AREA_M2
 from debrislab.messages.counting import counted
 from labeling_app.cli.arguments import AsJson, BandsText, BboxText, Crs, FlightDate, OnDevice, OneFlight
 from labeling_app.cli.console import note, note_once, say, say_json, showing_progress
+
+ZoneFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="GeoJSON, GeoPackage, Shapefile, KML, KMZ or File Geodatabase to total by. Repeatable.",
+    ),
+]
+ZoneLayers = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="If a FILE has several. Repeatable.")
+]
+HitArea = Annotated[float, typer.Option(metavar="M2", help="The least debris for a zone to count as hit.")]
 
 
 def map_imagery(
@@ -26,10 +39,9 @@ def map_imagery(
     date: FlightDate = None,
     one_flight: OneFlight = False,
     bands: BandsText = None,
-    zones: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="GeoJSON, GeoPackage or Shapefile to total by.")
-    ] = None,
-    zones_layer: Annotated[str | None, typer.Option(metavar="NAME", help="If FILE has several.")] = None,
+    zones: ZoneFiles = None,
+    zones_layer: ZoneLayers = None,
+    hit_area: HitArea = HIT_AREA_M2,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     ] = None,
@@ -53,6 +65,7 @@ def map_imagery(
                 bands=bands,
                 zones=zones,
                 zones_layer=zones_layer,
+                hit_area=hit_area,
                 scheduler=scheduler,
                 overwrite=overwrite,
                 device=device,

@@ -187,7 +187,7 @@ def _label_import(facts: of.LabelsImported, job: Job) -> Sentences:
 
 def _map(facts: of.Mapped, job: Job) -> Sentences:
     if facts.took_zones:
-        yield DONE, f"The uploaded zones are now those of {facts.event}."
+        yield DONE, f"The uploaded zones are now among those of {facts.event}."
     subject = f"{facts.event or 'the event'} with model {MapEvent.of(job).model_id}"
     if facts.finished:
         yield DONE, f"Mapped {area_text(facts.mapped_m2)} of {subject}."

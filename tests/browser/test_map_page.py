@@ -40,9 +40,7 @@ def test_a_lead_updates_the_map_looks_closely_and_sends_an_area(tmp_path, open_p
         expect(page.get_by_text("county.geojson")).to_be_visible()
         page.keyboard.press("Escape")
         page.get_by_role("button", name="Update the map").click()
-        expect(page.get_by_text("Debris lies in 1 of the 1 zones of county.geojson")).to_be_visible(
-            timeout=120_000
-        )
+        expect(page.get_by_text("Hit: 1 of the 1 zones of county.geojson")).to_be_visible(timeout=120_000)
         expect(page.get_by_text("Labelled by people, 5.6%")).to_be_visible()
 
         page.get_by_role("button", name="Download").click()

@@ -1,12 +1,13 @@
 """From an event's name to the request that maps it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from consensus.errors import DebrislabError, NotFound
 from db.schema.names import name_key
 from db.tiles.flights import labelled_flight
 from debrislab.jobs.requests import MapEvent
-from debrislab.maps.events.inputs import SHAPEFILE_SUFFIXES, offer_zones, stored_zones
+from debrislab.maps.events.layers import as_upload, offer_layers
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events, project_models
 
@@ -16,8 +17,10 @@ def request_map(
     event_name: str,
     flight_name: str | None,
     model_id: int | None,
-    zones: Path | None,
-    zones_layer: str | None,
+    zones: Sequence[Path],
+    zones_layers: Sequence[str],
+    drop_zones: Sequence[str],
+    hit_area: float | None,
 ) -> MapEvent:
     events, models = project_events(project), project_models(project)
     event = next((event for event in events if event.name_key == name_key(event_name)), None)
@@ -33,17 +36,8 @@ def request_map(
     return MapEvent(
         flight_id=flight.id,
         model_id=model_id,
-        by_zone=bool(zones or stored_zones(project, event.id)),
-        zones_layer=zones_layer,
-        new_zones=None if zones is None else offer_zones(project, _files_of(zones)),
+        zones_layers=list(zones_layers),
+        drop_zones=list(drop_zones),
+        hit_area=hit_area,
+        new_zones=offer_layers(project, as_upload(zones)) if zones else None,
     )
-
-
-def _files_of(zones: Path) -> dict[str, bytes]:
-    if not zones.is_file():
-        raise DebrislabError(f"{zones} is not a file. Give a GeoJSON, a GeoPackage or a Shapefile.")
-    beside = zones.parent.iterdir() if zones.suffix.lower() == ".shp" else ()
-    sidecars = [
-        path for path in beside if path.stem == zones.stem and path.suffix.lower() in SHAPEFILE_SUFFIXES
-    ]
-    return {path.name: path.read_bytes() for path in (zones, *sidecars)}

@@ -1,8 +1,6 @@
-"""What a flight's map is made from: its imagery, and the zones that a lead gave its event."""
+"""What a flight's map is made from: its files and stored tiles."""
 
-from collections.abc import Mapping
 from dataclasses import astuple, dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -10,19 +8,12 @@ from consensus.errors import DebrislabError
 from db.schema.tables import Flight
 from debrislab.ingest.sources import Ingested, flight_sources
 from debrislab.ingest.stored_tiles import tile_corners, tiles_as_sources, tiles_not_from
-from debrislab.maps.products import read_zones
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
-from debrislab.project.uploads import batch_folder, new_batch
-from imagery.files.atomic import remove_whole, whole_folder
-from imagery.files.disk_space import require_room
-from imagery.files.names import safe_file_name
 from imagery.ingest import Bbox, Source, Url
 from imagery.ingest.local import file_on_disk
 from imagery.progress import Progress, silent
 
-ZONE_SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
-SHAPEFILE_SUFFIXES = (".shx", ".dbf", ".prj", ".cpg")
 DAMAGED = "could not be read to its end when it was ingested"
 PLAIN_IMAGES = (
     "This event's images are plain pictures: nothing says where on the ground they lie, so they can't be "
@@ -98,49 +89,3 @@ def _around(project: OpenProject, flight: Flight, ingested: list[Ingested]) -> B
     corners = np.vstack([np.reshape(list(map(astuple, areas)), (-1, 2)), tile_corners(project, flight)])
     (west, south), (east, north) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     return Bbox(west, south, east, north) if east - west < 180 else None
-
-
-def zones_folder(project: OpenProject, event_id: int) -> Path:
-    return project.folder / "zones" / f"event-{event_id}"
-
-
-def _offer_folder(project: OpenProject, offer: str) -> Path:
-    return batch_folder(project.folder / "imports", offer)
-
-
-def _zones_in(folder: Path) -> Path | None:
-    return next((path for path in folder.glob("*") if path.suffix.lower() in ZONE_SUFFIXES), None)
-
-
-def stored_zones(project: OpenProject, event_id: int) -> Path | None:
-    return _zones_in(zones_folder(project, event_id))
-
-
-def offer_zones(project: OpenProject, files: Mapping[str, bytes]) -> str:
-    """Sets them aside for `take_zones`. A job does that, so that no file can stall the server."""
-    if sum(Path(name).suffix.lower() in ZONE_SUFFIXES for name in files) != 1:
-        raise DebrislabError(
-            "Upload one set of zones: a GeoJSON, a GeoPackage, a zipped Shapefile, or a .shp together with "
-            "its .shx, .dbf and .prj."
-        )
-    require_room(project.folder, sum(map(len, files.values())))
-    with whole_folder(_offer_folder(project, offer := new_batch())) as folder:
-        for name, content in files.items():
-            (folder / f"{safe_file_name(Path(name).stem)}{Path(name).suffix.lower()}").write_bytes(content)
-    return offer
-
-
-def take_zones(project: OpenProject, event_id: int, offer: str, layer: str | None) -> None:
-    """They replace the event's earlier zones only once they have been read."""
-    offered, kept = _offer_folder(project, offer), zones_folder(project, event_id)
-    if (path := _zones_in(offered)) is None:
-        raise DebrislabError("These zones are no longer in the project. Upload them again.")
-    try:
-        read_zones(path, layer)
-    except DebrislabError as error:
-        remove_whole(offered)
-        earlier = stored_zones(project, event_id)
-        raise DebrislabError(f"{error} The event keeps {earlier.name}." if earlier else str(error)) from error
-    kept.parent.mkdir(exist_ok=True)
-    remove_whole(kept)
-    offered.rename(kept)

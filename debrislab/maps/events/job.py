@@ -9,9 +9,10 @@ from db.tiles.flights import get_flight
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mapped
 from debrislab.jobs.requests import MapEvent
-from debrislab.maps.events.inputs import flight_imagery, stored_zones, take_zones
+from debrislab.maps.events.inputs import flight_imagery
 from debrislab.maps.events.labels import HumanLabels
 from debrislab.maps.events.results import EventMap
+from debrislab.maps.events.zones import stored_zones, take_zones
 from debrislab.maps.products import MapFacts
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.running.run import MapOptions, make_map
@@ -30,10 +31,7 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         flight = get_flight(session, flight_id)
         event = flight.event
         model_folder = project.folder / get_model(session, model_id).folder
-    if request.new_zones:
-        take_zones(project, event.id, request.new_zones, request.zones_layer)
-        with context.recording(Mapped) as facts:
-            facts.took_zones = True
+    take_zones(context, request, event.id)
     progress("Checking the imagery", 0, 0)
     imagery = flight_imagery(project, flight, progress)
     own_scale = read_card(model_folder).tile_meters
@@ -55,8 +53,7 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
     options = MapOptions(
         tile_meters=own_scale or event.tile_meters,
         bbox=imagery.bbox,
-        zones=stored_zones(project, event.id) if request.by_zone else None,
-        zones_layer=request.zones_layer,
+        zones=stored_zones(project, event.id),
         overwrite=True,
         device=project.settings.training.device,
     )

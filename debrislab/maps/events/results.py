@@ -18,8 +18,8 @@ from debrislab.maps.products.writing import (
     POLYGONS_FILE,
     REPORT_FILE,
     SUMMARY_FILE,
-    ZONES_FILE,
 )
+from debrislab.maps.products.zone_results import zone_layers
 from debrislab.maps.raster.blocks import Block, FinishedBlocks, block_path
 from debrislab.maps.raster.debris_raster import RASTER_FILE
 from debrislab.maps.raster.map_folder import finished_blocks
@@ -29,10 +29,10 @@ from debrislab.project.opening import OpenProject
 DOWNLOADS = {
     REPORT_FILE: "One page to send or print",
     RASTER_FILE: "The classes, for a GIS",
-    POLYGONS_FILE: "Polygons and a 50 m grid, for a GIS",
-    ZONES_FILE: "Totals by zone, for a spreadsheet",
+    POLYGONS_FILE: "Polygons, zones and a 50 m grid, for a GIS",
     SUMMARY_FILE: "The figures, for a program",
 }
+BY_ZONE = "Totals by zone, for a spreadsheet"
 COARSE_STEP = 4
 NOT_MADE = "That map has not been made, or has no such part. Make it on the Map page."
 
@@ -62,11 +62,13 @@ class EventMap:
             return None
         return summary
 
-    def downloads(self) -> list[Path]:
-        return [self.folder / name for name in DOWNLOADS if (self.folder / name).is_file()]
+    def downloads(self) -> dict[str, str]:
+        """The names of its files, and what each is for."""
+        tables = {layer["table"]: BY_ZONE for layer in zone_layers(self.summary() or {})}
+        return {name: use for name, use in (DOWNLOADS | tables).items() if (self.folder / name).is_file()}
 
     def download(self, name: str) -> Path:
-        if name not in DOWNLOADS:
+        if name not in self.downloads():
             raise NotFound(NOT_MADE)
         return self._made(self.folder / name)
 

@@ -1,5 +1,7 @@
 """Counting a block's pixels by class, in any number of shapes, without visiting the pixels again."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -12,21 +14,22 @@ CLASSES = (NO_DEBRIS, LOW, HIGH)
 
 
 class PixelCounter:
-    def __init__(self, classes: Mask) -> None:
+    def __init__(self, classes: Mask, values: Sequence[int] = CLASSES) -> None:
+        """The last axis of its counts runs over `values`, which should be few. Any other value is no data."""
         self._height, self._width = classes.shape
         flat = classes.ravel()
         self._run_starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
-        self._run_is = flat[self._run_starts, None] == CLASSES
+        self._run_is = flat[self._run_starts, None] == np.array(values)
         in_run = self._run_is * np.diff(self._run_starts, append=flat.size)[:, None]
         self._before_run = in_run.cumsum(axis=0) - in_run
 
     def in_rectangles(self, tops: Integers, lefts: Integers) -> Integers:
-        """(rows, columns, 3) for the rectangles that start at these pixels and run on to the next."""
+        """(rows, columns, values) for the rectangles that start at these pixels and run on to the next."""
         along = self._before(np.arange(self._height)[:, None], np.r_[lefts, self._width])
         return np.add.reduceat(np.diff(along, axis=1), tops, axis=0)
 
     def in_shapes(self, shapes: NDArray[np.object_], corner: tuple[int, int]) -> tuple[Integers, Integers]:
-        """The pixels whose centres lie inside each shape: (shapes, 3) by class, and all, no-data included.
+        """The pixels whose centres lie inside each shape: (shapes, values), and all, no-data included.
 
         The block's top left is at `corner`. Shapes must be valid, with counter-clockwise shells. By Green's
         theorem, each place where an outline crosses a row adds or takes away the pixels before it.

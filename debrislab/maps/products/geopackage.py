@@ -16,6 +16,8 @@ from consensus.errors import DebrislabError
 from debrislab.maps.products.cells import CELL_METERS, Cells, area_columns
 from debrislab.maps.products.polygons import Polygons, Shapes
 from imagery.files.atomic import scratch_folder
+from imagery.files.crs import LONLAT, projected
+from imagery.layers.placing import repaired
 
 Columns = dict[str, NDArray[Any]]
 
@@ -28,6 +30,7 @@ CLASS_KEYS = {debris_class.value: debris_class.key for debris_class in DEBRIS_CL
 class GeoPackage:
     def __init__(self, path: Path, crs: str) -> None:
         self._debris, self._grid = _Layer(path, "debris", crs), _Layer(path, "grid", crs)
+        self._path, self._crs = path, crs
         self.polygons = 0
 
     def add_polygons(self, polygons: Polygons) -> None:
@@ -43,6 +46,18 @@ class GeoPackage:
     def add_cells(self, cells: Cells) -> None:
         squares = shapely.box(*(np.c_[cells.places, cells.places + 1] * CELL_METERS).T)
         self._grid.add(squares, area_columns(cells.m2))
+
+    def add_zones(self, name: str, in_degrees: Shapes, columns: Columns) -> None:
+        """A zone has no shape here if it lies where the map's CRS can't place it."""
+        self.flush()  # The layers are listed in the order in which they were begun.
+        shapes = projected(in_degrees, LONLAT, self._crs)
+        points, owners = shapely.get_coordinates(shapes, return_index=True)
+        shapes[owners[~np.isfinite(points).all(axis=1)]] = shapely.Polygon()
+        shapes = repaired(shapes)
+        shapes[shapely.is_empty(shapes)] = None
+        layer = _Layer(self._path, name, self._crs, "MultiPolygon")
+        layer.add(shapes, columns)
+        layer.flush()
 
     def flush(self) -> None:
         self._debris.flush()
@@ -61,8 +76,8 @@ def writing_geopackage(path: Path, crs: str) -> Iterator[GeoPackage]:
 
 
 class _Layer:
-    def __init__(self, path: Path, name: str, crs: str) -> None:
-        self._path, self._name, self._crs = path, name, crs
+    def __init__(self, path: Path, name: str, crs: str, geometry_type: str = "Polygon") -> None:
+        self._path, self._name, self._crs, self._geometry_type = path, name, crs, geometry_type
         self._waiting: list[tuple[Shapes, Columns]] = []
         self._vertices = 0
 
@@ -77,16 +92,21 @@ class _Layer:
     def flush(self) -> None:
         import pyogrio  # Only now, as it loads pandas, which would slow the start of the server.
 
+        if not self._waiting:
+            return
         geometries, parts = zip(*self._waiting, strict=True)
+        fields = [np.ma.concatenate([part[name] for part in parts]) for name in parts[0]]
         try:
             pyogrio.raw.write(
                 self._path,
                 np.concatenate(geometries),
-                [np.concatenate([part[name] for part in parts]) for name in parts[0]],
+                [field.data for field in fields],
                 list(parts[0]),
+                [np.ma.getmaskarray(field) for field in fields],
                 layer=self._name,
                 driver="GPKG",
-                geometry_type="Polygon",
+                geometry_type=self._geometry_type,
+                promote_to_multi=self._geometry_type.startswith("Multi"),
                 crs=self._crs,
                 append=self._path.exists(),
                 dataset_options={"VERSION": VERSION},

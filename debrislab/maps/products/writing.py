@@ -1,6 +1,7 @@
 """One pass over the blocks measures everything, and a second draws the report's pictures."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,15 +19,13 @@ from debrislab.maps.products.overview import CoverSquares, draw_views
 from debrislab.maps.products.polygons import Outliner, Polygons
 from debrislab.maps.products.report import write_report
 from debrislab.maps.products.worst import WorstAreas
-from debrislab.maps.products.zone_table import write_zone_table
-from debrislab.maps.products.zone_tally import ZoneTally
+from debrislab.maps.products.zone_results import ZONES_FILE, ZoneResults
 from debrislab.maps.products.zones import Zones
 from debrislab.maps.raster.blocks import FinishedBlocks
 from imagery.progress import Progress, silent
 
 FORMAT_VERSION = 1
 POLYGONS_FILE = "debris.gpkg"
-ZONES_FILE = "zones.csv"
 REPORT_FILE = "report.html"
 OVERVIEW_FILE = ".overview.json"
 """The report's overview again, for the Map page."""
@@ -38,17 +37,18 @@ def write_products(
     blocks: FinishedBlocks,
     out: Path,
     facts: MapFacts,
-    zones: Zones | None = None,
+    zones: Sequence[Zones] = (),
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Writes into `out`, a scratch folder whose files the caller moves into place. Returns the summary."""
     grid, listed = blocks.grid, list(blocks)
     if not listed:
         raise DebrislabError("The imagery holds no data to map. Check the files, and any --bbox.")
-    tally = ZoneTally(zones, grid, listed) if zones else None
+    by_zone = ZoneResults(zones, grid, listed)
     totals = _Totals(extent_of(grid, listed))
     with writing_geopackage(out / POLYGONS_FILE, grid.crs) as package:
-        _measure(blocks, package, totals, tally, progress)
+        _measure(blocks, package, totals, by_zone, progress)
+        zone_keys = by_zone.write(out, package)
 
     worst, areas = totals.worst.listed(grid.epsg), area_figures(totals.m2)
     summary: dict[str, Any] = {
@@ -62,18 +62,13 @@ def write_products(
         "meters_per_pixel": grid.meters_per_pixel,
         "bbox": [round(degrees, 6) for degrees in lonlat_bounds(grid.epsg, totals.extent)],
         "worst_areas": worst,
-        "zones": tally and write_zone_table(tally, out / ZONES_FILE),
+        **zone_keys,
         "model": {"name": facts.model, "scores": facts.scores and asdict(facts.scores)},
         "sources": list(facts.sources),
         "dates": [date.isoformat() for date in facts.dates],
         "failures": list(facts.failures),
-        "notes": list(facts.notes),
+        "notes": [*facts.notes, *by_zone.notes()],
     }
-    if tally and not tally.m2.any():
-        summary["notes"].append(
-            f"No zone of {tally.zones.file_name} lies on the imagery. Check that it is the right file, and "
-            "that its CRS is right."
-        )
     overview, close_ups = draw_views(blocks, totals.extent, totals.squares, worst, progress)
     write_report(out / REPORT_FILE, summary, overview, close_ups)
     (out / OVERVIEW_FILE).write_text(json.dumps(overview))
@@ -105,7 +100,7 @@ class _Totals:
 
 
 def _measure(
-    blocks: FinishedBlocks, package: GeoPackage, totals: _Totals, tally: ZoneTally | None, progress: Progress
+    blocks: FinishedBlocks, package: GeoPackage, totals: _Totals, by_zone: ZoneResults, progress: Progress
 ) -> None:
     outliner, cell_tally, listed = Outliner(blocks.grid), CellTally(blocks.grid), list(blocks)
 
@@ -120,6 +115,5 @@ def _measure(
         classes = blocks.classes(block)
         counter = PixelCounter(classes)
         keep(outliner.add(block, classes), cell_tally.add(block, counter))
-        if tally:
-            tally.add(block, counter)
+        by_zone.add(block, counter)
     keep(outliner.rest(), cell_tally.rest())

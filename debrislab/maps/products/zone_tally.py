@@ -1,4 +1,4 @@
-"""Debris by zone. Each zone is counted on its own, so zones may overlap."""
+"""Square metres by class and zone. Each zone is counted on its own, so zones may overlap."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -9,9 +9,10 @@ import shapely
 from debrislab.maps.products.counting import CLASSES, PixelCounter
 from debrislab.maps.products.ground import extent_of, lonlat_bounds, pixel_m2
 from debrislab.maps.products.polygons import Shapes
-from debrislab.maps.products.zones import STRAIGHT_DEGREES, Zones
+from debrislab.maps.products.zones import Zones
 from debrislab.maps.raster.blocks import Block, BlockGrid
 from imagery.files.crs import LONLAT, projected
+from imagery.layers.placing import STRAIGHT_DEGREES
 
 ZONES_AT_ONCE = 100
 
@@ -27,11 +28,14 @@ class Coverage(StrEnum):
 
 
 class ZoneTally:
-    def __init__(self, zones: Zones, grid: BlockGrid, blocks: Sequence[Block]) -> None:
+    def __init__(
+        self, zones: Zones, grid: BlockGrid, blocks: Sequence[Block], classes: int = len(CLASSES)
+    ) -> None:
+        """`classes` is how many values the blocks' counters count."""
         self.zones, self._grid, self._blocks = zones, grid, blocks
-        self.m2 = np.zeros((len(zones.shapes), len(CLASSES)))
+        self.m2 = np.zeros((len(zones.shapes), classes))
         self._meets_no_data = np.zeros(len(zones.shapes), bool)
-        self._shapes = _in_map_pixels(zones.shapes, grid, blocks)
+        self._shapes = shapely.orient_polygons(in_map_pixels(zones.shapes, grid, blocks))
         self._tree = shapely.STRtree(self._shapes)
 
     def add(self, block: Block, counter: PixelCounter) -> None:
@@ -61,11 +65,13 @@ class ZoneTally:
         return shapely.box(left, top, left + side, top + side)
 
 
-def _in_map_pixels(shapes: Shapes, grid: BlockGrid, blocks: Sequence[Block]) -> Shapes:
-    """Cut off a little outside the map, as its CRS can't place ground far away."""
+def in_map_pixels(shapes: Shapes, grid: BlockGrid, blocks: Sequence[Block]) -> Shapes:
+    """From degrees, and cut off a little outside the map, as its CRS can't place ground far away."""
     west, south, east, north = lonlat_bounds(grid.epsg, extent_of(grid, blocks))
-    spans = [(west, east)] if west < east else [(west, east + 360), (west - 360, east)]
-    around = shapely.union_all([shapely.box(left, south, right, north) for left, right in spans])
+    east += 360 * (east < west)
+    around = shapely.union_all(
+        [shapely.box(west + turn, south, east + turn, north) for turn in (-360, 0, 360)]
+    )
     around = around.buffer(STRAIGHT_DEGREES, join_style="mitre")
     shapely.prepare(around)
     shapes, reaches_out = shapes.copy(), ~shapely.covers(around, shapes)
@@ -73,6 +79,7 @@ def _in_map_pixels(shapes: Shapes, grid: BlockGrid, blocks: Sequence[Block]) -> 
         shapely.intersection(shapes[reaches_out], around), STRAIGHT_DEGREES
     )
     step = grid.meters_per_pixel
-    in_pixels = shapely.transform(projected(shapes, LONLAT, grid.crs), lambda points: points / (step, -step))
-    oriented: Shapes = shapely.orient_polygons(in_pixels)
-    return oriented
+    in_pixels: Shapes = shapely.transform(
+        projected(shapes, LONLAT, grid.crs), lambda points: points / (step, -step)
+    )
+    return in_pixels

@@ -3,13 +3,21 @@
 import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from consensus.errors import DebrislabError
-from debrislab.maps.products import PRODUCT_FILES, SUMMARY_FILE, MapFacts, read_zones, write_products
+from debrislab.maps.products import (
+    PRODUCT_FILES,
+    SUMMARY_FILE,
+    MapFacts,
+    ZoneChoice,
+    read_zones,
+    write_products,
+)
 from debrislab.maps.products.facts import without_folders
+from debrislab.maps.products.zone_results import zone_tables
 from debrislab.maps.raster.assembly import Assembly, ScoredBlock
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
 from debrislab.maps.raster.debris_raster import RASTER_FILE, write_debris_raster
@@ -36,8 +44,7 @@ class MapOptions:
     """In place of the model's own."""
     bbox: Bbox | None = None
     crs: str | None = None
-    zones: Path | None = None
-    zones_layer: str | None = None
+    zones: ZoneChoice = field(default_factory=ZoneChoice)
     scheduler: str | None = None
     overwrite: bool = False
     date: datetime.date | None = None
@@ -78,7 +85,7 @@ def make_map(
     model = MapModel.read(model_folder)
     tile_meters = model.tile_meters(options.tile_meters)
     check_out(out)
-    zones = read_zones(options.zones, options.zones_layer) if options.zones else None
+    zones = read_zones(options.zones)
     locations = [one for one in imagery if not isinstance(one, Source)]
     passed_over: list[str] = []
     places: list[Location] = [one.path for one in imagery if isinstance(one, Source)]
@@ -130,7 +137,8 @@ def make_map(
         )
         if revise:
             blocks, facts = revise(blocks, facts)
-        with publishing(out, (RASTER_FILE, *PRODUCT_FILES), last=SUMMARY_FILE) as staging:
+        replaced = (RASTER_FILE, *PRODUCT_FILES, *zone_tables(out / SUMMARY_FILE))
+        with publishing(out, replaced, last=SUMMARY_FILE) as staging:
             write_debris_raster(blocks, staging / RASTER_FILE, progress)
             summary = write_products(blocks, staging, facts, zones, progress)
     return MapResult(blocks, tuple(problems), summary)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from db.schema.tables import Flight, Job, Model
 from db.schema.vocabulary import JobState
 from debrislab.jobs.requests import MapEvent
-from debrislab.maps.events.inputs import SHAPEFILE_SUFFIXES, ZONE_SUFFIXES, offer_zones, stored_zones
 from debrislab.maps.events.results import EventMap
 from labeling_app.pages.job_panel import is_live, start_and_follow
+from labeling_app.pages.mapping.zones import ZoneOrder, ask_for_zones
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.visit import Visit
 
@@ -19,22 +18,13 @@ from labeling_app.pages.visit import Visit
 @dataclass(frozen=True)
 class MapOrder:
     made: EventMap
-    uploads: Sequence[UploadedFile]
-    by_zone: bool
-    zones_layer: str | None
+    zones: ZoneOrder
 
     def start(self, visit: Visit) -> None:
         with showing_errors():
-            files = {upload.name: upload.getvalue() for upload in self.uploads}
+            fields = self.zones.request_fields(visit.project)
             start_and_follow(
-                visit,
-                MapEvent(
-                    flight_id=self.made.flight_id,
-                    model_id=self.made.model_id,
-                    by_zone=self.by_zone,
-                    zones_layer=self.zones_layer,
-                    new_zones=offer_zones(visit.project, files) if files else None,
-                ),
+                visit, MapEvent(flight_id=self.made.flight_id, model_id=self.made.model_id, **fields)
             )
 
 
@@ -65,20 +55,7 @@ def _name(model: Model) -> str:
 def offer_to_make(flight: Flight, made: EventMap, last: Job | None) -> MapOrder | None:
     """What the lead has just asked for, if anything."""
     before = MapEvent.of(last) if last and MapEvent.of(last).flight_id == made.flight_id else None
-    with st.popover("Zones", icon=":material/select_all:"):
-        uploads = st.file_uploader(
-            "Parcels, districts or road buffers, to total the debris in each",
-            type=[*ZONE_SUFFIXES, *SHAPEFILE_SUFFIXES],
-            accept_multiple_files=True,
-            key=f"zones-{made.flight_id}",
-        )
-        by_zone = bool(uploads)
-        if not uploads and (stored := stored_zones(made.project, flight.event_id)):
-            by_zone = st.checkbox("Use the zones uploaded before:", before.by_zone if before else True)
-            st.text(stored.name)
-        layer = st.text_input(
-            "Layer, if the file has several", (before.zones_layer if before else None) or ""
-        )
+    zones = ask_for_zones(made.project, flight.event_id, before)
 
     stopped = last and before and before.model_id == made.model_id and last.state is not JobState.DONE
     if made.is_begun and not is_live(last) and (stopped or not made.summary()):
@@ -86,4 +63,4 @@ def offer_to_make(flight: Flight, made: EventMap, last: Job | None) -> MapOrder 
     else:
         action = "Update the map" if made.summary() else "Make the map"
     pressed = st.button(action, type="primary", disabled=is_live(last), key="make-map")
-    return MapOrder(made, uploads, by_zone, layer.strip() or None) if pressed else None
+    return MapOrder(made, zones) if pressed else None

@@ -1,15 +1,17 @@
 """A finished map: its totals, its worst areas and zones, and its files."""
 
 from typing import Any
+from urllib.parse import quote
 
 import streamlit as st
 
 from consensus.classes import DEBRIS_CLASSES
 from db.schema.tables import Flight
-from debrislab.maps.events.results import DOWNLOADS, EventMap
+from debrislab.maps.events.results import EventMap
 from debrislab.maps.products.report import MOST_LISTED, area_text, share_text
 from labeling_app.pages.mapping.sending import offer_to_send
 from labeling_app.pages.mapping.viewer import look_at, map_address, show_viewer
+from labeling_app.pages.mapping.zones import show_zones
 from labeling_app.pages.messages import in_page_words, show_outcome
 from labeling_app.pages.visit import Visit
 
@@ -30,8 +32,7 @@ def show_result(visit: Visit, flight: Flight, made: EventMap, summary: dict[str,
             if area:
                 offer_to_send(visit, flight, area)
         _show_worst(made, summary["worst_areas"])
-    if summary["zones"]:
-        _show_zones(summary["zones"])
+    show_zones(summary)
 
 
 def _show_totals(summary: dict[str, Any]) -> None:
@@ -60,9 +61,9 @@ def _show_worst(made: EventMap, areas: list[dict[str, Any]]) -> None:
 
 def offer_files(visit: Visit, made: EventMap) -> None:
     with st.popover("Download", icon=":material/download:"):
-        for path in made.downloads():
-            address = f"{map_address(visit, made)}/files/{path.name}"
-            st.link_button(f"**{path.name}** &nbsp; {DOWNLOADS[path.name]}", address, type="tertiary")
+        for name, use in made.downloads().items():
+            address = f"{map_address(visit, made)}/files/{quote(name)}"
+            st.link_button(f"`{name}` &nbsp; {use}", address, type="tertiary")
 
 
 def _show_notes(summary: dict[str, Any]) -> None:
@@ -72,25 +73,3 @@ def _show_notes(summary: dict[str, Any]) -> None:
     )
     if summary["notes"]:
         st.text(in_page_words("\n".join(summary["notes"][:MOST_LISTED])))
-
-
-def _show_zones(zones: dict[str, Any]) -> None:
-    st.markdown("**Zones with the most debris**")
-    coverage = zones["coverage"]
-    st.text(
-        f"Debris lies in {zones['with_debris']:,} of the {zones['count']:,} zones of {zones['file']}. "
-        f"Partly outside the imagery: {coverage['partial']:,}. Wholly outside: {coverage['outside']:,}."
-    )
-    rows = [
-        {
-            "Zone": zone["name"],
-            "Debris, m²": round(zone["debris_m2"]),
-            "High density, m²": round(zone["high_m2"]),
-            "Low density, m²": round(zone["low_m2"]),
-            "Cover": share_text(zone["debris_share"]),
-            "In the imagery": zone["coverage"],
-        }
-        for zone in zones["top"]
-    ]
-    if rows:
-        st.dataframe(rows, height="content")

@@ -8,9 +8,10 @@ import shapely
 from rasterio import Affine
 
 from consensus.classes import NO_DATA
-from debrislab.maps.products import MapFacts, read_zones, write_products
+from debrislab.maps.products import MapFacts, ZoneChoice, read_zones, write_products
 from debrislab.maps.raster.blocks import BlockGrid, FinishedBlocks, preview_of
 from imagery.images import Picture
+from imagery.layers import LayerFile
 
 FACTS = MapFacts("Storm", "model 1")
 
@@ -31,17 +32,19 @@ class Mapped:
                 picture = Picture(np.full((side, side, 3), 90, np.uint8), part != NO_DATA)
                 self.blocks.put((first_column + across, end_row - 1 - down), part, preview_of(picture))
 
-    def write(self, zones=None, facts=FACTS):
+    def write(self, zones=None, facts=FACTS, **choice):
+        paths = zones if isinstance(zones, list) else [zones] if zones else []
+        layers = read_zones(ZoneChoice(list(map(LayerFile, paths)), **choice))
         self.out = self.folder / "out"
         self.out.mkdir(exist_ok=True)
-        return write_products(self.blocks, self.out, facts, zones and read_zones(zones))
+        return write_products(self.blocks, self.out, facts, layers)
 
     def layer(self, name):
         meta, _, geometries, columns = pyogrio.raw.read(self.out / "debris.gpkg", layer=name)
         return shapely.from_wkb(geometries), dict(zip(meta["fields"], columns, strict=True))
 
-    def zone_rows(self):
-        with (self.out / "zones.csv").open(encoding="utf-8-sig", newline="") as file:
+    def zone_rows(self, name="zones.csv"):
+        with (self.out / name).open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 
     def box(self, left, top, right, bottom):

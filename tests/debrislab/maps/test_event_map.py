@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import rasterio
-import shapely
 from PIL import Image
 from sqlalchemy import delete
 
@@ -15,7 +14,7 @@ from db.schema.tables import SourceFile
 from db.schema.vocabulary import Role, TileState
 from debrislab import Project
 from debrislab.ingest.sources import flight_sources, record_sources
-from debrislab.maps.events.inputs import flight_imagery, offer_zones, stored_zones, take_zones
+from debrislab.maps.events.inputs import flight_imagery
 from debrislab.maps.events.job import TimeLeft
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.running.model import MapModel
@@ -165,28 +164,6 @@ def test_each_flight_has_a_map_of_its_own_picture_and_labels(project, tmp_path):
     assert (june["dates"], first["dates"]) == (["2022-06-03"], [])
     assert first["labelled_m2"] == 0 and EventMap(project, 2, 1).summary() == june
     assert public.tiles()["flight"].value_counts().to_dict() == {"first": 18, "June": 4}
-
-
-def test_uploaded_zones_replace_the_earlier_ones_only_once_they_are_read(project):
-    def geojson(shape):
-        return shapely.to_geojson(shape).encode()
-
-    county = geojson(shapely.box(-86, 29.5, -85, 30.5))
-    take_zones(project, 1, offer_zones(project, {"../county.GEOJSON": county}), None)
-    good = project.folder / "zones/event-1/county.geojson"
-    with pytest.raises(DebrislabError, match="one set of zones"):
-        offer_zones(project, {"a.gpkg": b"", "b.gpkg": b""})
-    for files, fault in [
-        ({"county.geojson": geojson(shapely.Point(-85, 30))}, "holds no polygons"),
-        ({"cut.shp": b"", "cut.dbf": b""}, "cut.shp"),
-    ]:
-        with pytest.raises(DebrislabError, match=rf"{fault}.* The event keeps county\.geojson"):
-            map_event(project, by_zone=True, new_zones=offer_zones(project, files))
-        assert stored_zones(project, 1) == good and good.read_bytes() == county
-    assert not list(project.folder.glob("maps/**/*.png")) and not list(project.folder.glob("imports/*"))
-
-    made = map_event(project, by_zone=True, new_zones=offer_zones(project, {"city.json": county}))
-    assert made.summary()["zones"]["file"] == "city.json" and not good.exists()
 
 
 def test_time_left_ignores_loading_and_resumed_work():

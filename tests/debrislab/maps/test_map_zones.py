@@ -11,8 +11,9 @@ from rasterio.features import geometry_mask
 
 from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError
-from debrislab.maps.products import read_zones, zone_formats
+from debrislab.maps import products
 from imagery.files.crs import projected
+from imagery.layers import LayerFile, records
 from tests.debrislab.maps.mapped import Mapped, patches
 
 UTM = "EPSG:32616"
@@ -44,6 +45,11 @@ def zipped(path, files, folder="county data/"):
             archive.write(file, folder + file.name)
             archive.writestr(f"__MACOSX/._{file.name}", "resource fork")
     return path
+
+
+def read_zones(path, layer=None):
+    (zones,) = products.read_zones(products.ZoneChoice([LayerFile(path)], [layer] if layer else []))
+    return zones
 
 
 def refusal(path, layer=None):
@@ -248,14 +254,14 @@ def test_a_linked_crs_is_not_followed_and_a_view_is_not_run(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["z.geojson", "z.gpkg"])
-@pytest.mark.parametrize(("limit", "unit"), [("MAX_ZONES", "zones"), ("MAX_BYTES", "bytes")])
+@pytest.mark.parametrize(("limit", "unit"), [("MAX_FEATURES", "features"), ("MAX_BYTES", "bytes")])
 def test_limits(tmp_path, monkeypatch, name, limit, unit):
-    monkeypatch.setattr(zone_formats, limit, 2)
+    monkeypatch.setattr(records, limit, 2)
     assert f"over 2 {unit}" in refusal(write_layer(tmp_path / name, [SQUARE] * 3))
 
 
 def test_a_small_file_cannot_ask_for_endless_work(tmp_path):
-    zigzag = shapely.Polygon([(179 * (-1) ** step, step / 100) for step in range(2000)])
+    zigzag = shapely.Polygon([(160 * (-1) ** step, step / 100) for step in range(2000)])
     (tmp_path / "z.geojson").write_text(shapely.to_geojson(zigzag))
     assert "vertices" in refusal(tmp_path / "z.geojson")
     (tmp_path / "deep.json").write_text("[" * 200_000)

@@ -20,7 +20,8 @@ from debrislab.backup.writing import write_backup
 from debrislab.ingest.imagery_folder import ImageryUpload
 from debrislab.labeling import guidelines, submitting
 from debrislab.labeling.tasks import claim_tasks, unwanted_tiles
-from debrislab.maps.events.inputs import stored_zones, zones_folder
+from debrislab.maps.events.layers import layers_folder
+from debrislab.maps.events.zones import stored_zones
 from debrislab.mending.uploads import delete_uploads, unused_uploads
 from debrislab.project.history import list_steps
 from debrislab.project.status import project_events, project_flights, project_status
@@ -306,12 +307,12 @@ def test_a_backup_in_progress_gets_every_tile(project, area, tmp_path):
 def test_training_sets_stay_whole_and_no_later_event_gets_its_maps_or_zones(trained, area, tmp_path):
     project, made = Project(trained.folder), map_event(trained, model_id=1)
     (event,), (flight,) = project_events(project), project_flights(project)
-    zones_folder(project, event.id).mkdir(parents=True)
-    (zones_folder(project, event.id) / "wards.geojson").write_text("{}")
+    layers_folder(project, event.id).mkdir(parents=True)
+    (layers_folder(project, event.id) / "wards.geojson").write_text("{}")
     plan = project.plan_removal("Ian")
     assert (plan.maps, plan.zones, plan.trained_tiles) == (1, "wards.geojson", 12)
     project.mend(plan)
-    assert len(tile_files(project)) == 12 and not made.is_begun and not stored_zones(project, event.id)
+    assert len(tile_files(project)) == 12 and not made.is_begun and not stored_zones(project, event.id).files
     assert_sets_come_whole(project, tmp_path / "sets")
     assert not debrislab.check(project).problems
     project.ingest(area("old", 1, 1, 0, 9), event="Ian")
