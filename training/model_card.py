@@ -66,6 +66,8 @@ class ModelCard(Record):
     """Trained elsewhere, so it has no dataset, scores or history here."""
     dataset: DatasetSummary | None = None
     val_scores: Scores | None = None
+    val_intervals: dict[str, list[float] | None] = {}
+    """Of 95%, over resamples of the val tiles."""
     """None without val tiles."""
     best_step: int = 0
     history: tuple[Validation, ...] = ()

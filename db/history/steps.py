@@ -27,11 +27,14 @@ class Journal:
         self.step_id: int | None = None
         self.tile_ids: set[int] = set()
 
+    def begin(self, session: Session) -> int:
+        self.step_id = self.step_id or add_step(session, self._kind, self._user_id, **self._details)
+        return self.step_id
+
     def note(self, session: Session, kind: ChangeKind, *tile_ids: int, row_id: int | None = None) -> None:
         if not tile_ids:
             return
-        self.step_id = self.step_id or add_step(session, self._kind, self._user_id, **self._details)
-        shared = {"step_id": self.step_id, "kind": kind, "row_id": row_id}
+        shared = {"step_id": self.begin(session), "kind": kind, "row_id": row_id}
         session.execute(insert(Change), [shared | {"tile_id": tile_id} for tile_id in tile_ids])
         self.tile_ids.update(tile_ids)
         session.execute(update(Step).where(Step.id == self.step_id).values(tiles=len(self.tile_ids)))

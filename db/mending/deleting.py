@@ -6,7 +6,17 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from db.mending.contents import BeforeKey
-from db.schema.tables import Annotation, Base, BeforeTile, Decision, Event, Flight, SourceFile, Tile
+from db.schema.tables import (
+    Annotation,
+    Base,
+    BeforeTile,
+    CheckDraw,
+    Decision,
+    Event,
+    Flight,
+    SourceFile,
+    Tile,
+)
 
 
 def tiles_with_ids(session: Session, tile_ids: Collection[int]) -> Sequence[Tile]:
@@ -49,5 +59,6 @@ def delete_flights(session: Session, flight_ids: Collection[int]) -> None:
     """Once they have no tiles. An event goes with its last flight."""
     event_ids = session.scalars(select(Flight.event_id).where(Flight.id.in_(flight_ids))).all()
     session.execute(delete(SourceFile).where(SourceFile.flight_id.in_(flight_ids)))
+    session.execute(delete(CheckDraw).where(CheckDraw.flight_id.in_(flight_ids)))
     session.execute(delete(Flight).where(Flight.id.in_(flight_ids)))
     session.execute(delete(Event).where(Event.id.in_(event_ids), Event.id.not_in(select(Flight.event_id))))

@@ -12,6 +12,7 @@ from db.models.catalogue import current_model, list_models
 from db.schema.packing import pack, unpack
 from db.schema.tables import Annotation, Assignment, Model, Prelabel, Tile
 from db.schema.vocabulary import UNFINISHED, Split, TileState
+from db.tiles.check_sample import is_sampled
 
 _ROWS_ONLY = {"synchronize_session": False}
 _CURRENT = select(Prelabel.id).join(Model).where(Prelabel.tile_id == bindparam("tile"), Model.is_current)
@@ -37,10 +38,10 @@ def predicted_mask(session: Session, tile: Tile, model_id: int) -> Mask | None:
 
 
 def current_prelabel_id(session: Session, tile: Tile) -> int | None:
-    """None on val and test tiles: labels that follow the model would flatter its scores."""
+    """None on val, test and check tiles: labels that follow the model would flatter its figures."""
     return (
         session.scalar(_CURRENT, {"tile": tile.id})
-        if tile.split is Split.TRAIN and not tile.event.is_test
+        if tile.split is Split.TRAIN and not tile.event.is_test and not is_sampled(session, tile)
         else None
     )
 

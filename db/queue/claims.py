@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
@@ -48,8 +49,8 @@ def claim_tiles(
 ) -> list[Tile]:
     """Renews the claims on `have`, and returns up to `count` other tiles.
 
-    One that was sent back comes first, even for a `count` of 0. Then comes work already begun, and then the
-    tiles nearest to being finished.
+    One that was sent back comes first, even for a `count` of 0. Then come work already begun, the
+    check sample, and the tiles nearest to being finished.
     """
     queries, who = queue_queries(stage), {"person": user_id, "now": time.time()}
     until = time.time() + CLAIM_SECONDS[stage]
@@ -70,7 +71,7 @@ def claim_tiles(
         *(tile.id for source in (queries.begun, queries.claimed) for tile in choose(source)),
     ]:
         session.execute(queries.renew, who | {"tiles": theirs, "until": until})
-    for tile in choose(queries.free):
+    for tile in chain.from_iterable(map(choose, (queries.sampled, queries.free))):
         assignment = find_assignment(session, tile.id, stage, user_id)
         if assignment is None:
             prelabel_id = _draw_prelabel(session, tile) if stage is Stage.MASK else None

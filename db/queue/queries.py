@@ -7,7 +7,7 @@ from sqlalchemy import Double, Select, Update, bindparam, exists, func, select, 
 
 from db.column_types import WHOLE
 from db.queue.eligibility import SKIPPED, free_to_answer, has_assignment
-from db.schema.tables import Annotation, Assignment, Draft, Tile
+from db.schema.tables import Annotation, Assignment, CheckTile, Draft, Tile
 from db.schema.vocabulary import Stage, TileState
 
 PERSON, _NOW = bindparam("person", type_=WHOLE), bindparam("now", type_=Double)
@@ -16,11 +16,12 @@ _TILES, _MOST = bindparam("tiles", type_=WHOLE, expanding=True), bindparam("most
 
 @dataclass(frozen=True)
 class QueueQueries:
-    """All take `person` and `now`. The first four give up to `most` tiles that are not among `tiles`."""
+    """All take `person` and `now`. The first five give up to `most` tiles that are not among `tiles`."""
 
     sent_back: Select[Tile]
     begun: Select[Tile]
     claimed: Select[Tile]
+    sampled: Select[Tile]
     free: Select[Tile]
     renew: Update
     """Claims `until` then those of the `tiles` that the person was handed, and that still have room."""
@@ -44,6 +45,7 @@ def queue_queries(stage: Stage) -> QueueQueries:
     free, begun = select(Tile).where(wanted > 0, is_open), _begun(stage)
     theirs = (Assignment.user_id == PERSON, Assignment.stage == stage)
     claimed = Tile.id.in_(select(Assignment.tile_id).where(*theirs, Assignment.claimed_until > _NOW))
+    in_sample = Tile.id.in_(select(CheckTile.tile_id))
 
     def first(tiles: Select[Tile]) -> Select[Tile]:
         return tiles.where(Tile.id.not_in(_TILES)).limit(_MOST)
@@ -55,6 +57,8 @@ def queue_queries(stage: Stage) -> QueueQueries:
         sent_back=first(select(Tile).where(Tile.id.in_(sent_back_to_person(stage))).order_by(Tile.id)),
         begun=first(begun.order_by(Tile.id)),
         claimed=first(select(Tile).where(claimed, is_open).order_by(*order)),
+        # As `wanted + 0` has no index, the database begins with the sample's few rows.
+        sampled=first(select(Tile).where(in_sample, is_open).order_by(wanted + 0, Tile.shuffle, Tile.id)),
         free=first(free.order_by(*order)),
         renew=update(Assignment)
         .where(*theirs, Assignment.tile_id.in_(renewable))

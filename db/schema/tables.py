@@ -113,6 +113,7 @@ class Event(Base):
     is_test: Mapped[Off]
     epsg: Mapped[int | None]
     tile_meters: Mapped[float | None]
+    depths: Mapped[dict[str, Any] | None]  # Of its debris, as a lead gave them. See consensus.volumes.
 
 
 class Flight(Base):
@@ -455,6 +456,26 @@ class Change(Base):
     tile_id: Mapped[TileId] = mapped_column(index=True)
     kind: Mapped[ChangeKind]
     row_id: Mapped[int | None]  # Of the decision, answer or flag.
+
+
+class CheckDraw(Base):
+    """One draw of a flight's check sample. See consensus.estimates."""
+
+    __tablename__ = "check_draws"
+    __table_args__ = (_IDS_NEVER_REUSED,)
+    id: Mapped[Id]
+    flight_id: Mapped[FlightId]
+    step_id: Mapped[int] = mapped_column(ForeignKey("steps.id"))
+    size: Mapped[int]
+    frame: Mapped[bytes]  # Like the next, tiles' ids as db.tiles.check_sample packs them.
+    known: Mapped[bytes]
+
+
+class CheckTile(Base):
+    __tablename__ = "check_tiles"
+    tile_id: Mapped[TileId] = mapped_column(primary_key=True)
+    draw_id: Mapped[int] = mapped_column(ForeignKey("check_draws.id"))
+    chance: Mapped[float]
 
 
 class Sweep(Base):

@@ -30,6 +30,7 @@ class TileState(StrEnum):
 
 
 UNFINISHED = (TileState.VOTING, TileState.PAINTING)
+FINISHED = (TileState.COMPLETE, TileState.EXCLUDED)
 
 
 class DecisionKind(StrEnum):
@@ -117,6 +118,7 @@ class StepKind(StrEnum):
     IMPORT = "import"
     ADD_TILES = "add-tiles"
     RETURN_TILES = "return-tiles"
+    SAMPLE = "sample"
     RENAME = "rename"
     FLIGHT = "flight"
     SPLIT = "split"

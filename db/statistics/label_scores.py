@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, String, cast, literal, select
+import numpy as np
+from sqlalchemy import ColumnElement, Select, String, cast, exists, literal, select
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask
@@ -15,7 +16,8 @@ from db.schema.vocabulary import GoldUse, Split, Stage, TileState
 
 @dataclass(frozen=True)
 class Scored:
-    table: type[Prelabel] | type[Annotation]
+    table: type[Prelabel] | type[Annotation] | None
+    """None for an empty mask."""
     row_id: int
     author_id: int
     """The model, or the person."""
@@ -24,6 +26,8 @@ class Scored:
     last: LabelScore | None
 
     def mask(self, session: Session) -> Mask:
+        if self.table is None:
+            return np.zeros((self.tile.height, self.tile.width), np.uint8)
         return unpack(session.scalar(select(self.table.mask).where(self.table.id == self.row_id)), self.tile)
 
 
@@ -48,12 +52,21 @@ def gold_masks(session: Session) -> list[Scored]:
     return _with_last_scores(session, Annotation, rows, literal("answer ") + cast(Annotation.id, String))
 
 
+def empty_masks(session: Session, flight_id: int) -> list[Scored]:
+    """On a flight's complete cells that may hold debris. What an empty mask misses is the label's area."""
+    painted = Tile.positive | exists().where(Annotation.tile_id == Tile.id, Annotation.stage == Stage.MASK)
+    rows = select(literal(0), literal(0), Tile).where(Tile.flight_id == flight_id, Tile.cell_row.is_not(None))
+    return _with_last_scores(
+        session, None, rows.where(Tile.state == TileState.COMPLETE, painted), literal("empty")
+    )
+
+
 def _with_last_scores(
     session: Session,
-    table: type[Prelabel] | type[Annotation],
+    table: type[Prelabel] | type[Annotation] | None,
     rows: Select[*tuple[Any, ...]],
     subject: ColumnElement[str],
 ) -> list[Scored]:
     is_last = (LabelScore.tile_id == Tile.id) & (LabelScore.subject == subject)
-    joined = rows.add_columns(subject, LabelScore).outerjoin(LabelScore, is_last).order_by(table.id)
+    joined = rows.add_columns(subject, LabelScore).outerjoin(LabelScore, is_last).order_by((table or Tile).id)
     return [Scored(table, *row) for row in session.execute(joined)]

@@ -13,7 +13,7 @@ from consensus.errors import NotFound
 from db.column_types import ID_LIMIT
 from db.schema.names import name_key
 from db.schema.tables import Prelabel, Tile
-from db.schema.vocabulary import Split, TileState
+from db.schema.vocabulary import FINISHED, Split, TileState
 from db.tiles.lookups import ROWS_AT_ONCE
 from db.tiles.rounds import CellArea
 
@@ -110,10 +110,10 @@ def cell_tiles(session: Session, flight_id: int) -> Iterator[Tile]:
     return iter(session.scalars(on_grid.order_by(Tile.id).execution_options(yield_per=ROWS_AT_ONCE)))
 
 
-def complete_cells(session: Session, flight_id: int) -> Sequence[Tile]:
-    """A flight's complete tiles, but for plain images."""
-    complete = select(Tile).where(Tile.flight_id == flight_id, Tile.state == TileState.COMPLETE)
-    return session.scalars(complete.where(Tile.cell_column.is_not(None)).order_by(Tile.id)).all()
+def finished_cells(session: Session, flight_id: int) -> Sequence[Tile]:
+    """A flight's complete and excluded tiles, but for plain images."""
+    finished = select(Tile).where(Tile.flight_id == flight_id, Tile.state.in_(FINISHED))
+    return session.scalars(finished.where(Tile.cell_column.is_not(None)).order_by(Tile.id)).all()
 
 
 def states_in_area(session: Session, flight_id: int, area: CellArea) -> Counter[TileState]:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from db.schema.project_record import rules_in_force
 from db.schema.tables import Annotation, Decision, Draft, Round, Sweep, Tile
 from db.schema.vocabulary import Split, SweepKind, TileState
+from db.tiles.check_sample import IS_SAMPLED
 
 SHUFFLE_RANGE = 16**7
 OPEN_ROUND = select(func.max(Round.id))
@@ -18,6 +19,7 @@ _HOLDS_NO_WORK = (Tile.state == TileState.VOTING) & ~or_(
     exists().where(Decision.tile_id == Tile.id, Decision.undone_at.is_(None)),
     exists().where(Draft.tile_id == Tile.id, Draft.saved_at.is_not(None)),
     Tile.flagged,
+    IS_SAMPLED,
 )
 
 

@@ -3,7 +3,7 @@
 import inspect
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -14,6 +14,7 @@ from pydantic import AfterValidator, ConfigDict, ValidationError, validate_call
 from tqdm import tqdm
 
 from consensus.errors import DebrislabError
+from consensus.volumes import Depths, parse_depths
 from imagery.ingest import Bbox, Given, locate
 from imagery.ingest.locations import as_typed
 from imagery.progress import Progress, silent
@@ -24,6 +25,7 @@ Returned = TypeVar("Returned")
 PathLike = str | Path
 Paths = PathLike | Annotated[Iterable[PathLike], AfterValidator(list)]
 Names = str | Sequence[str]
+GivenDepths = Mapping[str, float | Sequence[float]] | Sequence[str]
 Area = str | tuple[float, float, float, float]
 """West, south, east and north, in degrees."""
 ShowProgress = Progress | Literal[False] | None
@@ -138,3 +140,9 @@ def reporting(progress: ShowProgress) -> Iterator[Progress]:
             bar.update(done - bar.n)
 
         yield show
+
+
+def as_depths(depth: GivenDepths) -> Depths:
+    if isinstance(depth, Mapping):
+        depth = [f"{key}={'-'.join(map(str, np.ravel(span)))}" for key, span in depth.items()]
+    return parse_depths([depth] if isinstance(depth, str) else depth)

@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Any, Self
 from consensus.errors import Incomplete
 from debrislab.api.calling import (
     Area,
+    GivenDepths,
     Names,
     PathLike,
     Paths,
     ShowProgress,
     as_bbox,
+    as_depths,
     as_locations,
     as_names,
     as_path,
@@ -99,6 +101,7 @@ def make_map(
     zones: Paths | None = None,
     zones_layer: Names | None = None,
     hit_area: float = HIT_AREA_M2,
+    depth: GivenDepths | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
     device: Device = "auto",
@@ -108,6 +111,7 @@ def make_map(
 
     The keywords are the options of `debrislab map` (docs/mapping.md). If it is cut short, the same call goes
     on from there. If a file can't be read, the rest are mapped, and `Incomplete` is raised with that map.
+    `depth` is in metres, as {"low": (least, most), "high": (least, most)}.
     Files that show the same ground at different moments raise `SeveralMoments`.
     """
     folder = model.folder if isinstance(model, Model) else as_path(model)
@@ -122,6 +126,7 @@ def make_map(
         one_flight=one_flight,
         bands=None if bands is None else parse_bands(bands),
         device=model.device if isinstance(model, Model) and device == "auto" else device,
+        depths=as_depths(depth or {}),
     )
     with reporting(progress) as show, slow_reads_shown(show):
         made = run.make_map(

@@ -10,11 +10,13 @@ from consensus.errors import Incomplete
 from db.engines.store import PostgresUrl
 from debrislab.api.calling import (
     Area,
+    GivenDepths,
     Names,
     PathLike,
     Paths,
     ShowProgress,
     area_text,
+    as_depths,
     as_list,
     as_locations,
     as_names,
@@ -25,6 +27,7 @@ from debrislab.api.calling import (
 )
 from debrislab.api.maps import MapResult, whole_map
 from debrislab.api.mending import Mending
+from debrislab.api.totals import Checking
 from debrislab.backup.checking import Report, check_project
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.writing import WrittenBackup, write_backup
@@ -32,13 +35,15 @@ from debrislab.ingest.options import IngestOptions, IngestResult
 from debrislab.jobs import requests
 from debrislab.jobs.facts import Promoted, Retrained
 from debrislab.jobs.running import JobStopped, run_here
-from debrislab.maps.events.choosing import request_map
+from debrislab.maps.events.choosing import flight_named, request_map
+from debrislab.maps.events.copying import check_copy_target, copy_map
 from debrislab.maps.events.results import EventMap
 from debrislab.project.backbone import backbone_setting
 from debrislab.project.database import open_store
 from debrislab.project.files import require_project
 from debrislab.project.history import Undone, undo_step
 from debrislab.project.opening import create_project
+from debrislab.totals.depths import set_depths
 from debrislab.transfer import importing
 from debrislab.transfer.exporting import DATASET, ExportResult, export_labels
 from imagery.ingest import SeveralMoments, parse_bands, parse_date
@@ -50,7 +55,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class Project(Mending):
+class Project(Mending, Checking):
     """A folder of tiles, people's labels and models. It can be used here while the app serves it.
 
     Keywords follow the options of the command of the same name (docs/commands.md). Where a bad file is left
@@ -241,6 +246,8 @@ class Project(Mending):
         zones_layer: Names | None = None,
         drop_zones: Names | None = None,
         hit_area: float | None = None,
+        depth: GivenDepths | None = None,
+        out: PathLike | None = None,
         progress: ShowProgress = None,
     ) -> MapResult:
         """Maps an event as the Map page does: people's labels where there are any, and the model's elsewhere.
@@ -248,7 +255,12 @@ class Project(Mending):
         `flight` is needed where the event has several.
         `model` is a number from `models()`; by default the current model, or else the newest. `zones` join
         the event's own, so that later maps are totalled by them too, and `drop_zones` names files to remove.
+        The event keeps a `depth` too. The map stays in the project; `out` gets a copy of its files.
         """
+        if out is not None:
+            check_copy_target(as_path(out))
+        if depth is not None:
+            set_depths(self, flight_named(self, event, flight).event_id, as_depths(depth))
         request = request_map(
             self._up_to_date(),
             event,
@@ -261,7 +273,8 @@ class Project(Mending):
         )
         with reporting(progress) as show:
             facts = run_here(self, request, show)
-        return whole_map(EventMap(self, request.flight_id, request.model_id).folder, tuple(facts.problems))
+        made = EventMap(self, request.flight_id, request.model_id)
+        return whole_map(made.folder if out is None else copy_map(made, as_path(out)), tuple(facts.problems))
 
     def tiles(self) -> "DataFrame":
         """A row for each tile, with its `state` and the path of its `image`."""

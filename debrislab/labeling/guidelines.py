@@ -1,5 +1,6 @@
 """What annotators are told to look for, with example tiles."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -20,6 +21,8 @@ MAX_TEXT_LENGTH = 20_000
 MAX_CAPTION_LENGTH = 300
 MAX_EXAMPLES = 24
 MAX_CANDIDATES = 1000
+NO_TREES = "Fallen trees and other vegetation are not counted."
+_SPEAKS_OF_TREES = re.compile(r"\b(trees?|vegetat\w+|branch(es)?|limbs?|logs?)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,15 @@ def guideline_text(project: OpenProject) -> str:
 def _text(session: Session) -> str:
     own = project_record(session).guidelines
     return own or files(__package__).joinpath("default_guidelines.md").read_text(encoding="utf-8")
+
+
+def what_counts_as_debris(project: OpenProject) -> str:
+    """For a report. Its readers would take fallen trees for debris, unless they are told."""
+    with project.store.read() as session:
+        own = project_record(session).guidelines
+    if own is None:
+        return f"{guideline_text(project).splitlines()[0]} {NO_TREES}"
+    return own if _SPEAKS_OF_TREES.search(own) else f"{own}\n\n{NO_TREES}"
 
 
 def set_guideline_text(project: OpenProject, text: str, seen: str | None = None) -> None:

@@ -14,6 +14,7 @@ from db.people import accounts
 from db.queue.annotations import tiles_finished_since
 from db.schema.tables import Step
 from db.schema.vocabulary import JobKind, StepKind
+from db.tiles.check_sample import delete_draws_of_step
 from debrislab.jobs.control import running_kinds
 from debrislab.mending.carrying_out import MENDS, undo_mend
 from debrislab.project.opening import OpenProject
@@ -41,6 +42,9 @@ def undo_step(project: OpenProject, step_id: int, lead_id: int | None = None) ->
         return Undone(undo_mend(project, step, lead_id), 0)
     if step.kind is StepKind.IMPORT and JobKind.IMPORT_LABELS in running_kinds(project):
         raise Outdated("Labels are being imported. Wait for that, or cancel it, and then undo it.")
+    if step.kind is StepKind.SAMPLE:
+        with project.store.write() as session:
+            delete_draws_of_step(session, step_id)
     kept = take_back_changes(project.store, step_id, lead_id)
     if step.kind is StepKind.RULES:
         _release_tiles_finished_under(project, step)

@@ -38,3 +38,9 @@ BandsText = Annotated[
     str | None, typer.Option("--bands", metavar="R,G,B", help="The red, green and blue bands, from 1.")
 ]
 Gsd = Annotated[float | None, typer.Option(help="Metres per pixel, for plain images.")]
+EventName = Annotated[str, typer.Option("--event", metavar="NAME", help="The event.")]
+FlightName = Annotated[str | None, typer.Option("--flight", metavar="NAME", help="If the event has several.")]
+DepthTexts = Annotated[
+    list[str] | None,
+    typer.Option("--depth", metavar="CLASS=LEAST-MOST", help="In metres, once for low and once for high."),
+]

@@ -18,6 +18,7 @@ from labeling_app.cli import (
     model_commands,
     project_commands,
     serve_commands,
+    total_commands,
     user_commands,
 )
 from labeling_app.cli.console import NotingHandler, note, note_once, say
@@ -45,6 +46,9 @@ app.command()(model_commands.evaluate)
 app.command()(model_commands.retrain)
 app.add_typer(model_commands.app, name="model")
 app.command("map")(map_commands.map_imagery)
+app.command()(map_commands.map_event)
+app.command()(total_commands.sample)
+app.command()(total_commands.totals)
 app.command()(backup_commands.backup)
 app.command()(backup_commands.restore)
 app.command()(backup_commands.check)

@@ -1,5 +1,7 @@
 """Mapping a survey with a trained model."""
 
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +10,22 @@ import typer
 import debrislab
 from debrislab.maps.products.zones import HIT_AREA_M2
 from debrislab.messages.counting import counted
-from labeling_app.cli.arguments import AsJson, BandsText, BboxText, Crs, FlightDate, OnDevice, OneFlight
+from imagery.progress import Progress
+from labeling_app.cli.arguments import (
+    AsJson,
+    BandsText,
+    BboxText,
+    Crs,
+    DepthTexts,
+    EventName,
+    FlightDate,
+    FlightName,
+    OnDevice,
+    OneFlight,
+    ProjectFolder,
+)
 from labeling_app.cli.console import note, note_once, say, say_json, showing_progress
+from labeling_app.wording.totals import map_in_words
 
 ZoneFiles = Annotated[
     list[Path] | None,
@@ -21,7 +37,8 @@ ZoneFiles = Annotated[
 ZoneLayers = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="If a FILE has several. Repeatable.")
 ]
-HitArea = Annotated[float, typer.Option(metavar="M2", help="The least debris for a zone to count as hit.")]
+HIT_AREA_HELP = "The least debris for a zone to count as hit."
+HitArea = Annotated[float, typer.Option(metavar="M2", help=HIT_AREA_HELP)]
 
 
 def map_imagery(
@@ -42,6 +59,7 @@ def map_imagery(
     zones: ZoneFiles = None,
     zones_layer: ZoneLayers = None,
     hit_area: HitArea = HIT_AREA_M2,
+    depth: DepthTexts = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     ] = None,
@@ -50,27 +68,69 @@ def map_imagery(
     as_json: AsJson = False,
 ) -> None:
     """Map the debris in a survey. If it is cut short, the same command goes on from there."""
+    _make_and_tell(
+        lambda show: debrislab.make_map(
+            model,
+            rasters,
+            out,
+            tile_meters=tile_meters,
+            bbox=bbox,
+            crs=crs,
+            date=date,
+            one_flight=one_flight,
+            bands=bands,
+            zones=zones,
+            zones_layer=zones_layer,
+            hit_area=hit_area,
+            depth=depth,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            device=device,
+            progress=show,
+        ),
+        as_json,
+    )
+
+
+def map_event(
+    folder: ProjectFolder,
+    event: EventName,
+    flight: FlightName = None,
+    model: Annotated[int | None, typer.Option(metavar="N", help="[default: the current model]")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Copy the map's files there.")] = None,
+    zones: ZoneFiles = None,
+    zones_layer: ZoneLayers = None,
+    drop_zones: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A file of the event's zones to remove.")
+    ] = None,
+    hit_area: Annotated[float | None, typer.Option(metavar="M2", help=HIT_AREA_HELP)] = None,
+    depth: DepthTexts = None,
+    as_json: AsJson = False,
+) -> None:
+    """Map a flight as the Map page does, with people's labels and checked totals."""
+    with closing(debrislab.Project(folder)) as project:
+        _make_and_tell(
+            lambda show: project.map_event(
+                event,
+                flight=flight,
+                model=model,
+                zones=zones,
+                zones_layer=zones_layer,
+                drop_zones=drop_zones,
+                hit_area=hit_area,
+                depth=depth,
+                out=out,
+                progress=show,
+            ),
+            as_json,
+        )
+
+
+def _make_and_tell(make: Callable[[Progress], debrislab.MapResult], as_json: bool) -> None:
     failures: list[str] = []
     try:
         with showing_progress() as show:
-            result = debrislab.make_map(
-                model,
-                rasters,
-                out,
-                tile_meters=tile_meters,
-                bbox=bbox,
-                crs=crs,
-                date=date,
-                one_flight=one_flight,
-                bands=bands,
-                zones=zones,
-                zones_layer=zones_layer,
-                hit_area=hit_area,
-                scheduler=scheduler,
-                overwrite=overwrite,
-                device=device,
-                progress=show,
-            )
+            result = make(show)
     except debrislab.Incomplete as error:
         result, failures = error.result, error.as_written.splitlines()
     for remark in (*result.summary["notes"], *failures):
@@ -78,9 +138,9 @@ def map_imagery(
     if as_json:
         say_json(result.summary)
     else:
-        mapped, low, high = (result.summary[f"{key}_m2"] for key in ("mapped", "low", "high"))
-        say(f"Mapped {mapped:,.0f} m2: {low:,.0f} of low-density debris, and {high:,.0f} of high-density.")
-        say(f"Open {out / 'report.html'}, or debris.tif and debris.gpkg beside it in a GIS.")
+        for line in map_in_words(result.summary):
+            say(line)
+        say(f"Open {result.report}, or debris.tif and debris.gpkg beside it in a GIS.")
     if failures:
         files = counted(len(result.summary["failures"]), "file")
         note(f"Error: the map lacks some or all of {files}, named above.")

@@ -7,6 +7,7 @@ from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import Status
 from debrislab.project.work_left import pending_work
+from debrislab.totals.due import checks_due
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
     stuck, waiting, running = pending.stuck_tiles, pending.answers_without_tile, pending.running
     held, flagged = status.count(state=TileState.HELD), status.count(flagged=True)
     needed = status.annotators_per_tile
+    checks = checks_due(project)
     candidates = [
         (JobKind.INGEST in running, "Imagery is being cut into tiles.", "imagery"),
         (
@@ -40,6 +42,8 @@ def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
             f"Invite your team: each tile needs {needed} people, and the team has {status.team}.",
             "people",
         ),
+        (checks.to_draw, "Check the totals. So far the map has only the model's own count.", "map"),
+        (checks.to_update, "The check sample is finished. See its totals, and update the map.", "map"),
         (held, f"Settle {counted(held, 'held tile')}. They are not trained on until you do.", "review"),
         (flagged, f"Look at {counted(flagged, 'tile')} flagged as unusable.", "review"),
         (

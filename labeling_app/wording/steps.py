@@ -50,6 +50,8 @@ def step_in_words(step: Step) -> str:
             return f"Added {tiles} to the round."
         case StepKind.RETURN_TILES:
             return f"Returned {tiles} to the pool."
+        case StepKind.SAMPLE:
+            return f"Drew {counted(details['tiles'], 'tile')} to check the totals of {details['flight']}."
         case StepKind.RENAME:
             return f"Renamed event {details['before']} to {details['after']}."
         case StepKind.FLIGHT:

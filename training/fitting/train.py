@@ -20,7 +20,7 @@ from training.fitting.trainer import fit
 from training.model_card import DatasetSummary, ModelCard
 from training.model_folder import check_out, write_model
 from training.scoring.evaluate import compare_tiles
-from training.scoring.pooling import score_tiles
+from training.scoring.pooling import bootstrap_intervals, score_tiles
 from training.scoring.predict import Segmenter
 from training.settings import Device, TrainingSettings
 
@@ -99,6 +99,7 @@ def _card(request: Request, prepared: Prepared, run: FineTuning, progress: Progr
             val_positives=count_positives(val),
         ),
         val_scores=score_tiles(val_counts) if val else None,
+        val_intervals=bootstrap_intervals(val_counts) if val else {},
         best_step=run.best_step,
         history=tuple(run.history),
         notes=label_notes(train, val, len(train) - len(drawn)),

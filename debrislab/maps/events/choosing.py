@@ -5,11 +5,22 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError, NotFound
 from db.schema.names import name_key
+from db.schema.tables import Flight
 from db.tiles.flights import labelled_flight
 from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.layers import as_upload, offer_layers
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events, project_models
+
+
+def flight_named(project: OpenProject, event_name: str, flight_name: str | None) -> Flight:
+    events = project_events(project)
+    event = next((event for event in events if event.name_key == name_key(event_name)), None)
+    if event is None:
+        known = ", ".join(event.name for event in events) or "none yet"
+        raise NotFound(f"This project has no event {event_name!r}. Its events are: {known}.")
+    with project.store.read() as session:
+        return labelled_flight(session, event, flight_name)
 
 
 def request_map(
@@ -22,13 +33,7 @@ def request_map(
     drop_zones: Sequence[str],
     hit_area: float | None,
 ) -> MapEvent:
-    events, models = project_events(project), project_models(project)
-    event = next((event for event in events if event.name_key == name_key(event_name)), None)
-    if event is None:
-        known = ", ".join(event.name for event in events) or "none yet"
-        raise NotFound(f"This project has no event {event_name!r}. Its events are: {known}.")
-    with project.store.read() as session:
-        flight = labelled_flight(session, event, flight_name)
+    flight, models = flight_named(project, event_name, flight_name), project_models(project)
     if not models:
         raise DebrislabError("A map needs a model, and the project has none yet. Retrain, or import one.")
     if model_id is None:

@@ -9,6 +9,7 @@ from db.tiles.flights import get_flight
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mapped
 from debrislab.jobs.requests import MapEvent
+from debrislab.labeling.guidelines import what_counts_as_debris
 from debrislab.maps.events.inputs import flight_imagery
 from debrislab.maps.events.labels import HumanLabels
 from debrislab.maps.events.results import EventMap
@@ -17,7 +18,9 @@ from debrislab.maps.products import MapFacts
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.running.run import MapOptions, make_map
 from debrislab.messages.browser import for_browser
-from debrislab.messages.counting import rough_time
+from debrislab.messages.counting import counted, rough_time
+from debrislab.totals.depths import event_depths
+from debrislab.totals.estimating import flight_totals
 from imagery.progress import Progress
 from training.model_card import read_card
 
@@ -37,7 +40,7 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
     own_scale = read_card(model_folder).tile_meters
 
     def with_labels(blocks: FinishedBlocks, facts: MapFacts) -> tuple[FinishedBlocks, MapFacts]:
-        labels, notes = HumanLabels(project, flight_id, blocks, progress), [*facts.notes, *imagery.notes]
+        labels, notes = HumanLabels(project, flight, blocks, progress), [*facts.notes, *imagery.notes]
         if own_scale is None:
             notes.append(f"The model records no scale, so it was run on {event.tile_meters:g} m tiles.")
         told = replace(
@@ -46,8 +49,18 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         if flight.date != min(facts.dates, default=None):  # A lead corrected what the files say.
             told = replace(told, dates=[flight.date] if flight.date else [])
         failures = [for_browser(project, failure) for failure in facts.failures]  # They go into the report.
+        if labels.excluded:
+            notes.append(f"Not seen, and in no figure: {counted(labels.excluded, 'excluded tile')}.")
+        totals, (labelled_m2, untiled_m2) = flight_totals(project, flight), labels.ground_m2(progress)
         return blocks.amended(labels.amend), replace(
-            told, failures=failures, labelled_m2=labels.ground_m2(progress)
+            told,
+            failures=failures,
+            labelled_m2=labelled_m2,
+            labelled_pixels=labels.pixels,
+            estimate=totals.estimate,
+            estimate_lacks=totals.missing,
+            untiled_m2=untiled_m2,
+            counts_as_debris=what_counts_as_debris(project),
         )
 
     options = MapOptions(
@@ -55,6 +68,7 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         bbox=imagery.bbox,
         zones=stored_zones(project, event.id),
         overwrite=True,
+        depths=event_depths(event),
         device=project.settings.training.device,
     )
     made = make_map(

@@ -11,9 +11,13 @@ from rasterio.windows import Window
 
 from consensus.classes import NO_DATA
 from consensus.errors import NotFound
+from db.schema.tables import Flight
 from db.tiles.records import tile_at
+from debrislab.maps.products.cover import cover_of_tiles
+from debrislab.maps.products.ground import Floats, Integers
 from debrislab.maps.products.views import encode_marks
 from debrislab.maps.products.writing import (
+    COVER_FILE,
     OVERVIEW_FILE,
     POLYGONS_FILE,
     REPORT_FILE,
@@ -25,6 +29,7 @@ from debrislab.maps.raster.debris_raster import RASTER_FILE
 from debrislab.maps.raster.map_folder import finished_blocks
 from debrislab.maps.raster.pasting import paste
 from debrislab.project.opening import OpenProject
+from debrislab.project.status import project_models
 
 DOWNLOADS = {
     REPORT_FILE: "One page to send or print",
@@ -72,6 +77,9 @@ class EventMap:
             raise NotFound(NOT_MADE)
         return self._made(self.folder / name)
 
+    def debris_cover(self, tiles: Integers, tile_meters: float) -> Floats:
+        return cover_of_tiles(self._made(self.folder / COVER_FILE), tiles, tile_meters)
+
     def overview(self) -> Path:
         return self._made(self.folder / OVERVIEW_FILE)
 
@@ -99,6 +107,19 @@ class EventMap:
         if not (path.is_file() and (self.folder / SUMMARY_FILE).is_file()):
             raise NotFound(NOT_MADE)
         return path
+
+
+def newest_map(project: OpenProject, flight: Flight) -> EventMap | None:
+    """Of those that can guide a check sample: an older version's cannot, until it is updated."""
+    maps = (EventMap(project, flight.id, model.id) for model in project_models(project))
+    made = [
+        (summary["made_at"], one.model_id)
+        for one in maps
+        if (summary := one.summary())
+        and summary["crs"] == f"EPSG:{flight.event.epsg}"
+        and (one.folder / COVER_FILE).is_file()
+    ]
+    return EventMap(project, flight.id, max(made)[1]) if made else None
 
 
 def cell_picture(project: OpenProject, flight_id: int, column: int, row: int) -> Path:

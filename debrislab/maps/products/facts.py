@@ -3,10 +3,14 @@
 import datetime
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from consensus.classes import Flags
+from consensus.estimates import Estimate
+from consensus.volumes import Depths
+from debrislab.maps.raster.blocks import Block
 from imagery.ingest import Location
 
 
@@ -20,6 +24,8 @@ class ModelScores:
     dice_low: float | None
     dice_high: float | None
     false_alarm_rate: float | None
+    intervals: Mapping[str, Sequence[float] | None] = field(default_factory=dict)
+    """Each score's 95% interval, where the model's card has one."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,17 @@ class MapFacts:
     """Of the imagery, as far as they are known, in order."""
     labelled_m2: float = 0.0
     """Ground where people's labels replace the model's."""
+    labelled_pixels: Callable[[Block], Flags] | None = None
+    """Which of a block's pixels those are."""
+    estimate: Estimate | None = None
+    """From a check sample, rounded."""
+    estimate_lacks: str | None = None
+    """What a sample that has been drawn is still missing."""
+    untiled_m2: float = 0.0
+    """Mapped ground that lies in no tile, and so in no estimate."""
+    depths: Depths = field(default_factory=dict)
+    counts_as_debris: str | None = None
+    """In a project's own words, where it is known."""
 
 
 def without_folders(messages: Sequence[str], given: Sequence[Location]) -> list[str]:

@@ -1,7 +1,7 @@
 """report.html: one page that needs no other file, no network and no script."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import jinja2
 
 from consensus.classes import DEBRIS_CLASSES
 from debrislab.maps.products.cells import CELL_METERS
+from debrislab.maps.products.headline import estimate_basis, rough_count, volume_assumptions
 from debrislab.maps.products.overview import CLOSE_UP_METERS
 from debrislab.maps.products.worst import CELLS_APART
 
@@ -25,6 +26,14 @@ def area_text(m2: float) -> str:
     if m2 >= 1e6:
         return f"{m2 / 1e6:,.2f} km²"
     return f"{m2:.1g} m²" if 0 < m2 < 1 else f"{m2:,.0f} m²"
+
+
+def range_text(figure: Mapping[str, float]) -> str:
+    """
+    >>> range_text({"lower": 8000, "upper": 1_800_000})
+    '8,000 to 1,800,000 m²'
+    """
+    return "{lower:,.0f} to {upper:,.0f} m²".format(**figure)
 
 
 def share_text(share: float) -> str:
@@ -49,6 +58,10 @@ def _template() -> jinja2.Template:
     templates.filters |= {
         "area": area_text,
         "share": share_text,
+        "range": range_text,
+        "rough": rough_count,
+        "basis": estimate_basis,
+        "assumptions": volume_assumptions,
         "count": "{:,}".format,
         "acres": lambda m2: f"{m2 / M2_PER_ACRE:,.{2 if m2 < 10 * M2_PER_ACRE else 0}f} acres",
     }

@@ -12,9 +12,11 @@ import numpy as np
 from consensus.errors import DebrislabError
 from debrislab.maps.products.cells import CELL_METERS, Cells, CellTally, area_figures
 from debrislab.maps.products.counting import CLASSES, PixelCounter
+from debrislab.maps.products.cover import CellCover
 from debrislab.maps.products.facts import MapFacts
 from debrislab.maps.products.geopackage import GeoPackage, writing_geopackage
 from debrislab.maps.products.ground import Bounds, extent_of, lonlat_bounds
+from debrislab.maps.products.headline import volume_of
 from debrislab.maps.products.overview import CoverSquares, draw_views
 from debrislab.maps.products.polygons import Outliner, Polygons
 from debrislab.maps.products.report import write_report
@@ -29,8 +31,9 @@ POLYGONS_FILE = "debris.gpkg"
 REPORT_FILE = "report.html"
 OVERVIEW_FILE = ".overview.json"
 """The report's overview again, for the Map page."""
+COVER_FILE = ".cover.npz"
 SUMMARY_FILE = "summary.json"
-PRODUCT_FILES = (POLYGONS_FILE, ZONES_FILE, REPORT_FILE, OVERVIEW_FILE, SUMMARY_FILE)
+PRODUCT_FILES = (POLYGONS_FILE, ZONES_FILE, REPORT_FILE, OVERVIEW_FILE, COVER_FILE, SUMMARY_FILE)
 
 
 def write_products(
@@ -55,8 +58,12 @@ def write_products(
         "format_version": FORMAT_VERSION,
         "title": facts.title,
         "made_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "estimate": facts.estimate and asdict(facts.estimate),
+        "estimate_lacks": facts.estimate_lacks,
+        "volume": volume_of(facts.estimate, areas, facts.depths),
         **areas,
         "labelled_m2": min(round(facts.labelled_m2, 2), areas["mapped_m2"]),
+        "untiled_m2": round(facts.untiled_m2, 2),
         "polygons": package.polygons,
         "crs": grid.crs,
         "meters_per_pixel": grid.meters_per_pixel,
@@ -64,6 +71,7 @@ def write_products(
         "worst_areas": worst,
         **zone_keys,
         "model": {"name": facts.model, "scores": facts.scores and asdict(facts.scores)},
+        "counts_as_debris": facts.counts_as_debris,
         "sources": list(facts.sources),
         "dates": [date.isoformat() for date in facts.dates],
         "failures": list(facts.failures),
@@ -72,6 +80,7 @@ def write_products(
     overview, close_ups = draw_views(blocks, totals.extent, totals.squares, worst, progress)
     write_report(out / REPORT_FILE, summary, overview, close_ups)
     (out / OVERVIEW_FILE).write_text(json.dumps(overview))
+    totals.cover.write(out / COVER_FILE)
     (out / SUMMARY_FILE).write_text(f"{json.dumps(summary, indent=2)}\n")
     return summary
 
@@ -82,6 +91,7 @@ class _Totals:
     def __init__(self, extent_of_blocks: Bounds) -> None:
         self.m2 = np.zeros(len(CLASSES))
         self.worst, self.squares = WorstAreas(), CoverSquares(extent_of_blocks)
+        self.cover = CellCover()
         self._corners = np.empty((0, 2), np.int64)
 
     def add(self, cells: Cells) -> None:
@@ -89,6 +99,7 @@ class _Totals:
             self.m2 += cells.m2.sum(axis=0)
             self.worst.add(cells)
             self.squares.add(cells)
+            self.cover.add(cells)
             places = np.r_[self._corners, cells.places]
             self._corners = np.array([places.min(axis=0), places.max(axis=0)])
 

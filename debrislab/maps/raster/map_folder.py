@@ -86,7 +86,7 @@ def publishing(out: Path, names: Collection[str], last: str) -> Iterator[Path]:
         for path in written:
             sync_file(path)
         for name in (last, *names):
-            _remove(out / name)
+            remove_with_sidecars(out / name)
         for path in written:
             path.replace(out / path.name)
 
@@ -102,7 +102,7 @@ def _forget_what_differs(out: Path, manifest: Manifest, overwrite: bool) -> None
     forget_scores(blocks, old.stale_for(manifest))
 
 
-def _remove(path: Path) -> None:
+def remove_with_sidecars(path: Path) -> None:
     try:
         for suffix in ("", *READERS_SUFFIXES):
             Path(f"{path}{suffix}").unlink(missing_ok=True)

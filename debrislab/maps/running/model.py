@@ -50,9 +50,9 @@ class MapModel:
         val, dataset = self.card.val_scores, self.card.dataset
         if val is None or dataset is None:
             return None
-        return ModelScores(
-            "val", dataset.val_tiles, val.dice_debris, val.dice_low, val.dice_high, val.false_alarm_rate
-        )
+        figures = val.model_dump(exclude={"paper_per_image_dice"})
+        intervals = {name: self.card.val_intervals.get(name) for name in figures}
+        return ModelScores("val", dataset.val_tiles, **figures, intervals=intervals)
 
     def tile_meters(self, given: float | None) -> float:
         tile_meters = self.card.tile_meters if given is None else given

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from consensus.errors import DebrislabError
+from consensus.volumes import Depths
 from debrislab.maps.products import (
     PRODUCT_FILES,
     SUMMARY_FILE,
@@ -51,6 +52,7 @@ class MapOptions:
     one_flight: bool = False
     bands: BandOrder | None = None
     device: Device = "auto"
+    depths: Depths = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,7 @@ def make_map(
             scores=model.scores,
             sources=sorted(source.path.name for source in coverage.sources),
             notes=notes,
+            depths=options.depths,
             dates=sorted({source.date for source in coverage.sources if source.date}),
             failures=without_folders(problems, places),
         )

@@ -28,23 +28,25 @@ class MapOrder:
             )
 
 
-def ask_which_map(
-    visit: Visit, flights: Sequence[Flight], models: Sequence[Model], last: Job | None
-) -> tuple[Flight, EventMap]:
-    """At first the one that was last worked on, else that of the current model."""
-    before = MapEvent.of(last) if last else None
-    by_id, names = {flight.id: flight for flight in flights}, {model.id: _name(model) for model in models}
-    current = next((model.id for model in models if model.is_current), models[0].id)
+def ask_which_flight(flights: Sequence[Flight], last: Job | None) -> Flight:
+    """At first the one that was last mapped."""
+    by_id, before = {flight.id: flight for flight in flights}, MapEvent.of(last).flight_id if last else None
     if st.session_state.get("map-event") not in by_id:  # It may have been removed.
-        st.session_state["map-event"] = (
-            before.flight_id if before and before.flight_id in by_id else flights[0].id
-        )
-    st.session_state.setdefault("map-model", before.model_id if before else current)
-    flight_id = st.selectbox(
-        "Event", by_id, format_func=lambda key: by_id[key].title, key="map-event", width=260
-    )
-    model_id = st.selectbox("Model", names, format_func=names.__getitem__, key="map-model", width=300)
-    return by_id[flight_id], EventMap(visit.project, flight_id, model_id)
+        st.session_state["map-event"] = before if before in by_id else flights[0].id
+    return by_id[
+        st.selectbox("Event", by_id, format_func=lambda key: by_id[key].title, key="map-event", width=260)
+    ]
+
+
+def ask_which_map(visit: Visit, flight: Flight, models: Sequence[Model], last: Job | None) -> EventMap:
+    """At first that of the current model, unless another is being made."""
+    maps = {model.id: EventMap(visit.project, flight.id, model.id) for model in models}
+    names = {model.id: _name(model) for model in models}
+    if st.session_state.get("map-model") not in maps:
+        running = MapEvent.of(last).model_id if last and is_live(last) else None
+        current = next((model.id for model in models if model.is_current), models[0].id)
+        st.session_state["map-model"] = running if running in maps else current
+    return maps[st.selectbox("Model", names, format_func=names.__getitem__, key="map-model", width=300)]
 
 
 def _name(model: Model) -> str:

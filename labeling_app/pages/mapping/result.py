@@ -5,11 +5,11 @@ from urllib.parse import quote
 
 import streamlit as st
 
-from consensus.classes import DEBRIS_CLASSES
 from db.schema.tables import Flight
 from debrislab.maps.events.results import EventMap
-from debrislab.maps.products.report import MOST_LISTED, area_text, share_text
+from debrislab.maps.products.report import MOST_LISTED, area_text
 from labeling_app.pages.mapping.sending import offer_to_send
+from labeling_app.pages.mapping.totals import show_totals
 from labeling_app.pages.mapping.viewer import look_at, map_address, show_viewer
 from labeling_app.pages.mapping.zones import show_zones
 from labeling_app.pages.messages import in_page_words, show_outcome
@@ -22,7 +22,7 @@ def show_result(visit: Visit, flight: Flight, made: EventMap, summary: dict[str,
             show_outcome(
                 "\n".join(failures[:MOST_LISTED]), failed=True, heading="Some imagery is not in this map"
             )
-    _show_totals(summary)
+    show_totals(visit, flight, summary)
     left, right = st.columns([5, 2], gap="medium")
     with left:
         area = show_viewer(visit, flight, made, summary)
@@ -33,19 +33,6 @@ def show_result(visit: Visit, flight: Flight, made: EventMap, summary: dict[str,
                 offer_to_send(visit, flight, area)
         _show_worst(made, summary["worst_areas"])
     show_zones(summary)
-
-
-def _show_totals(summary: dict[str, Any]) -> None:
-    mapped = summary["mapped_m2"]
-    parts = {
-        "All debris": summary["debris_m2"],
-        **{kind.name: summary[f"{kind.key}_m2"] for kind in reversed(DEBRIS_CLASSES)},
-        "Labelled by people": summary["labelled_m2"],
-    }
-    *columns, last = st.columns(len(parts) + 1)
-    for column, (name, m2) in zip(columns, parts.items(), strict=True):
-        column.metric(f"{name}, {share_text(m2 / mapped)}", area_text(m2))
-    last.metric("Ground mapped", area_text(mapped))
 
 
 def _show_worst(made: EventMap, areas: list[dict[str, Any]]) -> None:

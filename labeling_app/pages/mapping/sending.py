@@ -18,7 +18,7 @@ LEFT_AS_THEY_ARE = {
         "Complete: {}. They are not labelled again: the map takes their labels, which you can correct under "
         "Review."
     ),
-    (TileState.EXCLUDED,): "Excluded: {}. The map keeps the model's answer there.",
+    (TileState.EXCLUDED,): "Excluded: {}. The map takes them as ground that was not seen.",
 }
 
 

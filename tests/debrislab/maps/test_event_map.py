@@ -70,6 +70,7 @@ def test_complete_tiles_replace_the_model_exactly_and_it_is_not_run_again(projec
         inside = (east // 50 == across) & (south // 50 == down) & (expected != NO_DATA)
         rows, columns = ((meters[inside] % 50 * TILE_PIXELS / 50).astype(int) for meters in (south, east))
         expected[inside] = mask[rows, columns]
+    expected[(east // 50 == 2) & (south // 50 == 1)] = NO_DATA
     monkeypatch.delattr(MapModel, "load")
     map_event(project)
     assert (read_map(made)[0] == expected).all()

@@ -1,0 +1,1 @@
+"""Totals that rest on people's labels of a random sample (docs/totals.md)."""
