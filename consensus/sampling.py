@@ -41,9 +41,10 @@ def chances_for(predicted: Floats, count: int) -> Floats:
 def pick(chances: Floats, random: np.random.Generator) -> Ids:
     """As many places as the chances add up to, each with exactly its own.
 
-    They lie at even steps through the tiles in order of chance, so no draw leans to one end of the map.
+    They lie at even steps through the tiles, shuffled roughly by chance, so that a draw has its share of
+    those where the model sees much and of those where it sees little.
     """
-    order = np.lexsort((random.random(len(chances)), chances))
+    order = np.argsort(chances * random.uniform(0.95, 1.05, len(chances)))
     ends = np.cumsum(chances[order])
     marks = random.random() + np.arange(round(ends[-1]))
     return np.unique(order[np.searchsorted(ends[:-1], marks, side="right")])
