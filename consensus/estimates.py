@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from consensus.classes import Flags
-from consensus.sampling import Floats, Ids, chances_for, pick
+from consensus.sampling import Floats, Ids, chances_for, pick, roughly_by_chance
 
 TAIL = 0.025
 LEAST_TO_COVER = 10
@@ -215,8 +215,7 @@ class _Weights:
 
 def _variance(parts: Floats, chances: Floats) -> float:
     """From the differences between neighbours in order of chance, as they were drawn."""
-    # Not by id among equals: tiles that lie together are alike, which did nothing for the draw.
-    order = np.lexsort((np.random.default_rng(0).random(len(chances)), chances))
+    order = roughly_by_chance(chances, np.random.default_rng(0))
     free = order[chances[order] < 1]
     slack = 1 - chances[free]
     if len(free) < 2:

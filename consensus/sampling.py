@@ -38,13 +38,17 @@ def chances_for(predicted: Floats, count: int) -> Floats:
         certain |= chances > 1
 
 
+def roughly_by_chance(chances: Floats, random: np.random.Generator) -> Ids:
+    """An order in which tiles of like chance are shuffled."""
+    return np.argsort(chances * random.uniform(0.95, 1.05, len(chances)))
+
+
 def pick(chances: Floats, random: np.random.Generator) -> Ids:
     """As many places as the chances add up to, each with exactly its own.
 
-    They lie at even steps through the tiles, shuffled roughly by chance, so that a draw has its share of
-    those where the model sees much and of those where it sees little.
+    They lie at even steps in order of chance, so a draw has its share of the tiles where the model sees much.
     """
-    order = np.argsort(chances * random.uniform(0.95, 1.05, len(chances)))
+    order = roughly_by_chance(chances, random)
     ends = np.cumsum(chances[order])
     marks = random.random() + np.arange(round(ends[-1]))
     return np.unique(order[np.searchsorted(ends[:-1], marks, side="right")])

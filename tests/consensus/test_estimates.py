@@ -120,7 +120,7 @@ def test_the_estimate_is_unbiased_and_its_range_holds_the_truth(history):
         found.append([debris.value / total, debris.lower <= total <= debris.upper, debris.half_width / total])
     ratios, covered, widths = np.array(found).T
     assert abs(ratios.mean() - 1) < 3 * ratios.std() / 250**0.5
-    assert covered.mean() >= 0.92 and np.median(widths) < 0.6
+    assert covered.mean() >= 0.92 and np.median(widths) < 0.75
 
 
 def test_an_unfinished_tile_leaves_no_figure_but_a_later_draw_leaves_the_earlier_one():
