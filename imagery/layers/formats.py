@@ -30,6 +30,7 @@ from imagery.layers.records import (
 MAX_ZIPPED_FILES = 5000
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 GEODATABASE_CATALOGUE = "a00000001.gdbtable"
+_ZIPPED, _KML = (".geojson", ".gpkg", ".shp", ".gdbtable"), (".kml", ".kmz")
 _GEODATABASE_TABLE = re.compile(r"a[0-9a-f]{8}\.gdbtabl[ex]")
 _SHAPEFILE_DIMENSIONS = {1: 0, 8: 0, 3: 1, 5: 2}
 """By the last digit of the shape type, whose tens say whether there are heights or measures."""
@@ -199,9 +200,10 @@ def _kmz_layers(file: File, stack: ExitStack) -> Iterator[Listed]:
 
 
 def _zip_layers(file: File, stack: ExitStack) -> Iterator[Listed]:
-    # A .json in a zip is a portal's metadata.
-    suffixes = FORMATS.keys() - {".json", ".zip", ".gdb"} | {".gdbtable"}
-    for member in _zipped(cast(Path, file), file.name, suffixes, stack):
+    # A .json in a zip is a portal's metadata, and KML beside other layers is a preview of them.
+    members = list(_zipped(cast(Path, file), file.name, [*_ZIPPED, *_KML], stack))
+    exact = [member for member in members if member.suffix.lower() in _ZIPPED]
+    for member in exact or members:
         if member.name.lower() == GEODATABASE_CATALOGUE:
             yield from _geodatabase_layers(_folder_of(member), stack)
         elif member.suffix.lower() in FORMATS:

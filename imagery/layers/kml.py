@@ -2,9 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterator
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from collections.abc import Callable, Iterator
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
 import numpy as np
 import shapely
@@ -21,13 +21,19 @@ _TABLE_ROW = re.compile(r"<t[dh][^<>]*>([^<]+)</t[dh]>\s*<td[^<>]*>([^<]*)</td>\
 def read_kml(file: File) -> Features:
     require_few_bytes(size_of(file), file.name)
     features, has_links = Features(LONLAT), False
-    for element, folder in _records(file):
+
+    def take(element: Element, folder: str) -> None:
+        nonlocal has_links
         if element.tag == "NetworkLink":
             has_links = True
-            continue
+            return
         features.shapes.append(_shape_of(element))
-        features.attributes.append(features.packed(_attributes_of(element) | folder))
+        features.attributes.append(
+            features.packed(_attributes_of(element) | ({"folder": folder} if folder else {}))
+        )
         require_few_features(len(features.shapes), file.name)
+
+    _Walk(take).over(file)
     if has_links and not features.shapes:
         raise DebrislabError(
             f"{file.name} holds only links to other files, which are not followed. Open it in Google Earth, "
@@ -36,24 +42,35 @@ def read_kml(file: File) -> Features:
     return features
 
 
-def _records(file: File) -> Iterator[tuple[Element, dict[str, str]]]:
-    """Each placemark or link, with its folder's name. It is dropped from memory once it has been used."""
-    above: list[Element] = []
-    with file.open("rb") as opened:
-        for event, element in ElementTree.iterparse(opened, ("start", "end")):
-            if event == "start":
-                element.tag = element.tag.rpartition("}")[2]  # Each version has a namespace of its own.
-                above.append(element)
-                if len(above) > MAX_DEPTH:
-                    raise ValueError(f"it is nested over {MAX_DEPTH} deep")
-                continue
-            above.pop()
-            if element.tag in ("Placemark", "NetworkLink") and above:
-                # A folder's name comes before its contents.
-                name = above[-1].tag == "Folder" and above[-1][0].tag == "name" and above[-1][0].text
-                yield element, {"folder": name.strip()} if name else {}
-            if above and above[-1].tag in ("kml", "Document", "Folder") and element.tag != "name":
-                above[-1].remove(element)
+class _Walk:
+    """Hands on each placemark and link with its folder's name, and then drops it from memory."""
+
+    def __init__(self, take: Callable[[Element, str], None]) -> None:
+        self._take, self._builder = take, TreeBuilder()
+        self._above: list[Element] = []
+
+    def over(self, file: File) -> None:
+        # Blind to namespaces: each version of KML has its own, and ArcGIS uses one without declaring it.
+        parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler, parser.buffer_text = self._builder.data, True
+        with file.open("rb") as opened:
+            parser.ParseFile(opened)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._above.append(self._builder.start(tag.rpartition(":")[2], attributes))
+        if len(self._above) > MAX_DEPTH:
+            raise ValueError(f"it is nested over {MAX_DEPTH} deep")
+
+    def _end(self, tag: str) -> None:
+        element = self._builder.end(self._above.pop().tag)
+        if not self._above or (parent := self._above[-1]).tag not in ("kml", "Document", "Folder"):
+            return
+        if element.tag == "name" and parent.tag == "Folder":
+            parent.set("name", (element.text or "").strip())
+        elif element.tag in ("Placemark", "NetworkLink"):
+            self._take(element, parent.get("name", ""))
+        parent.remove(element)
 
 
 def _attributes_of(placemark: Element) -> dict[str, str]:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 import numpy as np
 import shapely
@@ -83,7 +83,7 @@ def require_few_layers(count: int, kind: LayerKind) -> None:
 def _explained(path: Path, kind: LayerKind) -> Iterator[None]:
     try:
         yield
-    except (*_UNREADABLE, ParseError, zipfile.BadZipFile, zlib.error) as error:
+    except (*_UNREADABLE, ExpatError, zipfile.BadZipFile, zlib.error) as error:
         raise DebrislabError(f"{path.name} can't be read ({error}). Export the {kind.noun} again.") from error
 
 

@@ -15,6 +15,7 @@ from db.schema.tables import Flight
 from db.tiles.records import tile_at
 from debrislab.maps.products.cover import cover_of_tiles
 from debrislab.maps.products.ground import Floats, Integers
+from debrislab.maps.products.styles import RASTER_STYLE_FILE
 from debrislab.maps.products.views import encode_marks
 from debrislab.maps.products.writing import (
     COVER_FILE,
@@ -34,6 +35,7 @@ from debrislab.project.status import project_models
 DOWNLOADS = {
     REPORT_FILE: "One page to send or print",
     RASTER_FILE: "The classes, for a GIS",
+    RASTER_STYLE_FILE: "Their look in QGIS: keep it beside debris.tif",
     POLYGONS_FILE: "Polygons, zones and a 50 m grid, for a GIS",
     SUMMARY_FILE: "The figures, for a program",
 }

@@ -15,6 +15,7 @@ from consensus.classes import DEBRIS_CLASSES
 from consensus.errors import DebrislabError
 from debrislab.maps.products.cells import CELL_METERS, Cells, area_columns
 from debrislab.maps.products.polygons import Polygons, Shapes
+from debrislab.maps.products.styles import DEBRIS_STYLE, GRID_STYLE, ZONES_STYLE
 from imagery.files.atomic import scratch_folder
 from imagery.files.crs import LONLAT, projected
 from imagery.layers.placing import repaired
@@ -32,6 +33,8 @@ class GeoPackage:
         self._debris, self._grid = _Layer(path, "debris", crs), _Layer(path, "grid", crs)
         self._path, self._crs = path, crs
         self.polygons = 0
+        self.styles = {"debris": DEBRIS_STYLE, "grid": GRID_STYLE}
+        """For QGIS, by the layer's name."""
 
     def add_polygons(self, polygons: Polygons) -> None:
         count = len(polygons.shapes)
@@ -55,6 +58,7 @@ class GeoPackage:
         shapes[owners[~np.isfinite(points).all(axis=1)]] = shapely.Polygon()
         shapes = repaired(shapes)
         shapes[shapely.is_empty(shapes)] = None
+        self.styles[name] = ZONES_STYLE
         layer = _Layer(self._path, name, self._crs, "MultiPolygon")
         layer.add(shapes, columns)
         layer.flush()
@@ -72,7 +76,43 @@ def writing_geopackage(path: Path, crs: str) -> Iterator[GeoPackage]:
         package = GeoPackage(scratch / path.name, crs)
         yield package
         package.flush()
+        _write_styles(scratch / path.name, package.styles)
         shutil.move(scratch / path.name, path)
+
+
+def _write_styles(path: Path, styles: dict[str, str]) -> None:
+    """In the table where QGIS saves a layer's default style."""
+    import pyogrio
+
+    names, blank = list(styles), [""] * len(styles)
+    texts = {"f_table_catalog": blank, "f_table_schema": blank, "f_table_name": names}
+    texts |= {
+        "f_geometry_column": ["geom"] * len(names),
+        "styleName": names,
+        "styleQML": list(styles.values()),
+    }
+    texts |= dict.fromkeys(("styleSLD", "description", "owner", "ui"), blank)
+    columns: Columns = {name: np.array(values, object) for name, values in texts.items()}
+    columns |= {
+        "useAsDefault": np.ones(len(names), bool),
+        "update_time": np.full(len(names), "NaT", "M8[ms]"),
+    }
+    with _explained(path):
+        pyogrio.raw.write(
+            path, None, list(columns.values()), list(columns), layer="layer_styles", append=True
+        )
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    import pyogrio
+
+    try:
+        yield
+    except (pyogrio.errors.DataLayerError, pyogrio.errors.DataSourceError) as error:
+        raise DebrislabError(
+            f"{path.name} could not be written ({error}). Free some disk space, and map again."
+        ) from error
 
 
 class _Layer:
@@ -96,7 +136,7 @@ class _Layer:
             return
         geometries, parts = zip(*self._waiting, strict=True)
         fields = [np.ma.concatenate([part[name] for part in parts]) for name in parts[0]]
-        try:
+        with _explained(self._path):
             pyogrio.raw.write(
                 self._path,
                 np.concatenate(geometries),
@@ -111,8 +151,4 @@ class _Layer:
                 append=self._path.exists(),
                 dataset_options={"VERSION": VERSION},
             )
-        except (pyogrio.errors.DataLayerError, pyogrio.errors.DataSourceError) as error:
-            raise DebrislabError(
-                f"{self._path.name} could not be written ({error}). Free some disk space, and map again."
-            ) from error
         self._waiting, self._vertices = [], 0

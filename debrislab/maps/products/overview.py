@@ -12,6 +12,7 @@ from consensus.classes import DEBRIS_CLASSES, Mask
 from debrislab.maps.products.cells import CELL_METERS, Cells
 from debrislab.maps.products.ground import Bounds
 from debrislab.maps.products.views import CLASS_COLOURS, Colour, Frame, View
+from debrislab.maps.products.worst import cell_centre
 from debrislab.maps.raster.blocks import FinishedBlocks
 from imagery.progress import Progress
 
@@ -69,7 +70,7 @@ def draw_views(
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The overview of `extent` with its legend, and a close-up of each of the worst areas."""
     whole = View(_overview_frame(extent))
-    close = [View(Frame.around(a["east"], a["north"], CLOSE_UP_METERS, CLOSE_UP_PIXELS)) for a in worst]
+    close = [View(Frame.around(*cell_centre(area), CLOSE_UP_METERS, CLOSE_UP_PIXELS)) for area in worst]
     by_class = max(extent[2] - extent[0], extent[3] - extent[1]) <= CLASSES_UP_TO_METERS
     listed = list(blocks)
     for done, block in enumerate(listed):

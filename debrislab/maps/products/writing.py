@@ -53,7 +53,7 @@ def write_products(
         _measure(blocks, package, totals, by_zone, progress)
         zone_keys = by_zone.write(out, package)
 
-    worst, areas = totals.worst.listed(grid.epsg), area_figures(totals.m2)
+    worst, areas = totals.worst.listed(blocks), area_figures(totals.m2)
     summary: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "title": facts.title,

@@ -18,6 +18,7 @@ from debrislab.maps.products import (
     write_products,
 )
 from debrislab.maps.products.facts import without_folders
+from debrislab.maps.products.styles import leave_raster_style
 from debrislab.maps.products.zone_results import zone_tables
 from debrislab.maps.raster.assembly import Assembly, ScoredBlock
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
@@ -140,6 +141,7 @@ def make_map(
         )
         if revise:
             blocks, facts = revise(blocks, facts)
+        leave_raster_style(out)
         replaced = (RASTER_FILE, *PRODUCT_FILES, *zone_tables(out / SUMMARY_FILE))
         with publishing(out, replaced, last=SUMMARY_FILE) as staging:
             write_debris_raster(blocks, staging / RASTER_FILE, progress)

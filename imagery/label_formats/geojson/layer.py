@@ -1,7 +1,7 @@
 """The polygons of one GeoJSON file. Their points wait on disk; only classes and bounds are in memory."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import shapely
 
 from consensus.errors import DebrislabError
 from imagery.files import geojson
-from imagery.files.crs import LONLAT
+from imagery.files.crs import LONLAT, known_crs
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Footprint, Reading
 from imagery.label_formats.json_records import REST, read_records
@@ -17,6 +17,7 @@ from imagery.label_formats.legend import class_key
 from imagery.label_formats.shapes import check_point_count
 from imagery.label_formats.spool import Spool
 from imagery.label_formats.wording import printable
+from imagery.layers.placing import of_dimension
 
 CLASS_FIELDS = ("class", "label", "density")
 UNCLASSED = "(no class)"
@@ -57,13 +58,27 @@ class Layer:
                 "Its coordinates are not longitude and latitude, and it names no other CRS. "
                 "Export the layer again, in EPSG:4326."
             )
+        crs = known_crs(self.crs)
+        self._at_meridian = bool(crs and crs.is_geographic and (abs(extent[:, 0]) > 179).any())
+        if self._at_meridian:
+            self.entries = [self._remeasured(entry) if entry.bounds else entry for entry in self.entries]
 
     def is_of(self, entry: Entry, place: Footprint) -> bool:
         of_event = not self._names_events or entry.event in (None, place.event.casefold())
         return of_event and (not self._names_flights or entry.flight in (None, place.flight.casefold()))
 
     def outline(self, entry: Entry) -> shapely.Geometry:
-        return shapely.from_wkb(next(self._spool.get(entry.number)))
+        return self.in_one_piece(shapely.from_wkb(next(self._spool.get(entry.number))))
+
+    def in_one_piece(self, shape: shapely.Geometry) -> shapely.Geometry:
+        """In a layer at the 180th meridian, longitudes just east of it count on from 180."""
+        if not self._at_meridian:
+            return shape
+        return shapely.transform(shape, lambda x, y: (x + 360 * (x < -170), y), interleaved=False)
+
+    def _remeasured(self, entry: Entry) -> Entry:
+        outline = self.outline(entry)
+        return replace(entry, bounds=outline.bounds, is_valid=outline.is_valid)
 
     def _add(self, feature: geojson.Feature) -> None:
         self._count += 1
@@ -93,13 +108,18 @@ def _outline(feature: geojson.Feature, number: int) -> shapely.Geometry | None:
         raise DebrislabError(
             f"Its record {number} is not a GeoJSON feature. Check the format, or export it again."
         )
-    if feature.kind not in geojson.AREAS:
+    outline = feature.shape
+    if feature.kind == "geometrycollection":  # As a GIS's repair of a polygon leaves it.
+        (outline,) = of_dimension(np.array([outline], object), 2)
+        if outline.is_empty:
+            return None
+    elif feature.kind not in geojson.AREAS:
         return None
-    points = shapely.get_coordinates(feature.shape)
+    points = shapely.get_coordinates(outline)
     check_point_count(len(points))
-    if feature.shape is None or not (np.abs(points) < 1e9).all():
+    if outline is None or not (np.abs(points) < 1e9).all():
         raise DebrislabError(f"The coordinates of feature {number} are not a polygon's. Export it again.")
-    return feature.shape
+    return outline
 
 
 def _crs_of(document: dict[str, Any]) -> str:

@@ -59,15 +59,15 @@ def _meaning(name: str, legend: Legend) -> int | None:
         return UNTOUCHED
 
 
-def _footprint(place: Footprint, crs: str, margin: float) -> shapely.Geometry | None:
-    """None where `crs` cannot show the tile."""
+def _footprint(place: Footprint, layer: Layer, margin: float) -> shapely.Geometry | None:
+    """None where the layer's CRS cannot show the tile."""
     shares = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (1 + 2 * margin) - margin
     east, north = ((place.west, place.north) + shares * (place.meters, -place.meters)).T
     try:
-        corners = np.column_stack(transformer(f"EPSG:{place.epsg}", crs).transform(east, north))
+        corners = np.column_stack(transformer(f"EPSG:{place.epsg}", layer.crs).transform(east, north))
     except ProjError:
         return None
-    return shapely.Polygon(corners) if np.isfinite(corners).all() else None
+    return layer.in_one_piece(shapely.Polygon(corners)) if np.isfinite(corners).all() else None
 
 
 def _hits(
@@ -76,7 +76,7 @@ def _hits(
     tree = shapely.STRtree([shapely.box(*entry.bounds) for entry in entries if entry.bounds])
     for place in reading.places():
         # A little less than the tile, so that a polygon which ends at its edge is not on it.
-        if (inside := _footprint(place, layer.crs, -1e-4)) is None:
+        if (inside := _footprint(place, layer, -1e-4)) is None:
             continue
         shapely.prepare(inside)
         near = (entries[index] for index in sorted(tree.query(inside)))
@@ -130,7 +130,7 @@ def _draw(
 
 
 def _in_pixels(layer: Layer, entry: Entry, place: Footprint, valid: Flags) -> Region:
-    outline, window = layer.outline(entry), _footprint(place, layer.crs, MARGIN)
+    outline, window = layer.outline(entry), _footprint(place, layer, MARGIN)
     # An outline that crosses itself cannot be clipped, but it can be filled.
     if entry.is_valid and window is not None and not window.contains(outline.envelope):
         outline = shapely.intersection(outline, window)

@@ -11,11 +11,13 @@ from rasterio.features import shapes
 
 from consensus.classes import NO_DEBRIS
 from imagery.files.crs import LONLAT, transformer
+from imagery.files.qgis import Look, by_value
 from imagery.label_formats.interface import LabelledTile
 from imagery.label_formats.json_records import create_json, write_list
 from imagery.label_formats.legend import CLASS_NAMES
 from imagery.masks import CLASS_COLOURS
 
+WHITE = (255, 255, 255)
 DEGREE_DECIMALS = 9
 """A tenth of a millimetre, so that every pixel comes back."""
 
@@ -54,27 +56,6 @@ def _features(tile: LabelledTile) -> Iterator[dict[str, Any]]:
 
 
 def _style() -> str:
-    categories = "".join(
-        f'      <category value="{name}" label="{name}" symbol="{number}" render="true"/>\n'
-        for number, name in enumerate(CLASS_NAMES.values())
-    )
-    symbols = "".join(_symbol(number, value) for number, value in enumerate(CLASS_NAMES))
-    return (
-        '<qgis version="3.28.0" styleCategories="Symbology">\n'
-        '  <renderer-v2 type="categorizedSymbol" attr="class">\n'
-        f"    <categories>\n{categories}    </categories>\n"
-        f"    <symbols>\n{symbols}    </symbols>\n"
-        "  </renderer-v2>\n"
-        "</qgis>\n"
-    )
-
-
-def _symbol(number: int, value: int) -> str:
     """Tiles are white outlines, and classes are see-through."""
-    colour = "255,255,255" if value == NO_DEBRIS else ",".join(map(str, CLASS_COLOURS[value]))
-    options = {"color": f"{colour},{0 if value == NO_DEBRIS else 130}", "outline_color": f"{colour},255"}
-    listed = "".join(f'<Option type="QString" name="{name}" value="{v}"/>' for name, v in options.items())
-    return (
-        f'      <symbol type="fill" name="{number}"><layer class="SimpleFill" enabled="1">'
-        f'<Option type="Map">{listed}</Option></layer></symbol>\n'
-    )
+    looks = {name: Look(name, CLASS_COLOURS[value]) for value, name in CLASS_NAMES.items()}
+    return by_value("class", looks | {CLASS_NAMES[NO_DEBRIS]: Look(CLASS_NAMES[NO_DEBRIS], WHITE, fill=0)})

@@ -7,10 +7,11 @@ import streamlit as st
 
 from db.schema.tables import Flight
 from debrislab.maps.events.results import EventMap
-from debrislab.maps.products.report import MOST_LISTED, area_text
+from debrislab.maps.products.report import MOST_LISTED
 from labeling_app.pages.mapping.sending import offer_to_send
 from labeling_app.pages.mapping.totals import show_totals
-from labeling_app.pages.mapping.viewer import look_at, map_address, show_viewer
+from labeling_app.pages.mapping.viewer import map_address, show_viewer
+from labeling_app.pages.mapping.worst import show_worst
 from labeling_app.pages.mapping.zones import show_zones
 from labeling_app.pages.messages import in_page_words, show_outcome
 from labeling_app.pages.visit import Visit
@@ -31,19 +32,8 @@ def show_result(visit: Visit, flight: Flight, made: EventMap, summary: dict[str,
         with st.container():
             if area:
                 offer_to_send(visit, flight, area)
-        _show_worst(made, summary["worst_areas"])
+        show_worst(made, summary)
     show_zones(summary)
-
-
-def _show_worst(made: EventMap, areas: list[dict[str, Any]]) -> None:
-    with st.container(gap=None):
-        st.markdown("**Worst areas**")
-        st.caption("The 50 m squares with the most debris. Click one." if areas else "No debris was found.")
-    with st.container(gap=None):
-        for number, area in enumerate(areas, 1):
-            place = f"{area['latitude']:.5f}, {area['longitude']:.5f}"
-            label = f"**{number}** &nbsp; {area_text(area['debris_m2'])} &nbsp; :gray[{place}]"
-            st.button(label, type="tertiary", key=f"worst-{number}", on_click=look_at, args=(made, number))
 
 
 def offer_files(visit: Visit, made: EventMap) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pyproj
@@ -12,9 +13,11 @@ import shapely
 from PIL import Image
 from rasterio.features import rasterize
 from scipy import ndimage
+from scipy.spatial.distance import pdist
 
 from consensus.classes import NO_DATA
 from debrislab.maps.products import ModelScores, geopackage, polygons
+from debrislab.maps.products.styles import leave_raster_style
 from tests.debrislab.maps.mapped import FACTS, Mapped, patches
 
 
@@ -96,6 +99,7 @@ def test_another_gdal_finds_the_layers_in_place_even_with_no_debris(tmp_path):
     assert re.findall(r"Layer name: (\w+)\n.*\nFeature Count: (\d+)", told.stdout) == [
         ("debris", "0"),
         ("grid", "4"),
+        ("layer_styles", "2"),
     ]
     assert "Extent: (660000.000000, 3311900.000000) - (660100.000000, 3312000.000000)" in told.stdout
     assert told.stdout.count('ID["EPSG",32616]') == 2
@@ -104,12 +108,53 @@ def test_another_gdal_finds_the_layers_in_place_even_with_no_debris(tmp_path):
 
 def test_the_worst_areas_are_apart_and_in_order(tmp_path):
     classes = np.zeros((40, 200), np.uint8)
-    classes[:10, :10], classes[:9, 10:20], classes[10:13, 150:155] = 2, 2, 1
+    classes[:10, :10], classes[:9, 10:20], classes[10:13, 150:155] = 2, 1, 1
     worst = Mapped(tmp_path, classes, meters=5).write()["worst_areas"]
     assert [(area["east"], area["north"]) for area in worst] == [(660_025, 3_311_975), (660_775, 3_311_925)]
     assert [round(area["debris_share"], 2) for area in worst] == [1, 0.15]
     back = pyproj.Transformer.from_crs(4326, 32616).transform(worst[0]["latitude"], worst[0]["longitude"])
     assert back == pytest.approx((660_025, 3_311_975), abs=0.2)
+
+
+def test_the_cells_with_the_most_piles_lead_even_side_by_side_among_fuller_ones(tmp_path):
+    classes = np.ones((40, 200), np.uint8)
+    classes[10:20, :80] = 0
+    for cell in range(8):
+        classes[10 : 11 + cell, 10 * cell : 10 * cell + 10] = 2
+    worst = Mapped(tmp_path, classes, meters=5).write()["worst_areas"]
+    assert [round(area["high_m2"], -1) for area in worst] == [2000, 1750, 1500, 1250, 1000, 750, 0, 0, 0]
+    assert all(area["debris_share"] == 1 for area in worst[6:])
+    assert min(pdist([(area["east"], area["north"]) for area in worst[6:]])) >= 150
+
+
+def test_no_sliver_is_listed_and_every_pin_lies_on_the_imagery(tmp_path):
+    classes = np.full((80, 400), NO_DATA, np.uint8)
+    classes[:30, :70], classes[:8, :20], classes[2:4, 390] = 0, 2, 2
+    mapped = Mapped(tmp_path, classes, meters=0.5)
+    (area,) = mapped.write()["worst_areas"]
+    column, row = ~mapped.transform @ (area["east"], area["north"])
+    assert (int(row), int(column)) == (7, 19)
+
+
+def test_the_files_carry_a_style_for_each_class(tmp_path):
+    mapped = Mapped(tmp_path, patches(5, 42, 42))
+    mapped.write()
+    _, styles = mapped.layer("layer_styles")
+    assert list(styles["f_table_name"][styles["useAsDefault"]]) == ["debris", "grid"]
+    renderer = ElementTree.fromstring(styles["styleQML"][0]).find("renderer-v2")
+    values = {row.get("value") for row in renderer.iter("category")}
+    assert values == set(mapped.layer("debris")[1][renderer.get("attr")])
+    assert len({option.get("value") for option in renderer.iterfind(".//Option[@name='color']")}) == 2
+
+    leave_raster_style(tmp_path)
+    entries = ElementTree.parse(tmp_path / "debris.qml").iter("paletteEntry")
+    assert [(entry.get("value"), entry.get("color")) for entry in entries] == [
+        ("1", "#ffdd00"),
+        ("2", "#c800c8"),
+    ]
+    (tmp_path / "debris.qml").write_text("a user's own")
+    leave_raster_style(tmp_path)
+    assert (tmp_path / "debris.qml").read_text() == "a user's own"
 
 
 def marks_of(mapped):

@@ -266,3 +266,47 @@ def test_a_small_file_cannot_ask_for_endless_work(tmp_path):
     assert "vertices" in refusal(tmp_path / "z.geojson")
     (tmp_path / "deep.json").write_text("[" * 200_000)
     assert "can't be read" in refusal(tmp_path / "deep.json")
+
+
+@pytest.mark.parametrize(("crs", "west"), [("EPSG:32760", 819_720), ("EPSG:4326", 819_840)])
+def test_a_zone_astride_the_180th_meridian_is_one_piece_of_ground(tmp_path, crs, west):
+    """The second map lies wholly east of the meridian."""
+    mapped = Mapped(tmp_path, np.ones((80, 80), np.uint8), corner=(west, 8_140_200), epsg=32760)
+    zone = projected(np.array([shapely.box(819_750, 8_140_110, 819_870, 8_140_170)]), "EPSG:32760", crs)
+    pyogrio.raw.write(tmp_path / "z.gpkg", shapely.to_wkb(zone), [], [], crs=crs, geometry_type="Polygon")
+    mapped.write(tmp_path / "z.gpkg")
+    (row,), shown = mapped.zone_rows(), 90 if west == 819_720 else 30
+    assert float(row["zone_m2"]) == pytest.approx(120 * 60, rel=0.003)
+    assert float(row["low_m2"]) == pytest.approx(shown * 60, rel=0.003)
+    assert mapped.layer("zones_z")[0][0].area == pytest.approx(120 * 60, rel=1e-4)
+
+
+def test_each_layer_has_its_table_and_its_shapes_and_a_hit_needs_a_least_area(tmp_path):
+    classes = np.zeros((40, 40), np.uint8)
+    classes[:3, :3], classes[:2, 10:12], classes[:, 38:] = 2, 1, NO_DATA
+    mapped = Mapped(tmp_path, classes)
+    parcels = [mapped.box(left, 0, left + 10, 40) for left in (0, 10, 20, 30, 90)] + [None]
+    own = [
+        {"fid": "A", "pin": 2**60 + 1, "Name": "x", "name": 1, "acres": 1, "hit": True},
+        {"pin": None, "name": "b\0\ud800", "acres": 0.5, "": [1]},
+    ]
+    (tmp_path / "other").mkdir()
+    files = [
+        write_geojson(tmp_path / "Lots!.geojson", parcels, own + [None] * 4),
+        write_layer(tmp_path / "other/lots.shp", [mapped.box(0, 0, 40, 40)]),
+    ]
+    summary = mapped.write(files)
+    first, second = summary["zone_layers"]
+    assert (summary["zones"], first["with_debris"], first["hit"], second["hit"]) == (first, 2, 1, 1)
+    assert [row["hit"] for row in mapped.zone_rows()] == ["yes", "no", "no", *["unknown"] * 3]
+    assert float(mapped.zone_rows(second["table"])[0]["debris_m2"]) == summary["debris_m2"]
+
+    shapes, fields = mapped.layer(first["gis_layer"])
+    assert shapely.hausdorff_distance(shapes[:5], parcels[:5]).max() < 0.01 and shapes[5] is None
+    assert np.isnan(fields["debris_m2"]).tolist() == [False] * 4 + [True] * 2
+    assert [fields[name][0] for name in ("own_fid", "Name", "name_", "own_hit")] == ["A", "x", "1", "true"]
+    assert (fields["acres"][1], fields["name_"][1], fields["unnamed"][1]) == (0.5, "b?", "[1]")
+    assert read_zones(mapped.out / "debris.gpkg", first["gis_layer"]).attributes(0)["pin"] == 2**60 + 1
+    assert len(mapped.layer(second["gis_layer"])[0]) == 1
+
+    assert [mapped.write(files[0], hit_area_m2=m2)["zones"]["hit"] for m2 in (0, 9, 21)] == [2, 2, 0]

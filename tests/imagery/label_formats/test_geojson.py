@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
+from imagery.files.crs import projected
 from tests.imagery.label_formats.reading import PLACE, drawing, read, save_json
 
 EAST = replace(PLACE, tile_id=2, west=PLACE.west + 50)
@@ -96,3 +97,29 @@ def test_a_missing_or_wrong_crs_is_named(tmp_path, crs, cause):
 def test_a_point_is_no_label(tmp_path):
     point = feature("low", 0, 0, 9, 9) | {"geometry": {"type": "Point", "coordinates": [1, 2]}}
     assert "outlines no area" in read_layer(tmp_path, point).problem
+
+
+def test_a_feature_as_other_programs_write_it(tmp_path):
+    plain = feature("high", 0, 0, 20, 10)
+    line = {"type": "LineString", "coordinates": plain["geometry"]["coordinates"][0][:2]}
+    repaired = plain | {"geometry": {"type": "GeometryCollection", "geometries": [line, plain["geometry"]]}}
+    compound = {"type": "name", "properties": {"name": "urn:ogc:def:crs,crs:EPSG::32617,crs:EPSG::5703"}}
+    for record, crs in [(plain | {"type": "FEATURE"}, UTM), (repaired, UTM), (plain, compound)]:
+        assert read_layer(tmp_path, record, crs=crs).tiles == {1: drawing("22000", *["00000"] * 4)}
+
+
+def test_polygons_in_degrees_on_and_astride_the_180th_meridian(tmp_path):
+    places = [replace(PLACE, tile_id=n, epsg=32760, west=819_720 + 50 * n, north=8_140_150) for n in range(3)]
+    boxes = shapely.box(
+        [819_760, 819_810], [8_140_140, 8_140_100], [819_830, 819_820], [8_140_150, 8_140_110]
+    )
+    astride, east = projected(boxes, "EPSG:32760", "EPSG:4326")
+    assert astride.bounds[2] > 179 and astride.bounds[0] < -179 and east.bounds[2] < -179
+    records = [
+        {"geometry": shape.__geo_interface__, "properties": {"class": "low"}} for shape in (astride, east)
+    ]
+    assert read_layer(tmp_path, *records, crs=None, places=places).tiles == {
+        0: drawing("00001", *["00000"] * 4),
+        1: drawing("11111", *["00000"] * 3, "00001"),
+        2: drawing("10000", *["00000"] * 4),
+    }
