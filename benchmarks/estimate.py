@@ -7,6 +7,8 @@ stand in for people's labels. It needs michael/ in the folder named by DEBRISLAB
 import argparse
 import sys
 import tempfile
+from collections import defaultdict
+from dataclasses import astuple
 from pathlib import Path
 
 # This file's own folder would hide the package `consensus` behind the benchmark of that name.
@@ -31,7 +33,7 @@ from training.settings import TrainingSettings
 
 SURVEY_TILES, SAMPLE_TILES, TILE_M2 = 20_000, 200, 60**2
 POSITIVE_SHARES = (0.03, 0.1, 0.5)
-JITTER = 0.25
+SURVEYS, JITTER = 20, 0.25
 
 
 def true_and_predicted(model: Path, split: str, cache: Path) -> tuple[Floats, Floats]:
@@ -42,18 +44,21 @@ def true_and_predicted(model: Path, split: str, cache: Path) -> tuple[Floats, Fl
     return m2[:, 1:].sum(axis=2), m2[:, :, 1:].sum(axis=(1, 2))
 
 
-def simulate(truth: Floats, predicted: Floats, runs: int, seed: int) -> dict[str, float]:
-    random, ids = np.random.default_rng(seed), np.arange(SURVEY_TILES)
-    unlabelled, nothing = Population(ids, np.zeros(SURVEY_TILES, bool)), np.zeros(SURVEY_TILES, bool)
-    totals, found = np.r_[truth.sum(), truth.sum(axis=0)], []
+def simulate(truth: Floats, predicted: Floats, runs: int, random: np.random.Generator) -> Floats:
+    """(runs, all debris and each class, the value and its two ends), as shares of the truth."""
+    ids, nothing = np.arange(SURVEY_TILES), np.zeros(SURVEY_TILES, bool)
+    unlabelled, found = Population(ids, nothing), []
     for _ in range(runs):
         (draw,) = next_draws(unlabelled, [], predicted / TILE_M2, SAMPLE_TILES, random)
         labelled = Population(ids, unlabelled.among(draw.picked))
         estimate = estimate_totals(labelled, [draw], truth * labelled.finished[:, None], nothing, TILE_M2)
         assert estimate
-        ranges = (estimate.debris_m2, estimate.low_m2, estimate.high_m2)
-        found.append([(one.value, one.lower, one.upper) for one in ranges])
-    value, lower, upper = np.moveaxis(np.array(found) / totals[:, None], 2, 0)
+        found.append([astuple(one) for one in (estimate.debris_m2, estimate.low_m2, estimate.high_m2)])
+    return np.array(found) / np.r_[truth.sum(), truth.sum(axis=0)][:, None]
+
+
+def scores_of(found: Floats) -> dict[str, float]:
+    value, lower, upper = np.moveaxis(found, 2, 0)
     coverage = ((lower <= 1) & (upper >= 1)).mean(axis=0)
     return {
         "coverage": coverage[0],
@@ -65,20 +70,22 @@ def simulate(truth: Floats, predicted: Floats, runs: int, seed: int) -> dict[str
 
 def measure(truth: Floats, predicted: Floats, runs: int) -> dict[str, float]:
     random, positive, figures = np.random.default_rng(0), truth.any(axis=1), {}
-    for seed, share in enumerate(POSITIVE_SHARES):
+    for share in POSITIVE_SHARES:
         weights = np.where(positive, share / positive.sum(), (1 - share) / (~positive).sum())
-        survey = random.choice(len(truth), SURVEY_TILES, p=weights)
-        # Or the copies of one tile would lie together in the draw's order, and flatter it.
-        seen = predicted[survey] * random.lognormal(0, JITTER, SURVEY_TILES)
-        # The useless model marks as much as the trained one, in the wrong places.
-        models = {"trained": seen, "useless": random.permutation(seen)}
+        found = defaultdict(list)
+        for survey in random.choice(len(truth), (SURVEYS, SURVEY_TILES), p=weights):
+            # Or the copies of one tile would lie together in the draw's order, and flatter it.
+            seen = predicted[survey] * random.lognormal(0, JITTER, SURVEY_TILES)
+            # The useless model marks as much as the trained one, in the wrong places.
+            for name, answers in {"trained": seen, "useless": random.permutation(seen)}.items():
+                found[name].append(simulate(truth[survey], answers, runs // SURVEYS, random))
         percent = round(100 * share)
-        figures[f"count_over_truth_{percent}"] = predicted[survey].sum() / truth[survey].sum()
+        figures[f"count_over_truth_{percent}"] = weights @ predicted / (weights @ truth.sum(axis=1))
         figures[f"forecast_half_width_{percent}"] = expected_half_width(
             SAMPLE_TILES, SURVEY_TILES, share, by_model=True
         )
-        for name, answers in models.items():
-            scores = simulate(truth[survey], answers, runs, seed)
+        for name, parts in found.items():
+            scores = scores_of(np.concatenate(parts))
             figures |= {f"{key}_{name}_{percent}": value for key, value in scores.items()}
 
     def all_of(start: str) -> list[float]:
