@@ -51,6 +51,10 @@ def write_products(
     totals = _Totals(extent_of(grid, listed))
     with writing_geopackage(out / POLYGONS_FILE, grid.crs) as package:
         _measure(blocks, package, totals, by_zone, progress)
+        if not totals.m2.any():
+            raise DebrislabError(
+                "Every tile is excluded, so no ground is left to map. Undo that under Review."
+            )
         zone_keys = by_zone.write(out, package)
 
     worst, areas = totals.worst.listed(blocks), area_figures(totals.m2)

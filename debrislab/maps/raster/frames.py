@@ -1,6 +1,5 @@
 """Reading the imagery under a block's windows."""
 
-import math
 from dataclasses import dataclass
 from itertools import product
 
@@ -8,18 +7,14 @@ import numpy as np
 import shapely
 from rasterio import Affine
 from rasterio.features import geometry_mask
-from scipy import ndimage
 
 from consensus.classes import Flags
 from debrislab.maps.raster.blocks import Block
+from debrislab.maps.raster.holes import black_holes
 from debrislab.maps.raster.pasting import paste
 from debrislab.maps.raster.planning import Coverage
 from imagery.images import Picture
 from imagery.ingest import Cell, Location, Mosaic
-
-LEAST_HOLE_METERS, LEAST_HOLE_PIXELS = 8, 5
-"""The side of a square of pure black that is a gap in a mosaic. Shadows and water are never that even."""
-BLACKEST_NOISE = 1
 
 
 @dataclass(frozen=True)
@@ -55,8 +50,7 @@ class FrameReader:
         if damage:
             # The next block opens the file afresh, so that no block depends on those before it.
             self._mosaic.close()
-        hole_pixels = math.ceil(LEAST_HOLE_METERS / self._layout.grid.meters_per_pixel)
-        picture.valid[_black_holes(picture, max(hole_pixels, LEAST_HOLE_PIXELS))] = False
+        picture.valid[black_holes(picture, self._layout.grid.meters_per_pixel)] = False
         wanted = picture.valid
         if area is not None:
             to_cells = Affine(1 / window, 0, left / window, 0, -1 / window, -top / window)
@@ -73,14 +67,3 @@ class FrameReader:
             for y, x in product(ys, xs)
             if area is None or area.intersects(shapely.box(x - 1, -y - 2, x + 2, -y + 1))
         ]
-
-
-def _black_holes(picture: Picture, side: int) -> Flags:
-    """The ground is taken to go on black beyond the frame, so that a hole leaves no sliver along its edge."""
-    red, green, blue = np.moveaxis(picture.pixels, 2, 0)
-    black = (red | green | blue) <= BLACKEST_NOISE
-    if np.count_nonzero(black & picture.valid) < side:
-        return np.zeros(black.shape, bool)
-    cores = ndimage.minimum_filter(black, side | 1, mode="nearest")
-    holes: Flags = ndimage.maximum_filter(cores, side | 1, mode="nearest")
-    return holes

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from consensus.errors import DebrislabError
 from debrislab.maps.raster.assembly import forget_scores, scored_blocks
 from debrislab.maps.raster.blocks import FinishedBlocks
+from debrislab.maps.raster.holes import may_have_holes
 from debrislab.maps.raster.manifest import Manifest
 from imagery.files.atomic import remove_abandoned, scratch_folder, sync_file
 from imagery.ingest.finding import MAP_BLOCKS_FOLDER
@@ -99,7 +100,10 @@ def _forget_what_differs(out: Path, manifest: Manifest, overwrite: bool) -> None
             f"{out} holds a map, or the start of one, made with {difference}. "
             "Give another --out, or --overwrite to replace it."
         )
-    forget_scores(blocks, old.stale_for(manifest))
+    stale = old.stale_for(manifest)
+    if old.format_version == 1:  # It took black holes for ground.
+        stale |= {block for block in blocks if may_have_holes(blocks.preview(block), old.grid.block_meters)}
+    forget_scores(blocks, stale)
 
 
 def remove_with_sidecars(path: Path) -> None:

@@ -12,6 +12,7 @@ from db.schema.vocabulary import Role, Stage, TileState
 from debrislab import Project
 from debrislab.labeling.guidelines import set_guideline_text
 from debrislab.labeling.tasks import claim_tasks
+from debrislab.maps.raster import frames
 from debrislab.project.status import project_flights, project_status
 from debrislab.rounds.choosing import return_tiles, tiles_without_work
 from debrislab.totals.drawing import draw_sample
@@ -151,18 +152,34 @@ def test_a_map_guides_the_draw_and_then_leads_with_its_estimate(project, lead, m
         project.map_event("storm", out=tmp_path)
 
 
-def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_named(project, lead, model, tmp_path):
+def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_named(
+    project, lead, model, tmp_path, monkeypatch
+):
     pixels = texture(40, 96, 5)
     pixels[:, 8:24, 8:28], pixels[:, 30:33, 8:28] = 0, 0  # A gap of 500 m2, and a narrow shadow.
     add_imagery(project, write_raster(tmp_path / "south.tif", pixels, north_up(1.25, south=150)))
     add_model(project, model)
     answer_tile(project, (cloud := tile_in(project, 1, 1)).id, {lead: False})
     assert order(project, lead, cloud.id, "exclude") is None
+    with monkeypatch.context() as older_version:
+        older_version.setattr(frames, "black_holes", lambda picture, _: ~picture.valid)
+        manifest = next(project.map_event("storm").folder.glob(".*/manifest.json"))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 1}))
     made = project.map_event("storm")
     assert made.summary["untiled_m2"] == pytest.approx(20 * 50, rel=0.01)
     assert made.summary["mapped_m2"] == pytest.approx(19 * 2500 + 1000 - 500, abs=40)
     with rasterio.open(made.raster) as raster:
         assert next(raster.sample([(650_075, 3_313_925)])) == [NO_DATA]
+
+
+def test_a_flight_that_is_all_excluded_has_no_map(project, lead, model):
+    add_model(project, model)
+    for tile in tiles_of(project):
+        answer_tile(project, tile.id, {lead: False})
+        order(project, lead, tile.id, "exclude")
+    assert project.totals("storm").estimate.unseen_share == 1
+    with pytest.raises(DebrislabError, match="Every tile is excluded"):
+        project.map_event("storm")
 
 
 def test_the_commands_draw_and_tell(project, lead, model):
