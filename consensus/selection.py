@@ -1,4 +1,9 @@
-"""Which unlabelled tiles are most worth people's time."""
+"""Which unlabelled tiles are most worth people's time.
+
+A tile's looks are (vectors, width): one vector for its texture, then others for what it shows.
+"""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +15,10 @@ Floats = NDArray[np.floating]
 
 PEAK_SHARE = 0.02
 """A tile is judged by this share of its pixels, as one pile makes it positive."""
-PROBE_WEIGHT, DEBRIS_WEIGHT, DOUBT_WEIGHT = 0.55, 0.35, 0.1
+PROMISE_WEIGHT, PROBE_WEIGHT, DEBRIS_WEIGHT, DOUBT_WEIGHT = 0.2, 0.35, 0.35, 0.1
 LIKENESS_WEIGHT = 0.1
+MOST_VARIED = 2000
+"""Tiles further down keep their order, as comparing each with each takes too long."""
 RIDGE = 1.0
 
 
@@ -25,33 +32,47 @@ def appeal(chances: Floats, valid: Flags) -> tuple[float, float]:
     return debris, 1 - float(chances.max(axis=0)[valid].mean())
 
 
-def rank_tiles(appeals: Floats, embeddings: Floats, labelled: Floats, positive: Flags) -> list[int]:
-    """The indices of the tiles with these `appeals` and `embeddings`, best first.
+def resemblance(batches: Iterable[Floats], usual: Floats, known: Floats, positive: Flags) -> Floats:
+    """How much each tile in `batches` looks like the `known` tiles that are `positive`, and not the rest.
 
-    With few labels a decoder is rough, and a ridge regression from the `labelled` embeddings to whether
-    each is `positive` finds more debris. All three signals are used as ranks, being on no common scale.
-    A tile loses rank for looking like one that is ahead of it. It may have several embeddings, along
-    axis 1, which count the same.
+    It is a ridge regression, which finds more debris with few labels than a decoder does.
     """
-    usual = embeddings.mean(axis=0)
-    pool, known = _directions(embeddings - usual), _directions(labelled - usual)
-    fitted = np.linalg.solve(known @ known.T + RIDGE * np.eye(len(known)), positive - positive.mean())
-    signals = np.column_stack([pool @ (known.T @ fitted), appeals])
-    worth = rankdata(signals, axis=0) / len(pool) @ [PROBE_WEIGHT, DEBRIS_WEIGHT, DOUBT_WEIGHT]
-    likeness, order = np.zeros(len(pool)), []
-    for _ in range(len(pool)):
-        best = int(np.argmax(worth - LIKENESS_WEIGHT * likeness))
-        order.append(best)
-        worth[best] = -np.inf
-        likeness = np.maximum(likeness, pool @ pool[best])
+    examples = _directions(known - usual)
+    targets = positive - min(positive.mean(), 0.5)  # Positives alone still point somewhere.
+    fitted = np.linalg.solve(examples @ examples.T + RIDGE * np.eye(len(known)), targets)
+    weights = (fitted @ examples).astype(np.float32)
+    return np.concatenate([_directions(looks - usual) @ weights for looks in batches])
+
+
+def rank_tiles(promise: Floats, appeals: Floats, looks: Floats, known: Floats, positive: Flags) -> list[int]:
+    """The indices of the tiles with this `promise`, these `appeals` and these `looks`, best first.
+
+    The signals are used as ranks, being on no common scale. A tile loses rank for looking like one that is
+    ahead of it.
+    """
+    usual = looks.mean(axis=0)
+    signals = np.column_stack([promise, resemblance([looks], usual, known, positive), appeals])
+    weights = [PROMISE_WEIGHT, PROBE_WEIGHT, DEBRIS_WEIGHT, DOUBT_WEIGHT]
+    worth = rankdata(signals, axis=0) / len(looks) @ weights
+    head, tail = np.split(np.argsort(-worth, kind="stable"), [MOST_VARIED])
+    return [*head[_varied(worth[head], _directions(looks[head] - usual))].tolist(), *tail.tolist()]
+
+
+def _varied(worth: Floats, directions: Floats) -> list[int]:
+    cosines, likeness, order = directions @ directions.T, np.zeros(len(worth)), []
+    for _ in range(len(worth)):
+        order.append(best := int(np.argmax(worth - LIKENESS_WEIGHT * likeness)))
+        likeness = np.maximum(likeness, cosines[best])
+        likeness[best] = np.inf
     return order
 
 
 def _directions(offsets: Floats) -> Floats:
-    """Tiles of one survey all look alike to an encoder; what matters is how they differ from the usual."""
-    return _of_length_one(_of_length_one(offsets).reshape(len(offsets), -1))
+    """Tiles of one survey all look alike to an encoder; what matters is how they differ from the usual.
 
-
-def _of_length_one(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return scaled
+    Texture counts as much as all the other vectors together.
+    """
+    squares = np.einsum("tvw,tvw->tv", offsets, offsets)
+    squares[:, 1:] = squares[:, 1:].sum(axis=1, keepdims=True)
+    directions: Floats = offsets / np.sqrt(2 * squares + 1e-12)[..., None]
+    return directions.reshape(len(offsets), -1)

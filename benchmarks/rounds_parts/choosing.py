@@ -26,6 +26,7 @@ from training.scoring.evaluate import evaluate_model
 
 SEEDS = range(3)
 POSITIVE_SHARE = 0.1
+FEATURES = "debrislab-features"
 FIRST_ROUND, LATER_ROUNDS, LATER_ROUND = 60, 3, 30
 # Ranking no tiles leaves every choice to chance.
 STRATEGIES = {"ours": {}, "random": {"pool_sample": 0}}
@@ -51,7 +52,8 @@ def new_project(folder: Path, pool: list[DatasetTile], seed: int, strategy: str,
         "training": {"backbone": "dinov2", "seed": seed},
     }
     project = create_project(folder, settings)
-    project.cache_folder.symlink_to(cache)
+    project.cache_folder.mkdir()
+    (project.cache_folder / FEATURES).symlink_to(cache)  # The index stays each project's own.
     (folder / "masks").mkdir()
     for tile in pool:
         # A tile's name fixes its place in the random order, so each seed gets names of its own.
@@ -83,7 +85,8 @@ def play_round(project: OpenProject, dataset: Dataset) -> RoundResult:
 
 def measure(scratch: Path) -> dict[str, float]:
     dataset, plays = read_dataset(michael()), {strategy: [] for strategy in STRATEGIES}
-    cache = Path(os.environ.get("DEBRISLAB_CACHE", scratch)).resolve()
+    cache = Path(os.environ.get("DEBRISLAB_CACHE", scratch), FEATURES).resolve()
+    cache.mkdir(parents=True, exist_ok=True)
     for seed in SEEDS:
         for strategy, runs in plays.items():
             folder = scratch / f"{strategy}-{seed}"
@@ -91,6 +94,9 @@ def measure(scratch: Path) -> dict[str, float]:
             runs.append([play_round(project, dataset) for _ in range(1 + LATER_ROUNDS)])
             print(f"seed {seed}, {strategy}: {runs[-1]}", file=sys.stderr)
     later = {name: sum(r.positives for run in runs for r in run[1:]) for name, runs in plays.items()}
-    return {"positives_gain": later["ours"] / later["random"]} | {
-        f"last_dice_{name}": fmean(run[-1].dice for run in runs) for name, runs in plays.items()
+    by_chance = POSITIVE_SHARE * len(SEEDS) * LATER_ROUNDS * LATER_ROUND
+    return {
+        "positives_gain": later["ours"] / later["random"],
+        "positives_over_pool_share": later["ours"] / by_chance,
+        **{f"last_dice_{name}": fmean(run[-1].dice for run in runs) for name, runs in plays.items()},
     }

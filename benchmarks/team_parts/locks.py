@@ -84,7 +84,7 @@ def measure(folder: Path, scale: float) -> dict[str, float]:
     with watch.during("rank_and_fill"):
         with project.store.read() as session:
             sample = rounds.sample_pool(session, Split.TRAIN, round(RANKED * scale), 0)
-        store_ranking(project.store, sample)
+        store_ranking(project.store, [tile.id for tile in sample])
         project.change_settings({"rounds": {"tiles": len(sample)}})
         choosing.fill_round(project, is_new=True)
     with watch.during("make_test_set"):

@@ -115,10 +115,10 @@ def forget_deleted_models(store: Store) -> None:
     store.in_turns(in_chunks(unused), forget)
 
 
-def store_ranking(store: Store, best_first: Sequence[Tile]) -> None:
+def store_ranking(store: Store, best_first: Sequence[int]) -> None:
     with store.read() as session:
         ranked = session.scalars(select(Tile.id).where(Tile.interest.is_not(None))).all()
-    interests = dict.fromkeys(ranked) | {tile.id: -place for place, tile in enumerate(best_first)}
+    interests = dict.fromkeys(ranked) | {tile_id: -place for place, tile_id in enumerate(best_first)}
 
     def store_interest(session: Session, tile_id: int) -> None:
         session.execute(update(Tile).where(Tile.id == tile_id).values(interest=interests[tile_id]))

@@ -106,17 +106,17 @@ def pool_tiles(
     session: Session, flight_id: int, area: CellArea | None, offset: int = 0, count: int | None = None
 ) -> Sequence[Tile]:
     """A flight's pool, north to south."""
-    ordered = _pool_of(flight_id, area).order_by(
+    ordered = pool_of(flight_id, area).order_by(
         Tile.cell_row.desc().nulls_last(), Tile.cell_column.nulls_first(), Tile.name_key
     )
     return session.scalars(ordered.offset(offset).limit(count)).all()
 
 
 def pool_tile_ids(session: Session, flight_id: int, area: CellArea | None) -> Sequence[int]:
-    return session.scalars(_pool_of(flight_id, area).with_only_columns(Tile.id).order_by(Tile.id)).all()
+    return session.scalars(pool_of(flight_id, area).with_only_columns(Tile.id).order_by(Tile.id)).all()
 
 
-def _pool_of(flight_id: int, area: CellArea | None) -> Select[Tile]:
+def pool_of(flight_id: int, area: CellArea | None) -> Select[Tile]:
     pool = select(Tile).where(Tile.state == TileState.POOL, Tile.flight_id == flight_id)
     if area:
         pool = pool.where(Tile.cell_column.between(*area.columns), Tile.cell_row.between(*area.rows))

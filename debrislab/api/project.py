@@ -43,6 +43,7 @@ from debrislab.project.database import open_store
 from debrislab.project.files import require_project
 from debrislab.project.history import Undone, undo_step
 from debrislab.project.opening import create_project
+from debrislab.search.index import IndexProgress
 from debrislab.totals.depths import set_depths
 from debrislab.transfer import importing
 from debrislab.transfer.exporting import DATASET, ExportResult, export_labels
@@ -224,6 +225,14 @@ class Project(Mending, Checking):
         """Ends the round: trains on the complete tiles, then chooses and pre-labels the next one."""
         with reporting(progress) as show:
             return run_here(self._up_to_date(), requests.Retrain(resume=resume, preset=preset), show)
+
+    @public
+    def index(self, *, progress: ShowProgress = None) -> IndexProgress:
+        """Indexes every tile that is not yet, so that rounds are chosen from all of them (docs/rounds.md)."""
+        from debrislab.search.indexing import index_everything
+
+        with reporting(progress) as show:
+            return index_everything(self._up_to_date(), show)
 
     @public
     def import_model(self, file: PathLike | None = None, *, progress: ShowProgress = None) -> Promoted:

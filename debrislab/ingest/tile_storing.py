@@ -10,6 +10,7 @@ from db.schema.vocabulary import Split
 from db.tiles.before import store_before_tile
 from db.tiles.records import NewTile, Stored, cell_origin, store_tile
 from debrislab.project.opening import OpenProject
+from debrislab.search.index import SurveyIndex
 from debrislab.splits.assigning import Splitter
 from imagery.files.atomic import write_whole
 from imagery.files.names import safe_file_name
@@ -38,6 +39,8 @@ def store_tiles(
         with project.store.write() as session, session.no_autoflush if grid else nullcontext():
             outcomes = [store(session, tile, unreadable) for tile in batch]
             with_commit(session, outcomes)
+        if "improved" in outcomes:
+            SurveyIndex(project).note_new_pictures()
         yield from outcomes
 
 

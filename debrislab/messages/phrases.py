@@ -91,6 +91,7 @@ _THE_PROJECT = {
     "restore the newest backup with `debrislab restore`.": f"have {SERVER_KEEPER} restore the newest backup.",
     "`debrislab status` upgrades it.": "Starting the server again upgrades it.",
     "write it whole with `debrislab model dataset`.": "export it under Models.",
+    "To index the rest, run `debrislab index`.": "The rest follow in the background.",
     "`debrislab export` writes one.": '"Export" writes one.',
     "Give a folder that `debrislab train` made.": 'Restore a backup, or press "Retrain" for a new model.',
     "can't be made in {0} ({1}). Set DEBRISLAB_CACHE to a folder you can write to.": (

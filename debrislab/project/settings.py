@@ -67,7 +67,12 @@ class LabelingSettings(_Table):
 
 class RoundSettings(_Table):
     tiles: int = Field(default=200, ge=1, le=100_000, description="Tiles in a round")
-    pool_sample: int = Field(default=400, ge=0, le=20_000, description="Pool tiles that a new model looks at")
+    pool_sample: int = Field(
+        default=400,
+        ge=0,
+        le=20_000,
+        description="The likeliest pool tiles, which a new model looks at in full",
+    )
     first_model_min_dice: float = Field(
         default=0.2, ge=0, le=1, description="A first model pre-labels only above this Dice on val"
     )

@@ -47,7 +47,8 @@ def choose_from_pool(session: Session, count: int) -> list[int]:
     take_sample(Split.TEST, round(count * TEST_SHARE))
     take_sample(Split.VAL, round((count - len(chosen)) * VAL_SHARE))
     ranked = round((count - len(chosen)) * (1 - BLIND_SHARE))
-    take(rounds.most_interesting(session, ranked), ranked)
+    # A ranking can be stored just after its event was set aside for testing.
+    take((tile for tile in rounds.most_interesting(session, ranked) if tile.split is Split.TRAIN), ranked)
     # Train tiles fill the rest; where they run out, the other splits do.
     for split in Split:
         take_sample(split, count - len(chosen))

@@ -7,6 +7,7 @@ from db.schema.vocabulary import JobKind
 from debrislab.jobs.control import MODEL_JOBS, running_kinds
 from debrislab.project.opening import OpenProject
 from debrislab.rounds import prelabel_chores
+from debrislab.search import index, shortlist
 from debrislab.worker.state import WorkerState
 from imagery.files.disk_space import DiskNearlyFull, require_room
 from training.backbones.weights import weights_present
@@ -47,6 +48,8 @@ CHORES = (
         "debrislab.rounds.prelabel:prelabel_rest",
         prelabel_chores.has_model_weights,
     ),
+    Chore("Ranking the pool", shortlist.is_outdated, "debrislab.search.indexing:rank_again"),
+    Chore("Indexing the survey", index.is_due, "debrislab.search.indexing:index_some"),
 )
 """The most pressing first."""
 

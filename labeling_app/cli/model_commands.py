@@ -14,6 +14,7 @@ from db.schema.vocabulary import JobKind
 from debrislab import Project
 from debrislab.jobs.requests import Compact
 from debrislab.jobs.running import run_here
+from debrislab.messages.counting import counted
 from debrislab.project.status import project_models
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.rounds.training_sets import export_training_set
@@ -115,6 +116,13 @@ def retrain(
     project = Project(folder)
     with reporting_job(project, JobKind.RETRAIN) as show:
         project.retrain(resume=resume, preset=preset, progress=show)
+
+
+def index(folder: ProjectFolder) -> None:
+    """Index every tile, so that rounds are chosen from all of them. A served project does so by itself."""
+    with if_stopped("The same command goes on from here."), showing_progress() as show:
+        indexed = Project(folder).index(progress=show).indexed
+    say(f"The index holds {counted(indexed, 'tile')}.")
 
 
 @app.command("import")

@@ -1,11 +1,12 @@
-"""Adding tiles of a lead's choice to the open round: by area, or from a contact sheet."""
+"""Adding tiles of a lead's choice to the open round: by area, from a contact sheet, or by likeness."""
 
 import math
+from collections.abc import Sequence
 
 import altair as alt
 import streamlit as st
 
-from db.schema.tables import Flight
+from db.schema.tables import Flight, Tile
 from db.schema.vocabulary import TileState
 from db.tiles.rounds import CellArea
 from debrislab.messages.counting import counted
@@ -16,6 +17,7 @@ from labeling_app.pages.adding_tiles import add_now, offer_to_add, offer_to_retu
 from labeling_app.pages.charts import tile_map
 from labeling_app.pages.layout import as_shown, start_page
 from labeling_app.pages.messages import done
+from labeling_app.pages.more_like_these import offer_searches, search_of, show_search
 from labeling_app.pages.visit import Visit
 
 SHEET_COLUMNS, SHEET_TILES = 5, 15
@@ -48,9 +50,13 @@ def show_pool(visit: Visit) -> None:
             label = f"Add the {counted(total, 'tile')} in this area"
             if st.button(label, type="primary", disabled=not inside, key="add-area"):
                 offer_to_add(visit, inside)
+    # Not in the boxes themselves, which Streamlit forgets once they are off the page.
+    ticked: set[int] = st.session_state.setdefault("ticked-tiles", set())
     if total:
         with right:
-            _show_sheet(visit, flight, area, total)
+            _show_sheet(visit, flight, area, total, ticked)
+        with left:
+            offer_searches(visit, sorted(ticked))
 
 
 def _ask_area(visit: Visit, flight: Flight) -> CellArea | None:
@@ -68,23 +74,39 @@ def _ask_area(visit: Visit, flight: Flight) -> CellArea | None:
     return CellArea((west, east), (south, north))
 
 
-def _show_sheet(visit: Visit, flight: Flight, area: CellArea | None, total: int) -> None:
-    pages = math.ceil(total / SHEET_TILES)
-    page = (
-        st.number_input(f"Page, of {pages:,}", 1, pages, width=200, key=f"page-{flight.id}-{area}")
-        if pages > 1
-        else 1
-    )
-    tiles = browse_pool(visit.project, flight.id, area, (page - 1) * SHEET_TILES, SHEET_TILES)
-    # Not in the boxes themselves, which Streamlit forgets once they are off the page.
-    ticked: set[int] = st.session_state.setdefault("ticked-tiles", set())
-    columns = st.columns(SHEET_COLUMNS)
+def _show_sheet(visit: Visit, flight: Flight, area: CellArea | None, total: int, ticked: set[int]) -> None:
+    if search := search_of(visit, flight, area):
+        found = show_search(visit, search)
+        start = _ask_page(len(found), f"found-{search.number}")
+        tiles: Sequence[Tile] = found[start : start + SHEET_TILES]
+    else:
+        start = _ask_page(total, f"{flight.id}-{area}")
+        tiles = browse_pool(visit.project, flight.id, area, start, SHEET_TILES)
+    columns, clearings = st.columns(SHEET_COLUMNS), st.session_state.setdefault("ticks-cleared", 0)
     for place, tile in enumerate(tiles):
         with columns[place % SHEET_COLUMNS]:
             st.image(preview(visit.project, tile), width="stretch")
-            is_ticked = st.checkbox("Add", tile.id in ticked, key=f"add-{tile.id}")
+            is_ticked = st.checkbox("Add", tile.id in ticked, key=f"add-{tile.id}-{clearings}")
             (ticked.add if is_ticked else ticked.discard)(tile.id)
-    if st.button(f"Add the {counted(len(ticked), 'ticked tile')}", disabled=not ticked, key="add-ticked"):
-        added = add_now(visit, sorted(ticked))
-        ticked.clear()
-        done(*added)
+    with st.container(horizontal=True):
+        if st.button(f"Add the {counted(len(ticked), 'ticked tile')}", disabled=not ticked, key="add-ticked"):
+            added = add_now(visit, sorted(ticked))
+            _clear_ticks()
+            done(*added)
+        shown = as_shown("add-page", [tile.id for tile in tiles])
+        if search and shown and st.button(f"Add all {len(shown)} shown", key="add-page"):
+            ticked.difference_update(shown)
+            done(*add_now(visit, shown))
+        st.button("Untick all", type="tertiary", disabled=not ticked, on_click=_clear_ticks)
+
+
+def _ask_page(total: int, of: str) -> int:
+    """Returns the place of its first tile."""
+    pages = math.ceil(total / SHEET_TILES)
+    page = st.number_input(f"Page, of {pages:,}", 1, pages, width=200, key=f"page-{of}") if pages > 1 else 1
+    return (page - 1) * SHEET_TILES
+
+
+def _clear_ticks() -> None:
+    st.session_state["ticked-tiles"].clear()
+    st.session_state["ticks-cleared"] += 1

@@ -104,8 +104,7 @@ def test_a_survey_adds_embeddings_that_tell_scenes_apart(kind, trained_models):
     chances, embeddings = zip(*predictor.embed(pictures), strict=True)
     np.testing.assert_array_equal(chances, list(predictor.probabilities(pictures)))
     clear, also_clear, debris = embeddings
-    width = 32 * len(predictor.card.settings.blocks)
-    assert (clear.shape, clear.dtype) == ((2, width), np.float32)
+    assert (clear.shape, clear.dtype) == ((1 + len(predictor.card.settings.blocks), 32), np.float32)
     assert np.linalg.norm(clear - debris) > 3 * np.linalg.norm(clear - also_clear)
 
 

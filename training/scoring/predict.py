@@ -14,6 +14,7 @@ from imagery.images import Picture
 from training.backbones.interface import Decoder, load_backbone
 from training.compute import Compute
 from training.data.encoding import CachedEncoder, Encoder, Source, in_batches
+from training.looks import looks_of
 from training.model_card import read_card
 from training.model_folder import read_model
 
@@ -33,15 +34,9 @@ class Segmenter:
             yield logits.softmax(0).numpy()
 
     def embed(self, pictures: Iterable[Picture]) -> Iterator[tuple[Floats, Floats]]:
-        """The probabilities, and two embeddings that lie close to those of similar pictures.
-
-        They are the first block's class token, which sums up texture, and every block's mean patch.
-        """
+        """The probabilities, and the picture's looks."""
         for _, features, logits in self._answers(pictures):
-            # Each patch counts the same, or the few tokens of huge norm would decide the mean.
-            tokens = functional.layer_norm(features, features.shape[-1:])
-            embeddings = torch.stack([tokens[0, 0].repeat(len(tokens)), tokens[:, 1:].mean(1).flatten()])
-            yield logits.softmax(0).numpy(), embeddings.numpy()
+            yield logits.softmax(0).numpy(), looks_of(features[None])[0].numpy()
 
     def masks(self, pictures: Iterable[Picture]) -> Iterator[Mask]:
         for picture, _, logits in self._answers(pictures):

@@ -1,0 +1,1 @@
+"""Searching a whole survey: an index of how every tile looks, and what is found with it."""
