@@ -28,7 +28,7 @@ from debrislab.api.calling import (
 )
 from debrislab.api.models import Model
 from debrislab.maps.products.writing import POLYGONS_FILE, REPORT_FILE, SUMMARY_FILE
-from debrislab.maps.products.zone_results import zone_layers
+from debrislab.maps.products.zone_results import ADJUSTED, zone_layers
 from debrislab.maps.products.zones import HIT_AREA_M2, ZoneChoice
 from debrislab.maps.raster.debris_raster import RASTER_FILE
 from debrislab.maps.running import run
@@ -81,7 +81,8 @@ class MapResult:
         for layer in zone_layers(self.summary):
             table = pandas.read_csv(self.folder / layer["table"], dtype=str, keep_default_na=False)
             table = table.map(from_text_cell).rename(columns=from_text_cell)
-            numbers = {name: pandas.to_numeric(table[name]) for name in ZONE_FIGURES}
+            adjusted = ADJUSTED if layer.get("is_adjusted") else ()
+            numbers = {name: pandas.to_numeric(table[name]) for name in (*ZONE_FIGURES, *adjusted)}
             tables[layer["name"]] = table.assign(**numbers)
         return tables
 

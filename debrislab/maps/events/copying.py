@@ -6,6 +6,7 @@ from pathlib import Path
 from consensus.errors import DebrislabError
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.products import SUMMARY_FILE
+from debrislab.maps.products.styles import RASTER_STYLE_FILE, leave_raster_style
 from debrislab.maps.raster.map_folder import remove_with_sidecars
 from imagery.files.disk_space import require_room
 
@@ -22,7 +23,8 @@ def check_copy_target(out: Path) -> None:
 def copy_map(made: EventMap, out: Path) -> Path:
     """While summary.json is in `out`, the other files are whole and of the same map."""
     check_copy_target(out)
-    files = [made.download(name) for name in sorted(made.downloads(), key=lambda name: name == SUMMARY_FILE)]
+    names = made.downloads().keys() - {RASTER_STYLE_FILE}
+    files = [made.download(name) for name in sorted(names, key=lambda name: name == SUMMARY_FILE)]
     out.mkdir(parents=True, exist_ok=True)
     require_room(out, sum(path.stat().st_size for path in files))
     (listing := out / COPIED_FILE).touch()
@@ -30,6 +32,7 @@ def copy_map(made: EventMap, out: Path) -> Path:
     for name in (SUMMARY_FILE, *earlier):
         remove_with_sidecars(out / Path(name).name)
     listing.write_text("\n".join(path.name for path in files), encoding="utf-8")
+    leave_raster_style(out)
     for path in files:
         shutil.copyfile(path, out / path.name)
     return out

@@ -47,7 +47,7 @@ def write_products(
     grid, listed = blocks.grid, list(blocks)
     if not listed:
         raise DebrislabError("The imagery holds no data to map. Check the files, and any --bbox.")
-    by_zone = ZoneResults(zones, grid, listed)
+    by_zone = ZoneResults(zones, grid, listed, facts)
     totals = _Totals(extent_of(grid, listed))
     with writing_geopackage(out / POLYGONS_FILE, grid.crs) as package:
         _measure(blocks, package, totals, by_zone, progress)
@@ -130,5 +130,5 @@ def _measure(
         classes = blocks.classes(block)
         counter = PixelCounter(classes)
         keep(outliner.add(block, classes), cell_tally.add(block, counter))
-        by_zone.add(block, counter)
+        by_zone.add(block, classes)
     keep(outliner.rest(), cell_tally.rest())

@@ -8,9 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from debrislab.maps.products.cells import area_columns, area_figures
-from debrislab.maps.products.counting import PixelCounter
+from consensus.classes import NO_DATA, Mask
+from debrislab.maps.products.cells import area_columns
+from debrislab.maps.products.counting import CLASSES, PixelCounter
+from debrislab.maps.products.facts import MapFacts
 from debrislab.maps.products.geopackage import Columns, GeoPackage
+from debrislab.maps.products.ground import pixel_m2
+from debrislab.maps.products.zone_adjusting import adjusted_m2
 from debrislab.maps.products.zone_table import write_zone_table, zone_fields, zone_name
 from debrislab.maps.products.zone_tally import Coverage, ZoneTally
 from debrislab.maps.products.zones import Zones
@@ -20,13 +24,27 @@ from imagery.files.names import DistinctNames
 ZONES_FILE = "zones.csv"
 """Of the first layer. Each other one has its name in that of its file."""
 TOP_ZONES = 15
+ADJUSTED = ("adjusted_low_m2", "adjusted_high_m2", "adjusted_debris_m2")
+COUNTED = range(2 * len(CLASSES))
+"""The model's classes, and then the same where people labelled the ground."""
 
 
 class ZoneResults:
-    def __init__(self, layers: Sequence[Zones], grid: BlockGrid, blocks: Sequence[Block]) -> None:
-        self._tallies = [ZoneTally(zones, grid, blocks) for zones in layers]
+    def __init__(
+        self, layers: Sequence[Zones], grid: BlockGrid, blocks: Sequence[Block], facts: MapFacts
+    ) -> None:
+        self._grid, self._facts = grid, facts
+        self._tallies = [ZoneTally(zones, grid, blocks, len(COUNTED)) for zones in layers]
+        self._whole_map = np.zeros((2, len(CLASSES)))
 
-    def add(self, block: Block, counter: PixelCounter) -> None:
+    def add(self, block: Block, classes: Mask) -> None:
+        if not self._tallies:
+            return
+        if self._facts.estimate and self._facts.labelled_pixels:
+            is_labelled = self._facts.labelled_pixels(block) & (classes != NO_DATA)
+            classes = classes + is_labelled * np.uint8(len(CLASSES))
+        counter, corner = PixelCounter(classes, COUNTED), np.zeros(1, np.int64)
+        self._whole_map += counter.in_rectangles(corner, corner).reshape(2, -1) * pixel_m2(self._grid, block)
         for tally in self._tallies:
             tally.add(block, counter)
 
@@ -38,7 +56,7 @@ class ZoneResults:
             self._tallies, layer_keys([tally.zones for tally in self._tallies]), strict=True
         ):
             names = {"table": f"zones-{key}.csv" if layers else ZONES_FILE, "gis_layer": f"zones_{key}"}
-            figures = _figures(tally)
+            figures = self._figures(tally)
             write_zone_table(tally.zones, figures, out / names["table"])
             for some, fields in zone_fields(tally.zones, figures):
                 package.add_zones(names["gis_layer"], tally.zones.shapes[some], fields)
@@ -52,6 +70,21 @@ class ZoneResults:
             for tally in self._tallies
             if not tally.m2.any()
         ]
+
+    def _figures(self, tally: ZoneTally) -> Columns:
+        m2 = tally.m2.reshape(-1, *self._whole_map.shape)
+        coverage, areas = np.array(tally.coverage(), str).astype(object), area_columns(m2.sum(axis=1))
+        is_hit = (areas["debris_m2"] > 0) & (areas["debris_m2"] >= tally.zones.hit_area_m2)
+        hit = np.select([is_hit, coverage == Coverage.WHOLE], ["yes", "no"], "unknown").astype(object)
+        figures: Columns = {"coverage": coverage, "zone_m2": tally.zones.m2.round(2), **areas, "hit": hit}
+        if self._facts.estimate:
+            low, high = adjusted_m2(m2, self._whole_map, self._facts.estimate).T
+            figures |= dict(zip(ADJUSTED, np.round([low, high, low + high], 2), strict=True))
+        # Blank, not 0: nobody knows what lies on ground that the imagery does not show.
+        is_seen = (coverage == Coverage.WHOLE) | (coverage == Coverage.PARTIAL)
+        for name in figures.keys() - {"coverage", "zone_m2", "mapped_m2", "hit"}:
+            figures[name] = np.where(is_seen, figures[name], np.nan)
+        return figures
 
 
 def layer_keys(layers: Sequence[Zones]) -> list[str]:
@@ -78,16 +111,6 @@ def zone_tables(summary_file: Path) -> list[str]:
         return []
 
 
-def _figures(tally: ZoneTally) -> Columns:
-    coverage, areas = np.array(tally.coverage(), str).astype(object), area_columns(tally.m2)
-    is_seen = (coverage == Coverage.WHOLE) | (coverage == Coverage.PARTIAL)
-    is_hit = (areas["debris_m2"] > 0) & (areas["debris_m2"] >= tally.zones.hit_area_m2)
-    hit = np.select([is_hit, coverage == Coverage.WHOLE], ["yes", "no"], "unknown").astype(object)
-    ground = {"coverage": coverage, "zone_m2": tally.zones.m2.round(2), "mapped_m2": areas.pop("mapped_m2")}
-    # Blank, not 0: nobody knows what lies on ground that the imagery does not show.
-    return ground | {name: np.where(is_seen, m2, np.nan) for name, m2 in areas.items()} | {"hit": hit}
-
-
 def _described(tally: ZoneTally, figures: Columns) -> dict[str, Any]:
     zones, coverage, debris_m2 = tally.zones, figures["coverage"], np.nan_to_num(figures["debris_m2"])
     top = [int(index) for index in np.argsort(-debris_m2, kind="stable")[:TOP_ZONES] if debris_m2[index]]
@@ -98,10 +121,15 @@ def _described(tally: ZoneTally, figures: Columns) -> dict[str, Any]:
         "with_debris": int(np.count_nonzero(debris_m2)),
         "hit": int((figures["hit"] == "yes").sum()),
         "hit_area_m2": zones.hit_area_m2,
+        "is_adjusted": ADJUSTED[0] in figures,
         "coverage": {kind.value: int((coverage == kind).sum()) for kind in Coverage},
         "top": [
             {"zone": index + 1, "name": zone_name(zones, index), "coverage": coverage[index]}
-            | area_figures(tally.m2[index])
+            | {
+                name: float(column[index])
+                for name, column in figures.items()
+                if name.endswith(("_m2", "_share"))
+            }
             for index in top
         ],
     }

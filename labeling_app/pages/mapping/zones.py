@@ -88,10 +88,15 @@ def _show_layer(zones: dict[str, Any]) -> None:
         f"{f'at least {area_text(least)} of' if least else 'any'} debris on the map. "
         f"Partly seen: {coverage['partial']:,}. Not seen: {coverage['outside']:,}."
     )
+    if is_adjusted := zones.get("is_adjusted"):
+        st.caption("Adjusted is the zone's share of the checked total. The rest is counted from the map.")
+    else:
+        st.caption("These are the map's own counts, not checked against a sample.")
     rows = [
         {
             "Zone": zone["name"],
-            "Debris, m²": round(zone["debris_m2"]),
+            **({"Adjusted, m²": round(zone["adjusted_debris_m2"])} if is_adjusted else {}),
+            "On the map, m²": round(zone["debris_m2"]),
             "High density, m²": round(zone["high_m2"]),
             "Low density, m²": round(zone["low_m2"]),
             "Cover": share_text(zone["debris_share"]),
