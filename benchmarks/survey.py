@@ -1,7 +1,7 @@
 """Survey-sized input: ingest against GDAL, labeling during an ingest, a map's time and memory, and its seams.
 
-`ingest`, `running` and `map` run on generated rasters in degrees. `map` and `seams` run DINOv2's real
-weights, and `seams` needs michael/ and joplin/ in the folder named by DEBRISLAB_DATA.
+`ingest`, `running`, `map` and `zones` run on generated rasters in degrees. The last two and `seams` run
+DINOv2's real weights, and `seams` needs michael/ and joplin/ in the folder named by DEBRISLAB_DATA.
 """
 
 import argparse
@@ -18,13 +18,14 @@ import training  # noqa: F401 (before torch, whose threads it sets up)
 
 # isort: split
 from benchmarks.figures import report
-from benchmarks.survey_parts import ingest, mapping, running_ingest, seams
+from benchmarks.survey_parts import ingest, mapping, running_ingest, seams, zones
 
 PARTS = {
     "ingest": lambda folder, given: ingest.measure(folder, given.side),
     "running": lambda folder, given: running_ingest.measure(folder, given.tiles),
     "map": lambda folder, given: mapping.measure(folder, given.side, given.model),
     "seams": lambda folder, given: seams.measure(folder, given.model),
+    "zones": lambda folder, given: zones.measure(folder, given.model),
 }
 
 

@@ -31,7 +31,7 @@ BARE_PICTURES = 32
 
 
 def measure(folder: Path, side: int, model: Path | None) -> dict[str, float]:
-    model = model or _trained_on(noaa_like(folder / "training.tif", TRAINING_SIDE), folder)
+    model = model or trained_on(noaa_like(folder / "training.tif", TRAINING_SIDE), folder)
     _, tenth_mb, _ = _run_map(model, noaa_like(folder / "tenth.tif", round(side / math.sqrt(10))))
     raster = noaa_like(folder / "whole.tif", side)
     before = _bare_pass_seconds(model)
@@ -50,7 +50,7 @@ def measure(folder: Path, side: int, model: Path | None) -> dict[str, float]:
     }
 
 
-def _trained_on(raster: Path, folder: Path) -> Path:
+def trained_on(raster: Path, folder: Path) -> Path:
     """To take bright ground for debris: another decoder would leave nothing to outline, or only noise."""
     fetch_weights("dinov2")
     source = open_source(raster)
