@@ -51,7 +51,6 @@ class ZoneResults:
     def write(self, out: Path, package: GeoPackage) -> dict[str, Any]:
         """Returns the summary's keys on zones."""
         layers: list[dict[str, Any]] = []
-        titles = DistinctNames()
         for tally, key in zip(
             self._tallies, layer_keys([tally.zones for tally in self._tallies]), strict=True
         ):
@@ -60,7 +59,10 @@ class ZoneResults:
             write_zone_table(tally.zones, figures, out / names["table"])
             for some, fields in zone_fields(tally.zones, figures):
                 package.add_zones(names["gis_layer"], tally.zones.shapes[some], fields)
-            layers.append({"name": titles.claim(tally.zones.name)} | names | _described(tally, figures))
+            name = tally.zones.name
+            while any(layer["name"] == name for layer in layers):
+                name = f"{name} ({len(layers) + 1})"
+            layers.append({"name": name} | names | _described(tally, figures))
         return {"zones": layers[0] if layers else None, "zone_layers": layers}
 
     def notes(self) -> list[str]:
