@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 import psycopg
-import pytest
 
 from db.engines.store import PostgresUrl
+from tests.programs import lacking
 from tests.serving import free_port
 
 START_SECONDS = 120
@@ -42,8 +42,7 @@ def find_programs():
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"), key=lambda path: float(path.parts[-3]))
     if found:
         return found[-1].parent
-    reason = "needs Debian's PostgreSQL, 15 or later: apt-get install postgresql"
-    return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return lacking("Debian's postgresql, 15 or later")
 
 
 class PostgresServer:

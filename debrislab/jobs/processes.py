@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 
+from training.own_group import own_group
+
 
 def start_module(
     module: str, *arguments: object, log: Path, stdin: int = subprocess.DEVNULL
@@ -19,8 +21,7 @@ def start_module(
             stdin=stdin,
             stdout=output,
             stderr=output,
-            # Out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority.
-            process_group=0,
+            **own_group(),
         )
 
 

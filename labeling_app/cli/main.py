@@ -1,5 +1,6 @@
 """The command table, and the one place where errors become messages."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -76,6 +77,10 @@ def _before_any_command(
 
 
 def main() -> None:
+    # Redirected on Windows, they would be in a code page that lacks many people's names.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except DebrislabError as error:

@@ -1,27 +1,17 @@
 """A real nginx on loopback, running the block that docs/deploying.md gives."""
 
-import os
 import re
-import shutil
 import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import pytest
-
 from tests.browser.chromium import TEAM_HOST
+from tests.programs import find_program
 from tests.serving import START_SECONDS
 
 DOC = Path(__file__).parents[2] / "docs" / "deploying.md"
-
-
-def find_program(name):
-    program = shutil.which(name) or shutil.which(name, path="/usr/sbin")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-    return program
 
 
 def documented_block(replacements):
@@ -44,7 +34,7 @@ def nginx(folder, port, upstream_port, prefix):
         "-keyout",
         "privkey.pem",
     ]
-    certify = [find_program("openssl"), "req", "-x509", *new_key, "-subj", f"/CN={TEAM_HOST}"]
+    certify = [find_program("openssl", "openssl"), "req", "-x509", *new_key, "-subj", f"/CN={TEAM_HOST}"]
     subprocess.run([*certify, "-out", "fullchain.pem"], cwd=folder, check=True, capture_output=True)
     block = documented_block(
         {
@@ -59,7 +49,7 @@ def nginx(folder, port, upstream_port, prefix):
     own_files = "".join(f"{kind}_temp_path {kind};" for kind in kinds) + "access_log access.log;"
     one_process = "daemon off; master_process off; pid nginx.pid; error_log error.log; events {}"
     (folder / "nginx.conf").write_text(f"{one_process} http {{ {own_files}\n{block} }}")
-    process = subprocess.Popen([find_program("nginx"), "-p", folder, "-c", "nginx.conf"])
+    process = subprocess.Popen([find_program("nginx", "nginx-light"), "-p", folder, "-c", "nginx.conf"])
     try:
         _wait_for(process, port)
         yield

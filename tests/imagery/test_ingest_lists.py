@@ -17,6 +17,7 @@ from imagery.progress import silent
 from tests.imagery.range_server import serving
 from tests.imagery.rasters import bbox_of, cell, flat, ingest, north_up, planes, texture, write_raster
 from tests.imagery.stac import asset, item, links, save, write_maxar
+from tests.programs import find_program
 
 BEFORE, AFTER = datetime.date(2022, 3, 1), datetime.date(2022, 9, 30)
 RGB = ("red", "green", "blue")
@@ -223,8 +224,6 @@ def test_a_list_may_hold_items_or_local_files(maxar, server, tmp_path):
 
 @pytest.fixture
 def pair(tmp_path):
-    if not shutil.which("gdalbuildvrt"):
-        pytest.skip("needs gdal-bin")
     values = texture(50, 100)
     values[:, :10, :10] = 7
     write_raster(tmp_path / "west.tif", values)
@@ -233,7 +232,11 @@ def pair(tmp_path):
 
 
 def built(folder, *options, files=("west.tif", "east.tif")):
-    subprocess.run(["gdalbuildvrt", "-q", *options, "mosaic.vrt", *files], cwd=folder, check=True)
+    subprocess.run(
+        [find_program("gdalbuildvrt", "gdal-bin"), "-q", *options, "mosaic.vrt", *files],
+        cwd=folder,
+        check=True,
+    )
     return Listing(folder / "mosaic.vrt")
 
 

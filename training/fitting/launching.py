@@ -24,6 +24,7 @@ from torch.distributed import FileStore, Store  # type: ignore[attr-defined]
 
 from consensus.errors import DebrislabError
 from training.fitting.devices import Rank
+from training.own_group import own_group
 
 Follow = Callable[[Rank], object]
 
@@ -76,7 +77,7 @@ def _follower(place: Rank, meeting: str, follow: Follow) -> Iterator[subprocess.
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        process_group=0,  # Ctrl+C is for the lead, which ends the others.
+        **own_group(),  # Ctrl+C is for the lead, which ends the others.
     ) as process:
         try:
             assert process.stdin

@@ -182,8 +182,10 @@ export class Panes {
     if (!picture) return;
     const { offset, scale } = this.viewport;
     context.imageSmoothingEnabled = scale < 1;
-    context.filter = "drop-shadow(0 0 1px cyan)"; // Keeps the rim in sight when pixels are smaller than the screen's.
+    // The glow keeps the rim in sight when pixels are smaller than the screen's. Safari has no `filter` here.
+    Object.assign(context, { shadowColor: "cyan", shadowBlur: 2 });
     context.drawImage(picture, offset.x, offset.y, picture.width * scale, picture.height * scale);
+    context.shadowBlur = 0;
   }
 
   /** In as many columns as make the tiles largest. */

@@ -19,6 +19,7 @@ from consensus.classes import NO_DATA
 from debrislab.maps.products import ModelScores, geopackage, polygons
 from debrislab.maps.products.styles import leave_raster_style
 from tests.debrislab.maps.mapped import FACTS, Mapped, patches
+from tests.programs import find_program
 
 
 def geodesic_m2(shape, epsg):
@@ -93,7 +94,10 @@ def test_another_gdal_finds_the_layers_in_place_even_with_no_debris(tmp_path):
     mapped = Mapped(tmp_path / "help! (ça va?)", np.zeros((40, 40), np.uint8))
     assert mapped.write()["worst_areas"] == []
     told = subprocess.run(
-        ["ogrinfo", "-so", "-al", "debris.gpkg"], cwd=mapped.out, capture_output=True, text=True
+        [find_program("ogrinfo", "gdal-bin"), "-so", "-al", "debris.gpkg"],
+        cwd=mapped.out,
+        capture_output=True,
+        text=True,
     )
     assert told.stderr == ""
     assert re.findall(r"Layer name: (\w+)\n.*\nFeature Count: (\d+)", told.stdout) == [

@@ -1,3 +1,4 @@
+import io
 import json
 import socket
 import subprocess
@@ -108,3 +109,11 @@ def test_every_command_and_option_is_documented():
             assert option in row or option.replace("--", "--no-") in row, (name, option)
 
     check(get_command(app), "debrislab")
+
+
+def test_output_is_utf_8_whatever_the_code_page(debrislab, monkeypatch):
+    debrislab("init", "p")
+    debrislab("user", "add", "p", "Łucja")
+    monkeypatch.setattr(sys, "stdout", redirected := io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
+    debrislab("user", "list", "p")
+    assert "Łucja".encode() in redirected.detach().getvalue()

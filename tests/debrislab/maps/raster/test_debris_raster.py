@@ -10,6 +10,7 @@ from consensus.classes import DEBRIS_CLASSES, NO_DATA
 from debrislab.maps.raster.blocks import BlockGrid, FinishedBlocks, preview_of
 from debrislab.maps.raster.debris_raster import halved, write_debris_raster
 from imagery.images import Picture
+from tests.programs import lacking
 
 GRID = BlockGrid(32616, 0.25, 700)
 VALIDATOR = Path("/usr/lib/python3/dist-packages/osgeo_utils/samples/validate_cloud_optimized_geotiff.py")
@@ -48,8 +49,9 @@ def test_each_block_lies_where_it_belongs_in_a_small_file(written):
     assert path.stat().st_size < 1_500_000
 
 
-@pytest.mark.skipif(not VALIDATOR.exists(), reason="needs Debian's python3-gdal")
 def test_gdals_validator_accepts_it(written):
+    if not VALIDATOR.exists():
+        lacking("Debian's python3-gdal")
     words = ["/usr/bin/python3", VALIDATOR, "--full-check=yes", written[0]]
     said = subprocess.run(words, capture_output=True, text=True, check=False)
     assert "is a valid cloud optimized GeoTIFF" in said.stdout, said
