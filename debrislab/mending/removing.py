@@ -23,6 +23,7 @@ from debrislab.backup.shelf import BEFORE_REMOVAL, new_backup_path
 from debrislab.backup.writing import write_backup
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mended
+from debrislab.labeling.click_grids.files import delete_grids_but
 from debrislab.labeling.submitting import adopt_waiting_answers
 from debrislab.maps.events.layers import layers_folder
 from debrislab.mending.plans import Removal
@@ -181,7 +182,9 @@ class _Removing:
         if (needed := linked_pictures(project)) is None:
             return
         with project.store.read() as session:
-            needed.update(map(tile_file, tile_hashes(session)))
+            hashes = set(tile_hashes(session))
+        needed.update(map(tile_file, hashes))
+        delete_grids_but(project, hashes)
         unused = [
             path
             for path in project.folder.glob(f"{TILES}/??/{'[0-9a-f]' * 64}.png")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from db.schema.vocabulary import JobKind
 from debrislab.jobs.control import MODEL_JOBS, running_kinds
+from debrislab.labeling.click_grids.files import lacking_later, lacking_now
 from debrislab.project.opening import OpenProject
 from debrislab.rounds import prelabel_chores
 from debrislab.search import index, shortlist
@@ -34,13 +35,25 @@ class Chore:
     """Painters wait for it, and a map can take hours."""
 
 
+CLICKS_NOW = Chore(
+    "Preparing smart click",
+    lambda project: bool(lacking_now(project)),
+    "debrislab.labeling.click_grids.making:make_grids_now",
+    beside_a_map=True,
+)
 CHORES = (
+    CLICKS_NOW,
     Chore(
         "Pre-labeling the round",
         prelabel_chores.queue_is_due,
         "debrislab.rounds.prelabel:prelabel_queue",
         prelabel_chores.has_model_weights,
         beside_a_map=True,
+    ),
+    Chore(
+        "Preparing smart click for later tiles",
+        lambda project: bool(lacking_later(project)),
+        "debrislab.labeling.click_grids.making:make_grids_for_later",
     ),
     Chore(
         "Comparing the model with the labels",
@@ -58,6 +71,10 @@ def jobs_in_the_way(project: OpenProject) -> set[JobKind]:
     return running_kinds(project) & GIVES_WAY_TO
 
 
+def may_run(chore: Chore, in_the_way: set[JobKind]) -> bool:
+    return not in_the_way or (chore.beside_a_map and in_the_way == {JobKind.MAP})
+
+
 def next_chore(project: OpenProject, state: WorkerState) -> Chore | None:
     try:
         require_room(project.folder)
@@ -65,7 +82,7 @@ def next_chore(project: OpenProject, state: WorkerState) -> Chore | None:
         return None
     in_the_way = jobs_in_the_way(project)
     for chore in CHORES:
-        may_run = not in_the_way or (chore.beside_a_map and in_the_way == {JobKind.MAP})
-        if may_run and not state.rests(chore.name) and chore.has_weights(project) and chore.is_due(project):
+        is_free = may_run(chore, in_the_way) and not state.rests(chore.name)
+        if is_free and chore.has_weights(project) and chore.is_due(project):
             return chore
     return None

@@ -36,6 +36,7 @@
  * @property {boolean | null} [positive]
  * @property {boolean} flagged By this person.
  * @property {Runs} [blank]
+ * @property {string} [click_grid] Its address.
  * @property {{id: number, runs: Runs} | null} [prelabel]
  * @property {Runs | null} [answer]
  * @property {{runs: Runs, seconds: number, based_on: Seen | null} | null} [draft]

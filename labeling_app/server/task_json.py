@@ -16,6 +16,10 @@ def image_url(tile: Tile) -> str:
     return f"api/tiles/{tile.id}/image?v={tile.content_hash[:16]}"
 
 
+def click_grid_url(tile: Tile) -> str:
+    return f"api/tiles/{tile.id}/click-grid?v={tile.content_hash[:16]}"
+
+
 def before_url(tile_id: int, before: BeforeTile) -> str:
     return f"api/tiles/{tile_id}/before?v={before.content_hash[:16]}"
 
@@ -107,6 +111,7 @@ def task_json(project: OpenProject, task: Task) -> dict[str, Any]:
     return {
         **common,
         "blank": to_runs(blank),
+        "click_grid": click_grid_url(task.tile),
         "answer": None if answer is None else to_runs(answer),
         "prelabel": task.prelabel and {"id": task.prelabel[0], "runs": to_runs(task.prelabel[1])},
         "draft": _draft_json(task),

@@ -5,7 +5,7 @@ import re
 TABLET = {"viewport": {"width": 768, "height": 1024}, "has_touch": True}
 SMALLEST_TARGET = 40
 NEEDS_MOUSE_OR_KEYS = re.compile(
-    r"click|right-drag|shift|ctrl|\benter\b|\besc\b|\bspace\b|wheel", re.IGNORECASE
+    r"(?<!smart )click|right-drag|shift|ctrl|\benter\b|\besc\b|\bspace\b|wheel", re.IGNORECASE
 )
 BADLY_PLACED = """(root, smallest) => [...root.querySelectorAll("button, select, a")].filter((control) => {
     const {left, right, bottom, width, height} = control.getBoundingClientRect();

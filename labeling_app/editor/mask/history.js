@@ -3,14 +3,16 @@
 // In characters, so about 40 MB: thousands of ordinary steps, or twenty of a checkerboard.
 const BUDGET = 20_000_000;
 
+/** @template State */
 export class History {
   #states;
   #index = 0;
   #forgotten = 0;
 
-  /** @param {string} first */
-  constructor(first) {
+  /** @param {State} first @param {(state: State) => number} [sizeOf] */
+  constructor(first, sizeOf = (state) => state.length) {
     this.#states = [first];
+    this.sizeOf = sizeOf;
   }
 
   get current() {
@@ -30,12 +32,17 @@ export class History {
     return this.#index < this.#states.length - 1;
   }
 
-  /** @param {string} state */
+  /** Changes the current step without making another. @param {State} state */
+  amend(state) {
+    this.#states[this.#index] = state;
+  }
+
+  /** @param {State} state */
   push(state) {
     this.#states.splice(++this.#index, Infinity, state);
-    let size = this.#states.reduce((sum, kept) => sum + kept.length, 0);
+    let size = this.#states.reduce((sum, kept) => sum + this.sizeOf(kept), 0);
     while (size > BUDGET && this.#index > 1) {
-      size -= this.#states.shift().length;
+      size -= this.sizeOf(this.#states.shift());
       this.#index--;
       this.#forgotten++;
     }

@@ -1,5 +1,10 @@
-/** A mask being edited. The classes live here; the canvas is only ever drawn from them. */
+/**
+ * A mask being edited. The classes live here; the canvas is only ever drawn from them.
+ *
+ * @typedef {{packed: string, byHand: string, clicks: Click[]}} Step
+ */
 /** @import {Box, Runs, Size} from "../types.js" */
+/** @import {Click} from "./click_grid.js" */
 /** @import {Shape} from "./shapes.js" */
 import { History } from "./history.js";
 import { EMPTY, NO_DATA, decode, encode, pack, unpack } from "./runs.js";
@@ -9,20 +14,29 @@ export class Painting {
   onPixels = () => {};
   /** Called after each finished step, undo and redo. */
   onStep = () => {};
+  /** The smart clicks that led here. @type {Click[]} */
+  clicks = [];
   #unfinished = false;
 
-  /** @param {Size} size @param {Runs} blank @param {Runs} start */
-  constructor({ width, height }, blank, start) {
+  /**
+   * @param {Size} size @param {Runs} blank @param {Runs} start
+   * @param {Runs} [given] What the person was given to work on. Where `start` differs, it is their own work.
+   */
+  constructor({ width, height }, blank, start, given = blank) {
     this.width = width;
     this.height = height;
     this.blank = decode(blank, new Uint8Array(width * height));
     this.values = this.#withNoData(decode(start, new Uint8Array(width * height)));
-    this.history = new History(pack(encode(this.values)));
+    /** 1 where any tool but smart click has painted or erased. */
+    this.byHand = new Uint8Array(width * height);
+    if (start !== given) this.#markChanges(decode(given, new Uint8Array(width * height)));
+    /** @type {History<Step>} */
+    this.history = new History(this.#step(), ({ packed, byHand }) => packed.length + byHand.length);
   }
 
   /** The mask after the last finished step. */
   get packed() {
-    return this.history.current;
+    return this.history.current.packed;
   }
 
   /**
@@ -31,12 +45,25 @@ export class Painting {
    * @param {boolean} [protect] Paint only on empty pixels. It does not hold back erasing.
    */
   paint(shape, value, protect = false) {
-    const { values, width } = this;
+    this.#set(shape, value, protect, 1);
+  }
+
+  /** As `paint`. @param {Shape} shape @param {number} value @param {boolean} protect @param {Click[]} clicks */
+  paintByClick(shape, value, protect, clicks) {
+    this.clicks = clicks;
+    this.#set(shape, value, protect, 0);
+  }
+
+  /** @param {Shape} shape @param {number} value @param {boolean} protect @param {0 | 1} isByHand */
+  #set(shape, value, protect, isByHand) {
+    const { values, byHand, width } = this;
     const onlyEmpty = protect && value !== EMPTY;
     const box = { left: width, top: this.height, right: 0, bottom: 0 };
     shape((index) => {
       const old = values[index];
-      if (old === value || old === NO_DATA || (onlyEmpty && old !== EMPTY)) return;
+      if (old === NO_DATA || (onlyEmpty && old !== EMPTY)) return;
+      byHand[index] = isByHand;
+      if (old === value) return;
       values[index] = value;
       const y = (index / width) | 0;
       const x = index - y * width;
@@ -45,17 +72,17 @@ export class Painting {
       if (y < box.top) box.top = y;
       if (y >= box.bottom) box.bottom = y + 1;
     });
-    if (box.right === 0) return;
     this.#unfinished = true;
-    this.onPixels(box);
+    if (box.right > 0) this.onPixels(box);
   }
 
   commit() {
     if (!this.#unfinished) return;
     this.#unfinished = false;
-    const packed = pack(encode(this.values));
-    if (packed === this.packed) return;
-    this.history.push(packed);
+    const step = this.#step();
+    const isNew = step.packed !== this.packed || step.clicks !== this.history.current.clicks;
+    if (!isNew) return this.history.amend(step);
+    this.history.push(step);
     this.onStep();
   }
 
@@ -63,13 +90,28 @@ export class Painting {
     if (this.#unfinished) this.#restore();
   }
 
-  /** Takes another mask, in one step. @param {Uint8Array} values */
-  replace(values) {
+  /**
+   * Takes another mask, in one step.
+   * @param {Uint8Array} values
+   * @param {Uint8Array} [given] To begin anew, as the constructor does. Otherwise what changes is by hand.
+   */
+  replace(values, given) {
+    const before = given ?? this.values.slice();
+    if (given) this.byHand.fill(0);
+    if (given && this.clicks.length) this.clicks = [];
     this.values.set(values);
     this.#withNoData(this.values);
+    this.#markChanges(before);
     this.#unfinished = true;
     this.#allPixelsChanged();
     this.commit();
+  }
+
+  /** Takes up how this same mask came about, from before a reload. @param {Step} step */
+  resume(step) {
+    if (step.packed !== this.packed) return;
+    this.history.amend(step);
+    this.#restore();
   }
 
   undo() {
@@ -88,8 +130,23 @@ export class Painting {
 
   #restore() {
     this.#unfinished = false;
-    decode(unpack(this.packed), this.values);
+    const { packed, byHand, clicks } = this.history.current;
+    decode(unpack(packed), this.values);
+    decode(unpack(byHand), this.byHand);
+    this.clicks = clicks;
     this.#allPixelsChanged();
+  }
+
+  /** @returns {Step} */
+  #step() {
+    return { packed: pack(encode(this.values)), byHand: pack(encode(this.byHand)), clicks: this.clicks };
+  }
+
+  /** @param {Uint8Array} before */
+  #markChanges(before) {
+    const { values, byHand } = this;
+    for (let i = 0; i < values.length; i++)
+      if (values[i] !== before[i] && values[i] !== NO_DATA) byHand[i] = 1;
   }
 
   #allPixelsChanged() {

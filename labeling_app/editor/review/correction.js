@@ -65,14 +65,15 @@ export class CorrectionScreen {
 
   /** Opens the tile, unless it is open or done with. */
   async poll() {
-    if (this.painter.task || this.#loading || this.#sending || this.#stored) return;
-    const { api, images, caughtUp } = this.shell.session;
+    const { api, grids, caughtUp } = this.shell.session;
+    if (this.painter.task) return grids.load(this.painter.task);
+    if (this.#loading || this.#sending || this.#stored) return;
     this.#loading = true;
     this.#wait("Loading…");
     try {
       await caughtUp;
       const task = await api.task(this.place.stage, this.place.tile);
-      task.bitmap = await images.load(task.image);
+      await this.shell.session.prepare(task);
       if (this.shell.signal.aborted || task.tile !== this.place.tile) return;
       this.painter.open(task);
       this.element.dataset.state = "ready";

@@ -8,6 +8,7 @@ import { forDevice } from "../ui/device.js";
 import { h, setText } from "../ui/dom.js";
 import { viewControls } from "../ui/view_controls.js";
 import { PRACTICE_NOTICE } from "./practice.js";
+import { chooseTool } from "./tool_choice.js";
 
 const NO_DEBRIS = {
   value: EMPTY,
@@ -44,7 +45,7 @@ function paintCommands(painter, submitLabel) {
     clear: {
       label: "Clear the mask",
       keys: ["delete", "d"],
-      run: () => painter.replace(painter.painting?.blank),
+      run: () => painter.clear(),
     },
     startOver: { label: "Start over", keys: ["shift+delete", "shift+d"], run: () => painter.startOver() },
     undo: { label: "Undo", keys: ["mod+z"], repeats: true, run: () => painter.undo() },
@@ -89,11 +90,12 @@ function describeOrigin({ task, showsPrelabel }) {
 }
 
 /** @param {Painter} painter */
-function toolBar({ shell: { settings } }) {
+function toolBar(painter) {
+  const { settings } = painter.shell;
   const commands = Object.entries(TOOLS).map(([tool, { name, key }]) => ({
     label: name,
     keys: [key],
-    run: () => settings.set({ tool }),
+    run: () => chooseTool(painter, tool),
   }));
   const buttons = Object.keys(TOOLS).map((tool, i) => {
     const element = iconButton(commands[i], tool);
@@ -158,6 +160,7 @@ export function paintControls(painter, submitLabel, leaving) {
 
   const [name, saying, comment] = [h("span.chip"), h("span.chip.saying", { role: "status" }), h("p.comment")];
   const origin = h("span.chip");
+  const noClick = h("p.hint.no-click", { role: "status" });
   const hiddenMask = h("span.chip.strong", {}, "Mask hidden", keycap(act.overlay.keys[0]));
   const prelabelButtons = [button(act.accept, ".quiet", "Accept"), button(act.clear, ".quiet", "Clear")];
   const prelabel = h("div.bar.prelabel", {}, h("b", {}, "Pre-label from the model"), ...prelabelButtons);
@@ -177,6 +180,9 @@ export function paintControls(painter, submitLabel, leaving) {
     setText(name, task.name);
     setText(saying, painter.saying);
     setText(comment, task.comment ? `A lead sent this back: ${task.comment}` : "");
+    setText(noClick, painter.offer.lack ?? "Smart click is ready for this tile.");
+    noClick.hidden = !settings.values.standsIn;
+    tools.element.firstChild.classList.toggle("lacking", !painter.offer.grid);
     practice.hidden = !task.practice;
     shape.hidden = !painter.tool?.isHalfDone;
     setText(origin, describeOrigin(painter));
@@ -210,6 +216,7 @@ export function paintControls(painter, submitLabel, leaving) {
     slider(settings, "opacity"),
   );
   const options = toolOptions(painter, on(button(act.unlike, ".switch"), "unlike"));
+  options.append(noClick);
   const panel = h(
     "aside.panel",
     {},

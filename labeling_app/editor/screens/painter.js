@@ -1,5 +1,6 @@
 /** Painting one tile: joins the view, the chosen tool and the draft. Annotators and correcting leads both use it. */
 /** @import {OpenDraft} from "../sync/open_draft.js" */
+/** @import {Offer} from "../sync/grids.js" */
 /** @import {Tool} from "../tools/tool.js" */
 /** @import {Point, Task} from "../types.js" */
 /** @import {Shell} from "./shell.js" */
@@ -11,6 +12,10 @@ import { TOOLS } from "../tools/catalogue.js";
 import { Gestures } from "../view/gestures.js";
 import { readColours } from "../view/images.js";
 import { TileView } from "../view/tile_view.js";
+import { toolForTile } from "./tool_choice.js";
+
+/** What a person is given to work on, as against their own work. @param {Task} task */
+const givenWith = (task) => (task.stage === "correction" ? task.answer : task.prelabel?.runs) ?? task.blank;
 
 export class Painter {
   /** @type {Task | null} */
@@ -21,6 +26,8 @@ export class Painter {
   draft = null;
   /** @type {Tool | null} */
   tool = null;
+  /** The tile's grid for smart click, or why it has none. @type {Offer | null} */
+  offer = null;
   /** What the tool is doing. */
   saying = "";
   /** Called when anything that the controls show has changed. */
@@ -74,6 +81,7 @@ export class Painter {
       this.#lookForRival();
     };
     addEventListener("focus", cameBack, { signal });
+    session.grids.addEventListener("change", () => this.#followGrid(), { signal });
   }
 
   /** Whether the mask is the model's, unchanged. */
@@ -99,7 +107,9 @@ export class Painter {
     this.close();
     const { session, settings, clock } = this.shell;
     const draft = session.drafts.open(task);
-    const painting = new Painting(task, task.blank, unpack(draft.record.packed));
+    const painting = new Painting(task, task.blank, unpack(draft.record.packed), givenWith(task));
+    const left = session.tab.get("painting");
+    if (left?.image === task.image) painting.resume(left.step);
     const stopwatch = new Stopwatch(clock, draft.record.seconds);
     painting.onPixels = (box) => this.view.pixelsChanged(box);
     painting.onStep = () => {
@@ -107,14 +117,14 @@ export class Painter {
       this.shell.presses.seen();
       this.onChange();
     };
-    const packed = (runs) => new Painting(task, task.blank, runs).packed;
+    const packed = (runs) => new Painting(task, task.blank, runs, runs).packed;
     this.#packedPrelabel = task.prelabel ? packed(task.prelabel.runs) : null;
     this.#packedStart = task.answer ? packed(task.answer) : (this.#packedPrelabel ?? pack(task.blank));
     this.#stopwatch = stopwatch;
-    Object.assign(this, { task, draft, painting });
+    Object.assign(this, { task, draft, painting, offer: session.grids.offerFor(task) });
     this.view.show(task, task.bitmap, painting.values);
+    settings.set({ overlay: true, ...toolForTile(this) });
     settings.sizeBrushesFor(task.width);
-    settings.set({ overlay: true });
     if (this.#doubtsNext || task.reopened) this.#lookForRival();
     this.#doubtsNext = false;
   }
@@ -131,6 +141,8 @@ export class Painter {
     this.gestures.endStroke();
     this.tool?.finish();
     this.#stopwatch?.stop();
+    if (!this.task) return;
+    this.shell.session.tab.set("painting", { image: this.task.image, step: this.painting.history.current });
   }
 
   resume() {
@@ -173,18 +185,23 @@ export class Painter {
     });
   }
 
-  /** Takes another mask, in one step that can be undone. @param {Uint8Array} values */
-  replace(values) {
+  /** Takes another mask, in one step that can be undone. @param {Uint8Array} values @param {Uint8Array} [given] */
+  replace(values, given) {
     this.#edit(() => {
       this.tool.cancel();
-      this.painting.replace(values);
+      this.painting.replace(values, given);
     });
+  }
+
+  clear() {
+    if (this.task) this.replace(this.painting.blank, this.painting.blank);
   }
 
   /** Back to what the tile came with, also after a reload has ended the undo history. */
   startOver() {
-    if (this.task)
-      this.replace(decode(unpack(this.#packedStart), new Uint8Array(this.painting.values.length)));
+    if (!this.task) return;
+    const decoded = (runs) => decode(runs, new Uint8Array(this.painting.values.length));
+    this.replace(decoded(unpack(this.#packedStart)), decoded(givenWith(this.task)));
   }
 
   /** Drops the strokes that the server has not taken, and leaves the tile. */
@@ -225,6 +242,16 @@ export class Painter {
     this.saying = "";
   }
 
+  /** A grid that comes late takes the brush from nobody who has begun with it. */
+  #followGrid() {
+    if (!this.task || this.offer.grid) return;
+    this.offer = this.shell.session.grids.offerFor(this.task);
+    const { canUndo, canRedo } = this.painting.history;
+    if (this.offer.grid && !canUndo && !canRedo && !this.gestures.isDrawing)
+      this.shell.settings.set(toolForTile(this));
+    this.onChange();
+  }
+
   #followSettings() {
     const { settings, session, classes } = this.shell;
     const { task } = this;
@@ -235,6 +262,7 @@ export class Painter {
     this.#toolName = settings.values.tool;
     this.tool = new TOOLS[this.#toolName].make({
       painting: this.painting,
+      grid: this.offer.grid,
       viewport: this.view.viewport,
       settings: settings.values,
       colours: () => (this.#colours ??= readColours(task.bitmap)),

@@ -87,6 +87,7 @@ export class TaskQueue extends EventTarget {
   /** Call every few seconds while the person is at work. */
   poll() {
     for (const task of this.#unloaded) this.#load(task);
+    for (const task of this.#tasks.slice(0, this.#wanted)) this.session.grids.load(task);
     const isDue = Date.now() - this.#renewed > RENEW_MS || this.#lacksSentBack;
     if (this.#tasks.length < this.#wanted || isDue) this.fill();
   }
@@ -195,7 +196,7 @@ export class TaskQueue extends EventTarget {
   /** @param {Task} task */
   async #load(task) {
     try {
-      task.bitmap ??= await this.session.images.load(task.image);
+      await this.session.prepare(task);
       if (task.before) this.session.images.load(task.before.image).catch(() => {}); // Asked for again when shown.
       // It goes to the back, so as not to push aside the tile that took its place.
       if (this.#unloaded.delete(task)) this.#tasks.push(...this.#tasks.splice(this.#tasks.indexOf(task), 1));

@@ -3,11 +3,21 @@ import { Brush, Eraser, SmartBrush } from "./brushes.js";
 import { Fill, Region, Wand } from "./floods.js";
 import { Lasso, Polygon } from "./outlines.js";
 import { Scribbles } from "./scribbles.js";
+import { SmartClick } from "./smart_click.js";
 import { Superpixels } from "./superpixels.js";
 import { Tool } from "./tool.js";
 
 /** @type {Record<string, {make: typeof Tool, name: string, key: string, options: string[], hint: string, touchHint: string}>} */
 export const TOOLS = {
+  click: {
+    make: SmartClick,
+    name: "Smart click",
+    key: "j",
+    options: [],
+    hint: "Click on debris, and similar ground follows. Right-click what is not debris. Then click on the mistakes.",
+    touchHint:
+      "Tap on debris, and similar ground follows. Then tap on the mistakes, with the right class chosen.",
+  },
   brush: {
     make: Brush,
     name: "Brush",

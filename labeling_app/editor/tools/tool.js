@@ -2,6 +2,7 @@
  * What a tool works with.
  * @typedef {object} Workbench
  * @property {Painting} painting
+ * @property {ClickGrid} [grid] Smart click is offered only with one.
  * @property {Viewport} viewport
  * @property {Record<string, any>} settings
  * @property {() => Uint8ClampedArray} colours The image, as RGBA.
@@ -11,6 +12,7 @@
  * @property {(value: number) => string} colourOf A class's colour, for CSS.
  */
 /** @import {Point} from "../types.js" */
+/** @import {ClickGrid} from "../mask/click_grid.js" */
 /** @import {Painting} from "../mask/painting.js" */
 /** @import {Shape} from "../mask/shapes.js" */
 /** @import {Modifiers} from "../view/gestures.js" */

@@ -1,6 +1,7 @@
 /** Line icons on a 24 px grid. */
 
 const PATHS = {
+  click: "M10 10l4 11 2-5 5-2zM10 3v3M3 10h3M5 5l2 2M15 5l-2 2M5 15l2-2",
   brush: "M20 4l-9.5 7.5 2 2zM9 13.5c-2 0-3 1.3-3 3 0 1.3-1 2.2-2.5 2.5 3.5 2 8 .5 7.5-3.5z",
   eraser: "M9 19l-5-5L14 4l7 7-8 8zM9 9l7 7M13 19h7",
   polygon: "M6 8l9-4 5 9-7 7-9-4zM6 8h.01M15 4h.01M20 13h.01M13 20h.01M4 16h.01",

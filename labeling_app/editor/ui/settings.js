@@ -31,7 +31,9 @@ const DEFAULTS = {
   screen: "classify",
   /** Whether they have been past a newcomer's guidelines. */
   welcomed: false,
-  tool: "brush",
+  tool: "click",
+  /** Whether the brush is chosen only because a tile lacked what smart click needs. */
+  standsIn: false,
   value: 1,
   protect: false,
   size: 16,

@@ -42,6 +42,10 @@ export class Gestures {
     element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
   }
 
+  get isDrawing() {
+    return Boolean(this.#drawing);
+  }
+
   /** Ends a stroke although the pointer is still down. */
   endStroke() {
     if (!this.#drawing) return;

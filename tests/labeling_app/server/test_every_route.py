@@ -40,6 +40,7 @@ ROUTES = {
     "GET /api/guidelines": TEAM,
     "GET /api/tiles/{tile}/image": TEAM,
     "GET /api/tiles/{tile}/before": TEAM,
+    "GET /api/tiles/{tile}/click-grid": TEAM,
     "GET /api/tiles/{tile}/superpixels": TEAM,
     "POST /api/tiles/{tile}/scribbles": TEAM,
     "POST /api/lead/queue": LEADS,
