@@ -69,6 +69,15 @@ def test_the_best_step_on_val_is_kept(easy_dataset, quick, tmp_path, monkeypatch
     assert decoder_bytes(tmp_path / "long") == decoder_bytes(tmp_path / "short")
 
 
+def test_a_lead_as_small_as_chance_keeps_no_early_step_but_still_stops_a_run(
+    easy_dataset, quick, tmp_path, monkeypatch
+):
+    scores = iter([0.1, 0.3, 0.2, 0.29, 0.28, 0.9])
+    monkeypatch.setattr(fine_tuning, "selection_score", lambda counts: next(scores))
+    card = train_model(easy_dataset, tmp_path / "model", quick(steps=6, patience=3))
+    assert (card.best_step, card.history[-1].step) == (4, 5)
+
+
 def test_a_run_stops_once_val_has_been_worse_for_a_while(easy_dataset, quick, tmp_path, monkeypatch):
     scores = iter([0, 0, 0, 0.5, 0.4, 0.6, 0.5, 0.5, 0.9, 0.9])
     monkeypatch.setattr(fine_tuning, "selection_score", lambda counts: next(scores))
@@ -130,7 +139,7 @@ def test_the_default_steps_draw_every_tile(positives, negatives, share):
 def test_no_run_stops_early_before_each_tile_is_drawn_and_the_card_counts_those_it_learned_from(
     easy_dataset, quick, tmp_path, monkeypatch
 ):
-    scores = iter(range(99, 0, -1))
+    scores = iter(range(9, 0, -1))
     monkeypatch.setattr(fine_tuning, "selection_score", lambda counts: next(scores))
     card = train_model(easy_dataset, tmp_path / "model", quick(steps=10, batch_size=2, patience=1))
     assert (card.best_step, card.history[-1].step) == (1, 6)

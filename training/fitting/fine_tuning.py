@@ -22,6 +22,8 @@ from training.model_card import History, Validation
 from training.scoring.pooling import selection_score
 from training.settings import BadSetting, TrainingSettings
 
+AS_GOOD = 0.95
+"""Of the highest val score. It moves about this much by chance, and a later step has learned more."""
 CHECKPOINT_SECONDS = 30
 WORK_FOR_EACH_SAVE = 20
 """Times as long as the last save took, which for an encoder's blocks on a slow disk is many seconds."""
@@ -65,8 +67,12 @@ class FineTuning(lightning.LightningModule):
 
     @property
     def best_step(self) -> int:
-        """The latest of equals, which is the last step if val had no say."""
-        return max((check.val_score or 0, check.step) for check in self.history)[1]
+        """The latest that is as good as any, which is the last step if val had no say."""
+        return self._latest_within(AS_GOOD)
+
+    def _latest_within(self, share: float) -> int:
+        least = share * max(check.val_score or 0 for check in self.history)
+        return max(check.step for check in self.history if (check.val_score or 0) >= least)
 
     @property
     def finished(self) -> bool:
@@ -74,7 +80,7 @@ class FineTuning(lightning.LightningModule):
         validated = self.history[-1].step if self.history else 0
         patience = self.settings.patience
         if patience and len(self.history) > patience and validated >= self._least_steps:
-            return validated == self.steps or self.history[-patience].step > self.best_step
+            return validated == self.steps or self.history[-patience].step > self._latest_within(1)
         return validated == self.steps
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
