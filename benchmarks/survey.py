@@ -2,6 +2,7 @@
 
 `ingest`, `running`, `map` and `zones` run on generated rasters in degrees. The last two and `seams` run
 DINOv2's real weights, and `seams` needs michael/ and joplin/ in the folder named by DEBRISLAB_DATA.
+`county` writes the files of a drawn map with parcels, roads and an earlier flight, with any --model loaded.
 """
 
 import argparse
@@ -18,12 +19,13 @@ import training  # noqa: F401 (before torch, whose threads it sets up)
 
 # isort: split
 from benchmarks.figures import report
-from benchmarks.survey_parts import ingest, mapping, running_ingest, seams, zones
+from benchmarks.survey_parts import county, ingest, mapping, running_ingest, seams, zones
 
 PARTS = {
     "ingest": lambda folder, given: ingest.measure(folder, given.side),
     "running": lambda folder, given: running_ingest.measure(folder, given.tiles),
     "map": lambda folder, given: mapping.measure(folder, given.side, given.model),
+    "county": lambda folder, given: county.measure(folder, given.kilometers, given.model),
     "seams": lambda folder, given: seams.measure(folder, given.model),
     "zones": lambda folder, given: zones.measure(folder, given.model),
 }
@@ -34,6 +36,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
     parser.add_argument("--side", type=int, default=14_000, help="of the largest raster, in pixels")
     parser.add_argument("--tiles", type=int, default=20_000, help="of the survey in `running`, at least")
+    parser.add_argument("--kilometers", type=int, default=2000, help="of the roads in `county`")
     parser.add_argument("--model", type=Path, help="a DINOv2 model folder, in place of those trained here")
     given = parser.parse_args()
     if not set(given.parts) <= set(PARTS):

@@ -42,9 +42,11 @@ def project_with_flights(folder, event="storm", **settings):
     return project
 
 
-def tile_in(project, across, down):
-    cell = FIRST_CELL[0] + across, FIRST_CELL[1] - down
-    return next(tile for tile in tiles_of(project) if (tile.cell_column, tile.cell_row) == cell)
+def tile_in(project, across, down, flight_id=1):
+    place = flight_id, FIRST_CELL[0] + across, FIRST_CELL[1] - down
+    return next(
+        tile for tile in tiles_of(project) if (tile.flight_id, tile.cell_column, tile.cell_row) == place
+    )
 
 
 def map_event(project, **arguments):

@@ -27,6 +27,7 @@ from debrislab.api.calling import (
     reporting,
 )
 from debrislab.api.models import Model
+from debrislab.maps.products.topics import CHANGE_FILE, ROADS_FILE, topic_files
 from debrislab.maps.products.writing import POLYGONS_FILE, REPORT_FILE, SUMMARY_FILE
 from debrislab.maps.products.zone_results import ADJUSTED, zone_layers
 from debrislab.maps.products.zones import HIT_AREA_M2, ZoneChoice
@@ -86,6 +87,24 @@ class MapResult:
             tables[layer["name"]] = table.assign(**numbers)
         return tables
 
+    @cached_property
+    def roads(self) -> "pandas.DataFrame":
+        """A row for each stretch, as in roads.csv; none if the map was made without roads."""
+        return self._table(ROADS_FILE, ["name", "state"])
+
+    @cached_property
+    def change(self) -> "pandas.DataFrame":
+        """A row for each zone, as in change.csv; none unless the map has zones and an earlier flight."""
+        return self._table(CHANGE_FILE, ["layer", "name", "coverage"])
+
+    def _table(self, name: str, texts: list[str]) -> "pandas.DataFrame":
+        import pandas
+
+        if name not in topic_files(self.folder / SUMMARY_FILE):
+            return pandas.DataFrame(columns=texts)
+        converters = dict.fromkeys(texts, from_text_cell)
+        return pandas.read_csv(self.folder / name, converters=converters, keep_default_na=False, na_values="")
+
 
 @public
 def make_map(
@@ -102,6 +121,8 @@ def make_map(
     zones: Paths | None = None,
     zones_layer: Names | None = None,
     hit_area: float = HIT_AREA_M2,
+    roads: PathLike | None = None,
+    roads_layer: str | None = None,
     depth: GivenDepths | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -125,6 +146,8 @@ def make_map(
         overwrite,
         date=None if date is None else parse_date(date),
         one_flight=one_flight,
+        roads=None if roads is None else LayerFile(as_path(roads)),
+        roads_layer=roads_layer,
         bands=None if bands is None else parse_bands(bands),
         device=model.device if isinstance(model, Model) and device == "auto" else device,
         depths=as_depths(depth or {}),

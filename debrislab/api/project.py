@@ -27,6 +27,7 @@ from debrislab.api.calling import (
 )
 from debrislab.api.maps import MapResult, whole_map
 from debrislab.api.mending import Mending
+from debrislab.api.roads import SendingRoads
 from debrislab.api.totals import Checking
 from debrislab.backup.checking import Report, check_project
 from debrislab.backup.restoring import restore_backup
@@ -56,7 +57,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class Project(Mending, Checking):
+class Project(Mending, Checking, SendingRoads):
     """A folder of tiles, people's labels and models. It can be used here while the app serves it.
 
     Keywords follow the options of the command of the same name (docs/commands.md). Where a bad file is left
@@ -255,6 +256,10 @@ class Project(Mending, Checking):
         zones_layer: Names | None = None,
         drop_zones: Names | None = None,
         hit_area: float | None = None,
+        roads: PathLike | None = None,
+        roads_layer: str | None = None,
+        drop_roads: bool = False,
+        since: str | None = None,
         depth: GivenDepths | None = None,
         out: PathLike | None = None,
         progress: ShowProgress = None,
@@ -264,6 +269,7 @@ class Project(Mending, Checking):
         `flight` is needed where the event has several.
         `model` is a number from `models()`; by default the current model, or else the newest. `zones` join
         the event's own, so that later maps are totalled by them too, and `drop_zones` names files to remove.
+        `roads` replace the event's own. `since` names an earlier flight to say what changed since.
         The event keeps a `depth` too. The map stays in the project; `out` gets a copy of its files.
         """
         if out is not None:
@@ -279,6 +285,10 @@ class Project(Mending, Checking):
             as_names(zones_layer),
             as_names(drop_zones),
             hit_area,
+            roads=None if roads is None else as_path(roads),
+            roads_layer=roads_layer,
+            drop_roads=drop_roads,
+            since=since,
         )
         with reporting(progress) as show:
             facts = run_here(self, request, show)

@@ -114,6 +114,11 @@ class MapEvent(Request[facts.Mapped]):
     """Only in jobs of version 0.1.0, which recorded the layer of an event's zones nowhere else."""
     drop_zones: list[str] = []
     hit_area: float | None = None
+    new_roads: str | None = None
+    roads_layer: str | None = None
+    drop_roads: bool = False
+    since_id: int | None = None
+    """The flight to compare with."""
 
 
 class Mend(Request[facts.Mended]):

@@ -79,6 +79,7 @@ _IMPORTING_LABELS = {
 }
 _MAPPING = {
     "Choose with --zones-layer:": 'Type one or more into "Layer" under "Zones":',
+    "Choose one with --roads-layer:": 'Type one into "Layer" under "Roads":',
     "several flights. Choose one with --flight:": 'several flights. Choose one under "Event":',
     "Check the files, and any --bbox.": "Check the event's files.",
     "or a world file with --crs)": f"or a world file with its {CRS})",

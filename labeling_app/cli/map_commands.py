@@ -25,6 +25,7 @@ from labeling_app.cli.arguments import (
     ProjectFolder,
 )
 from labeling_app.cli.console import note, note_once, say, say_json, showing_progress
+from labeling_app.wording.topics import sent_in_words, topics_in_words
 from labeling_app.wording.totals import map_in_words
 
 ZoneFiles = Annotated[
@@ -39,6 +40,11 @@ ZoneLayers = Annotated[
 ]
 HIT_AREA_HELP = "The least debris for a zone to count as hit."
 HitArea = Annotated[float, typer.Option(metavar="M2", help=HIT_AREA_HELP)]
+RoadsFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Centre lines, to find where debris narrows or blocks them."),
+]
+RoadsLayer = Annotated[str | None, typer.Option(metavar="NAME", help="If the roads' FILE has several.")]
 
 
 def map_imagery(
@@ -59,6 +65,8 @@ def map_imagery(
     zones: ZoneFiles = None,
     zones_layer: ZoneLayers = None,
     hit_area: HitArea = HIT_AREA_M2,
+    roads: RoadsFile = None,
+    roads_layer: RoadsLayer = None,
     depth: DepthTexts = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
@@ -82,6 +90,8 @@ def map_imagery(
             zones=zones,
             zones_layer=zones_layer,
             hit_area=hit_area,
+            roads=roads,
+            roads_layer=roads_layer,
             depth=depth,
             scheduler=scheduler,
             overwrite=overwrite,
@@ -104,6 +114,15 @@ def map_event(
         list[str] | None, typer.Option(metavar="NAME", help="A file of the event's zones to remove.")
     ] = None,
     hit_area: Annotated[float | None, typer.Option(metavar="M2", help=HIT_AREA_HELP)] = None,
+    roads: RoadsFile = None,
+    roads_layer: RoadsLayer = None,
+    drop_roads: Annotated[bool, typer.Option("--drop-roads", help="Remove the event's roads.")] = False,
+    send_roads: Annotated[
+        bool, typer.Option("--send-roads", help="Then send the tiles under the worst roads to be labelled.")
+    ] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="FLIGHT", help="Say what changed since this earlier flight.")
+    ] = None,
     depth: DepthTexts = None,
     as_json: AsJson = False,
 ) -> None:
@@ -118,12 +137,18 @@ def map_event(
                 zones_layer=zones_layer,
                 drop_zones=drop_zones,
                 hit_area=hit_area,
+                roads=roads,
+                roads_layer=roads_layer,
+                drop_roads=drop_roads,
+                since=since,
                 depth=depth,
                 out=out,
                 progress=show,
             ),
             as_json,
         )
+        if send_roads:
+            note(sent_in_words(project.send_roads(event, flight=flight, model=model)))
 
 
 def _make_and_tell(make: Callable[[Progress], debrislab.MapResult], as_json: bool) -> None:
@@ -138,7 +163,7 @@ def _make_and_tell(make: Callable[[Progress], debrislab.MapResult], as_json: boo
     if as_json:
         say_json(result.summary)
     else:
-        for line in map_in_words(result.summary):
+        for line in (*map_in_words(result.summary), *topics_in_words(result.summary)):
             say(line)
         say(f"Open {result.report}, or debris.tif and debris.gpkg beside it in a GIS.")
     if failures:

@@ -27,6 +27,10 @@ def overview(call: Call) -> Response:
     return FileResponse(_map(call).overview(), media_type="application/json", headers=NO_STORE)
 
 
+def roads(call: Call) -> Response:
+    return FileResponse(_map(call).road_lines(), media_type="application/json", headers=NO_STORE)
+
+
 def imagery(call: Call) -> Response:
     return FileResponse(_map(call).imagery(_place(call)), media_type="image/webp", headers=NO_STORE)
 
@@ -45,6 +49,7 @@ def map_routes(site: Site) -> list[Route]:
     handlers = {
         "{model:int}/files/{name}": download,
         "{model:int}/overview": overview,
+        "{model:int}/roads": roads,
         "{model:int}/imagery/{column:int}/{row:int}": imagery,
         "{model:int}/marks/{column:int}/{row:int}": marks,
         "tiles/{column:int}/{row:int}": tile,

@@ -8,7 +8,9 @@ from db.schema.names import name_key
 from db.schema.tables import Flight
 from db.tiles.flights import labelled_flight
 from debrislab.jobs.requests import MapEvent
+from debrislab.maps.events.earlier import check_earlier
 from debrislab.maps.events.layers import as_upload, offer_layers
+from debrislab.maps.events.roads import offer_roads
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_events, project_models
 
@@ -23,6 +25,16 @@ def flight_named(project: OpenProject, event_name: str, flight_name: str | None)
         return labelled_flight(session, event, flight_name)
 
 
+def model_to_map(project: OpenProject, model_id: int | None) -> int:
+    if not (models := project_models(project)):
+        raise DebrislabError("A map needs a model, and the project has none yet. Retrain, or import one.")
+    return (
+        next((model.id for model in models if model.is_current), models[0].id)
+        if model_id is None
+        else model_id
+    )
+
+
 def request_map(
     project: OpenProject,
     event_name: str,
@@ -32,12 +44,15 @@ def request_map(
     zones_layers: Sequence[str],
     drop_zones: Sequence[str],
     hit_area: float | None,
+    *,
+    roads: Path | None = None,
+    roads_layer: str | None = None,
+    drop_roads: bool = False,
+    since: str | None = None,
 ) -> MapEvent:
-    flight, models = flight_named(project, event_name, flight_name), project_models(project)
-    if not models:
-        raise DebrislabError("A map needs a model, and the project has none yet. Retrain, or import one.")
-    if model_id is None:
-        model_id = next((model.id for model in models if model.is_current), models[0].id)
+    flight, model_id = flight_named(project, event_name, flight_name), model_to_map(project, model_id)
+    if earlier := None if since is None else flight_named(project, event_name, since):
+        check_earlier(flight, earlier)
     return MapEvent(
         flight_id=flight.id,
         model_id=model_id,
@@ -45,4 +60,8 @@ def request_map(
         drop_zones=list(drop_zones),
         hit_area=hit_area,
         new_zones=offer_layers(project, as_upload(zones)) if zones else None,
+        new_roads=offer_roads(project, as_upload([roads])) if roads else None,
+        roads_layer=roads_layer,
+        drop_roads=drop_roads,
+        since_id=earlier.id if earlier else None,
     )

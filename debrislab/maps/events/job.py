@@ -5,18 +5,22 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from db.models.catalogue import get_model
+from db.schema.tables import Flight
 from db.tiles.flights import get_flight
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mapped
 from debrislab.jobs.requests import MapEvent
 from debrislab.labeling.guidelines import what_counts_as_debris
+from debrislab.maps.change.topic import ChangeTopic
+from debrislab.maps.events.earlier import flights_to_map
 from debrislab.maps.events.inputs import flight_imagery
 from debrislab.maps.events.labels import HumanLabels
 from debrislab.maps.events.results import EventMap
+from debrislab.maps.events.roads import stored_roads, take_roads
 from debrislab.maps.events.zones import stored_zones, take_zones
 from debrislab.maps.products import MapFacts
 from debrislab.maps.raster.blocks import FinishedBlocks
-from debrislab.maps.running.run import MapOptions, make_map
+from debrislab.maps.running.run import MapOptions, MapResult, make_map
 from debrislab.messages.browser import for_browser
 from debrislab.messages.counting import counted, rough_time
 from debrislab.totals.depths import event_depths
@@ -28,13 +32,29 @@ SECONDS_BEFORE_ESTIMATE = 3
 
 
 def run_event_map(context: JobContext, request: MapEvent) -> None:
-    flight_id, model_id = request.flight_id, request.model_id
-    project, progress = context.project, TimeLeft(context.progress)
+    with context.project.store.read() as session:
+        flight = get_flight(session, request.flight_id)
+        since = get_flight(session, request.since_id) if request.since_id else None
+        get_model(session, request.model_id)
+    flights = flights_to_map(context.project, request.model_id, flight, since)
+    take_zones(context, request, flight.event_id)
+    take_roads(context, request, flight.event_id)
+    change = None
+    for earlier in flights[:-1]:
+        made = _map_flight(context, earlier, request.model_id, change, f"Flight {earlier.name}: ")
+        change = ChangeTopic(made.blocks, earlier.id, earlier.name, earlier.date, is_whole=not made.failures)
+    made = _map_flight(context, flight, request.model_id, change)
+    with context.recording(Mapped) as facts:
+        facts.mapped_m2, facts.problems, facts.finished = made.summary["mapped_m2"], list(made.failures), True
+
+
+def _map_flight(
+    context: JobContext, flight: Flight, model_id: int, since: ChangeTopic | None, heading: str = ""
+) -> MapResult:
+    project, event = context.project, flight.event
+    progress = TimeLeft(lambda step, done, total: context.progress(f"{heading}{step}", done, total))
     with project.store.read() as session:
-        flight = get_flight(session, flight_id)
-        event = flight.event
         model_folder = project.folder / get_model(session, model_id).folder
-    take_zones(context, request, event.id)
     progress("Checking the imagery", 0, 0)
     imagery = flight_imagery(project, flight, progress)
     own_scale = read_card(model_folder).tile_meters
@@ -67,14 +87,16 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         tile_meters=own_scale or event.tile_meters,
         bbox=imagery.bbox,
         zones=stored_zones(project, event.id),
+        roads=stored_roads(project, event.id),
+        since=since,
         overwrite=True,
         depths=event_depths(event),
         device=project.settings.training.device,
     )
-    made = make_map(
+    return make_map(
         model_folder,
         imagery.sources,
-        EventMap(project, flight_id, model_id).folder,
+        EventMap(project, flight.id, model_id).folder,
         options,
         progress,
         failures=imagery.left_out,
@@ -82,8 +104,6 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
         epsg=event.epsg,
         note=context.say,
     )
-    with context.recording(Mapped) as facts:
-        facts.mapped_m2, facts.problems, facts.finished = made.summary["mapped_m2"], list(made.failures), True
 
 
 class TimeLeft:

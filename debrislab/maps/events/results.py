@@ -16,6 +16,7 @@ from db.tiles.records import tile_at
 from debrislab.maps.products.cover import cover_of_tiles
 from debrislab.maps.products.ground import Floats, Integers
 from debrislab.maps.products.styles import RASTER_STYLE_FILE
+from debrislab.maps.products.topics import CHANGE_FILE, ROAD_LINES_FILE, ROAD_PICTURES_FILE, ROADS_FILE
 from debrislab.maps.products.views import encode_marks
 from debrislab.maps.products.writing import (
     COVER_FILE,
@@ -37,6 +38,8 @@ DOWNLOADS = {
     RASTER_FILE: "The classes, for a GIS",
     RASTER_STYLE_FILE: "Their look in QGIS: keep it beside debris.tif",
     POLYGONS_FILE: "Polygons, zones and a 50 m grid, for a GIS",
+    ROADS_FILE: "Each stretch of road, for a spreadsheet",
+    CHANGE_FILE: "What changed in each zone, for a spreadsheet",
     SUMMARY_FILE: "The figures, for a program",
 }
 BY_ZONE = "Totals by zone, for a spreadsheet"
@@ -84,6 +87,16 @@ class EventMap:
 
     def overview(self) -> Path:
         return self._made(self.folder / OVERVIEW_FILE)
+
+    def road_lines(self) -> Path:
+        return self._made(self.folder / ROAD_LINES_FILE)
+
+    def road_pictures(self) -> list[dict[str, Any]]:
+        """Of the summary's worst stretches. There are none while the map is being replaced."""
+        try:
+            return list(json.loads((self.folder / ROAD_PICTURES_FILE).read_bytes()))
+        except FileNotFoundError:
+            return []
 
     def blocks(self) -> FinishedBlocks:
         self._made(self.folder / SUMMARY_FILE)

@@ -63,6 +63,12 @@ class GeoPackage:
         layer.add(shapes, columns)
         layer.flush()
 
+    def layer(self, name: str, style: str, geometry_type: str = "Polygon") -> "_Layer":
+        """A further one, in the map's CRS. The caller flushes it."""
+        self.flush()
+        self.styles[name] = style
+        return _Layer(self._path, name, self._crs, geometry_type)
+
     def flush(self) -> None:
         self._debris.flush()
         self._grid.flush()

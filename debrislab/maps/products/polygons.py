@@ -1,5 +1,6 @@
 """Debris as polygons that follow the pixels' edges, and run on across the edges of blocks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -8,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 from rasterio import features
 
-from consensus.classes import DEBRIS_CLASSES, Mask, is_debris
+from consensus.classes import HIGH, LOW, NO_DATA, NO_DEBRIS, Mask
 from debrislab.maps.products.ground import Floats, Integers, ground_scale
 from debrislab.maps.raster.blocks import Block, BlockGrid
 
@@ -29,9 +30,9 @@ class Polygons:
 class Outliner:
     """Takes blocks in reading order, and holds a polygon only while a later block may continue it."""
 
-    def __init__(self, grid: BlockGrid) -> None:
+    def __init__(self, grid: BlockGrid, values: Sequence[int] = (LOW, HIGH)) -> None:
         self._grid = grid
-        self._open = {debris_class.value: np.empty(0, object) for debris_class in DEBRIS_CLASSES}
+        self._open = {value: np.empty(0, object) for value in values}
 
     def add(self, block: Block, classes: Mask) -> list[Polygons]:
         """Returns the polygons that are now complete."""
@@ -67,7 +68,7 @@ def _trace(classes: Mask, left: int, top: int) -> tuple[Shapes, Integers]:
     classes = classes[ys[:-1]]
     xs = _changes(classes.T)
     classes = classes[:, xs[:-1]]
-    traced = list(features.shapes(classes, is_debris(classes), connectivity=4))
+    traced = list(features.shapes(classes, (classes != NO_DEBRIS) & (classes != NO_DATA), connectivity=4))
     if not traced:
         return np.empty(0, object), np.empty(0, np.int64)
     outlines = [geometry["coordinates"] for geometry, _ in traced]

@@ -12,6 +12,8 @@ from consensus.classes import DEBRIS_CLASSES
 from debrislab.maps.products.cells import CELL_METERS
 from debrislab.maps.products.headline import estimate_basis, rough_count, volume_assumptions
 from debrislab.maps.products.overview import CLOSE_UP_METERS
+from debrislab.maps.products.topic_wording import REPORT_FILTERS, ROAD_COLOURS
+from debrislab.maps.products.topics import Findings
 from debrislab.maps.products.worst import CELLS_APART
 
 MOST_LISTED = 30
@@ -65,17 +67,24 @@ def _template() -> jinja2.Template:
         "count": "{:,}".format,
         "acres": lambda m2: f"{m2 / M2_PER_ACRE:,.{2 if m2 < 10 * M2_PER_ACRE else 0}f} acres",
     }
+    templates.filters |= REPORT_FILTERS
+    templates.globals["road_colours"] = ROAD_COLOURS
     return templates.get_template("template.html")
 
 
 def write_report(
-    path: Path, summary: dict[str, Any], overview: dict[str, Any], close_ups: Sequence[dict[str, Any]]
+    path: Path,
+    summary: dict[str, Any],
+    overview: dict[str, Any],
+    close_ups: Sequence[dict[str, Any]],
+    found: Mapping[str, Findings],
 ) -> None:
     west, _, east, _ = overview["bounds"]
     page = _template().render(
         map=summary,
         overview=overview,
         close_ups=close_ups,
+        found=found,
         classes=DEBRIS_CLASSES,
         bar_meters=_round_length((east - west) / 4),
         cell_meters=CELL_METERS,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from consensus.classes import DEBRIS_CLASSES
+from debrislab.maps.products.topic_wording import ROAD_COLOURS
 from imagery.files.atomic import write_whole
 from imagery.files.qgis import Look, by_pixel_value, by_range, by_value
 
@@ -24,6 +25,22 @@ ZONES_STYLE = by_value(
         "yes": Look("Hit", (0, 110, 255), 60, millimetres=0.5),
         "no": Look("Not hit", (150, 200, 255), 0),
         "unknown": Look("Unknown: not all of it was seen", (120, 120, 120), 90),
+    },
+)
+ROADS_STYLE = by_value(
+    "state",
+    {
+        state: Look(state.capitalize(), colour, millimetres={"blocked": 1.4, "narrowed": 1.0}.get(state, 0.4))
+        for state, colour in ROAD_COLOURS.items()
+    },
+    lines=True,
+)
+CHANGE_STYLE = by_value(
+    "change",
+    {
+        "cleared": Look("Cleared", (37, 99, 235)),
+        "remaining": Look("Remaining", (253, 200, 39)),
+        "new": Look("New", (220, 38, 38)),
     },
 )
 

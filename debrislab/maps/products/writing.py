@@ -1,7 +1,7 @@
 """One pass over the blocks measures everything, and a second draws the report's pictures."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +20,7 @@ from debrislab.maps.products.headline import volume_of
 from debrislab.maps.products.overview import CoverSquares, draw_views
 from debrislab.maps.products.polygons import Outliner, Polygons
 from debrislab.maps.products.report import write_report
+from debrislab.maps.products.topics import TOPICS, MapInHand, Topic
 from debrislab.maps.products.worst import WorstAreas
 from debrislab.maps.products.zone_results import ZONES_FILE, ZoneResults
 from debrislab.maps.products.zones import Zones
@@ -42,6 +43,7 @@ def write_products(
     facts: MapFacts,
     zones: Sequence[Zones] = (),
     progress: Progress = silent,
+    topics: Mapping[str, Topic] = {},
 ) -> dict[str, Any]:
     """Writes into `out`, a scratch folder whose files the caller moves into place. Returns the summary."""
     grid, listed = blocks.grid, list(blocks)
@@ -56,6 +58,7 @@ def write_products(
                 "Every tile is excluded, so no ground is left to map. Undo that under Review."
             )
         zone_keys = by_zone.write(out, package)
+        found = {key: ask(MapInHand(blocks, zones, out, package, progress)) for key, ask in topics.items()}
 
     worst, areas = totals.worst.listed(blocks), area_figures(totals.m2)
     summary: dict[str, Any] = {
@@ -74,15 +77,16 @@ def write_products(
         "bbox": [round(degrees, 6) for degrees in lonlat_bounds(grid.epsg, totals.extent)],
         "worst_areas": worst,
         **zone_keys,
+        **{key: found[key].summary if key in found else None for key in TOPICS},
         "model": {"name": facts.model, "scores": facts.scores and asdict(facts.scores)},
         "counts_as_debris": facts.counts_as_debris,
         "sources": list(facts.sources),
         "dates": [date.isoformat() for date in facts.dates],
         "failures": list(facts.failures),
-        "notes": [*facts.notes, *by_zone.notes()],
+        "notes": [*facts.notes, *by_zone.notes(), *(note for own in found.values() for note in own.notes)],
     }
     overview, close_ups = draw_views(blocks, totals.extent, totals.squares, worst, progress)
-    write_report(out / REPORT_FILE, summary, overview, close_ups)
+    write_report(out / REPORT_FILE, summary, overview, close_ups, found)
     (out / OVERVIEW_FILE).write_text(json.dumps(overview))
     totals.cover.write(out / COVER_FILE)
     (out / SUMMARY_FILE).write_text(f"{json.dumps(summary, indent=2)}\n")

@@ -19,6 +19,7 @@ from debrislab.maps.products import (
 )
 from debrislab.maps.products.facts import without_folders
 from debrislab.maps.products.styles import leave_raster_style
+from debrislab.maps.products.topics import Topic, topic_files
 from debrislab.maps.products.zone_results import zone_tables
 from debrislab.maps.raster.assembly import Assembly, ScoredBlock
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
@@ -26,10 +27,14 @@ from debrislab.maps.raster.debris_raster import RASTER_FILE, write_debris_raster
 from debrislab.maps.raster.manifest import Manifest
 from debrislab.maps.raster.map_folder import check_out, claimed, publishing, settle_precision
 from debrislab.maps.raster.planning import PlannedBlock, coverage_of, plan_blocks
+from debrislab.maps.roads.lines import read_roads
+from debrislab.maps.roads.pictures import imagery_of
+from debrislab.maps.roads.topic import RoadTopic
 from debrislab.maps.running.cluster import WAITING, Cluster, connected
 from debrislab.maps.running.local import ThisProcess
 from debrislab.maps.running.model import MapModel
 from imagery.ingest import BandOrder, Bbox, Given, Location, Source, check_one_moment, open_sources
+from imagery.layers import LayerFile
 from imagery.progress import Progress, silent
 from training.backbones.weights import fetch_base_weights
 from training.settings import Device
@@ -54,6 +59,10 @@ class MapOptions:
     bands: BandOrder | None = None
     device: Device = "auto"
     depths: Depths = field(default_factory=dict)
+    roads: LayerFile | None = None
+    roads_layer: str | None = None
+    since: Topic | None = None
+    """Says what changed since an earlier map."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,7 @@ def make_map(
     tile_meters = model.tile_meters(options.tile_meters)
     check_out(out)
     zones = read_zones(options.zones)
+    roads = options.roads and read_roads(options.roads, options.roads_layer)
     locations = [one for one in imagery if not isinstance(one, Source)]
     passed_over: list[str] = []
     places: list[Location] = [one.path for one in imagery if isinstance(one, Source)]
@@ -142,10 +152,17 @@ def make_map(
         if revise:
             blocks, facts = revise(blocks, facts)
         leave_raster_style(out)
-        replaced = (RASTER_FILE, *PRODUCT_FILES, *zone_tables(out / SUMMARY_FILE))
+        replaced = (
+            RASTER_FILE,
+            *PRODUCT_FILES,
+            *zone_tables(out / SUMMARY_FILE),
+            *topic_files(out / SUMMARY_FILE),
+        )
+        asked = {"roads": roads and RoadTopic(roads, imagery_of(coverage)), "change": options.since}
+        topics = {key: topic for key, topic in asked.items() if topic}
         with publishing(out, replaced, last=SUMMARY_FILE) as staging:
             write_debris_raster(blocks, staging / RASTER_FILE, progress)
-            summary = write_products(blocks, staging, facts, zones, progress)
+            summary = write_products(blocks, staging, facts, zones, progress, topics)
     return MapResult(blocks, tuple(problems), summary)
 
 

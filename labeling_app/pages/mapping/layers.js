@@ -28,7 +28,7 @@ class Layers {
     return image.complete && image.naturalWidth ? image : null;
   }
 
-  /** @returns {boolean} whether blocks were drawn, whose marks are the classes themselves */
+  /** @returns {Legend} of the marks that were drawn: a wide map's overview has others than its blocks */
   draw(context, camera, { showMarks, mayFetch }) {
     const { data, overview } = this;
     const paint = (image, bounds) => image && context.drawImage(image, ...camera.rectangle(bounds));
@@ -45,7 +45,8 @@ class Layers {
     const isClose =
       camera.scale > 1.2 * camera.scaleFor(camera.whole) || camera.scale > TILES_FROM_PIXELS_A_METRE;
     const blocks = isClose && camera.squares(data.blockMeters, MOST_BLOCKS);
-    if (!blocks) return false;
+    const side = overview.square_side;
+    if (!blocks) return { title: side ? `Cover of each ${side} m square:` : "", entries: overview.legend };
     // A page keeps a picture by its address even when told not to, and would show the map before this one.
     const made = `?made=${encodeURIComponent(data.madeAt)}`;
     const tiles =
@@ -69,6 +70,6 @@ class Layers {
       mark(marks, bounds);
       context.restore();
     }
-    return true;
+    return { title: "", entries: data.legend };
   }
 }

@@ -10,6 +10,8 @@ from db.schema.vocabulary import JobState
 from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.results import EventMap
 from labeling_app.pages.job_panel import is_live, start_and_follow
+from labeling_app.pages.mapping.change import ask_since
+from labeling_app.pages.mapping.roads import RoadOrder, ask_for_roads
 from labeling_app.pages.mapping.zones import ZoneOrder, ask_for_zones
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.visit import Visit
@@ -19,10 +21,13 @@ from labeling_app.pages.visit import Visit
 class MapOrder:
     made: EventMap
     zones: ZoneOrder
+    roads: RoadOrder
+    since_id: int | None
 
     def start(self, visit: Visit) -> None:
         with showing_errors():
-            fields = self.zones.request_fields(visit.project)
+            fields = self.zones.request_fields(visit.project) | self.roads.request_fields(visit.project)
+            fields["since_id"] = self.since_id
             start_and_follow(
                 visit, MapEvent(flight_id=self.made.flight_id, model_id=self.made.model_id, **fields)
             )
@@ -57,7 +62,9 @@ def _name(model: Model) -> str:
 def offer_to_make(flight: Flight, made: EventMap, last: Job | None) -> MapOrder | None:
     """What the lead has just asked for, if anything."""
     before = MapEvent.of(last) if last and MapEvent.of(last).flight_id == made.flight_id else None
+    since_id = ask_since(flight, made, before.since_id if before else None)
     zones = ask_for_zones(made.project, flight.event_id, before)
+    roads = ask_for_roads(made.project, flight.event_id)
 
     stopped = last and before and before.model_id == made.model_id and last.state is not JobState.DONE
     if made.is_begun and not is_live(last) and (stopped or not made.summary()):
@@ -65,4 +72,4 @@ def offer_to_make(flight: Flight, made: EventMap, last: Job | None) -> MapOrder 
     else:
         action = "Update the map" if made.summary() else "Make the map"
     pressed = st.button(action, type="primary", disabled=is_live(last), key="make-map")
-    return MapOrder(made, zones) if pressed else None
+    return MapOrder(made, zones, roads, since_id) if pressed else None

@@ -37,12 +37,19 @@ function showScale(bar, camera) {
   bar.textContent = meters >= 1000 ? `${meters / 1000} km` : `${meters} m`;
 }
 
-function showLegend(element, { legend, square_side: side }) {
-  const entries = legend.map(({ name, colour }) => {
+/** @typedef {{title: string, entries: {name: string, colour: string}[]}} Legend */
+
+function onSide(side, { title, entries }) {
+  return { title: `${side}. ${title}`, entries };
+}
+
+/** @param {Legend[]} legends */
+function showLegends(element, legends) {
+  const shown = ({ name, colour }) => {
     const [entry, swatch] = ["span", "i"].map((tag) => document.createElement(tag));
     swatch.style.background = colour;
     entry.append(swatch, name);
     return entry;
-  });
-  element.replaceChildren(side ? `Cover of each ${side} m square:` : "", ...entries);
+  };
+  element.replaceChildren(...legends.flatMap(({ title, entries }) => [title, ...entries.map(shown)]));
 }

@@ -8,6 +8,8 @@ import streamlit as st
 from db.schema.tables import Flight
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.products.report import MOST_LISTED
+from labeling_app.pages.mapping.change import show_change
+from labeling_app.pages.mapping.roads import show_roads
 from labeling_app.pages.mapping.sending import offer_to_send
 from labeling_app.pages.mapping.totals import show_totals
 from labeling_app.pages.mapping.viewer import map_address, show_viewer
@@ -33,6 +35,8 @@ def show_result(visit: Visit, flight: Flight, made: EventMap, summary: dict[str,
             if area:
                 offer_to_send(visit, flight, area)
         show_worst(made, summary)
+    show_roads(visit, flight, made, summary)
+    show_change(summary)
     show_zones(summary)
 
 

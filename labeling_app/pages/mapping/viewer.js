@@ -7,12 +7,20 @@ const HINTS = {
   picking: "Drag over the tiles that should be labelled.",
 };
 
+async function fetchJson(address) {
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(response.statusText);
+  return response.json();
+}
+
 class Viewer {
   constructor(root) {
     this.root = root;
     this.canvas = root.querySelector("canvas");
     this.camera = new Camera(this.canvas);
     this.showMarks = true;
+    this.roads = new Roads(root);
+    this.swipe = new Swipe(root, () => this.redraw());
     /** @type {{west: number, south: number, east: number, north: number}|null} in cells, ends included */
     this.area = null;
     this.setPicking(false);
@@ -24,16 +32,24 @@ class Viewer {
   async update({ data, setStateValue }) {
     const before = this.data;
     Object.assign(this, { data, report: (area) => setStateValue("area", area) });
-    if (data.madeAt !== before?.madeAt) {
-      const response = await fetch(`${data.map}/overview`).catch(() => null);
-      if (!response?.ok) return this.say("The map could not be fetched. Reload the page.");
-      const overview = await response.json();
+    if (data.madeAt !== before?.madeAt || data.earlier?.madeAt !== before?.earlier?.madeAt) {
+      const parts = await Promise.all([
+        fetchJson(`${data.map}/overview`),
+        data.earlier && fetchJson(`${data.earlier.map}/overview`),
+        data.roadColours && fetchJson(`${data.map}/roads`),
+      ]).catch(() => null);
+      if (!parts) return this.say("The map could not be fetched. Reload the page.");
+      const [overview, earlier, lines] = parts;
       this.camera.whole = overview.bounds;
       if (!this.layers) this.camera.show(overview.bounds);
       this.layers = new Layers(data, overview, () => this.redraw());
+      this.swipe.show(earlier && new Layers(data.earlier, earlier, () => this.redraw()), data.name);
+      this.roads.show(lines, data.roadColours);
     }
-    if (before && data.focus && data.focus.asked !== before.focus?.asked)
-      this.lookAt(data.worst[data.focus.number - 1]);
+    if (before && data.focus && data.focus.asked !== before.focus?.asked) {
+      this.lookAt(data.focus);
+      this.canvas.scrollIntoView({ block: "nearest" });
+    }
     this.moved();
   }
 
@@ -62,7 +78,11 @@ class Viewer {
       out: () => camera.zoom(0.5),
       fit: () => camera.show(camera.whole),
       marks: (button) => button.setAttribute("aria-pressed", (this.showMarks = !this.showMarks)),
+      roads: () => this.roads.toggle(),
+      swipe: () => this.swipe.toggle(),
       pick: () => {
+        // The tiles that are picked are this flight's, so only it must be in view.
+        if (this.swipe.isOn) this.swipe.toggle();
         const had = this.area;
         this.area = null;
         if (had) this.report(null);
@@ -125,7 +145,7 @@ class Viewer {
         const pin = pinsOf(this.data.worst, camera).find(
           ({ x, y }) => Math.hypot(x - down.offsetX, y - down.offsetY) <= PIN_RADIUS,
         );
-        if (pin) this.lookAt(pin.area);
+        if (pin && down.offsetX >= this.swipe.edge(camera)) this.lookAt(pin.area);
       }
       this.moved();
     };
@@ -159,11 +179,17 @@ class Viewer {
     [canvas.width, canvas.height] = camera.size.map((side) => Math.round(side * devicePixelRatio));
     const context = canvas.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
-    const isClose = this.layers.draw(context, camera, { showMarks: this.showMarks, mayFetch: !this.moving });
-    if (area) drawArea(context, camera, area, this.data.tileMeters);
+    const how = { showMarks: this.showMarks, mayFetch: !this.moving };
+    const legend = this.layers.draw(context, camera, how);
+    this.roads.draw(context, camera);
     drawPins(context, pinsOf(this.data.worst, camera));
+    const earlierLegend = this.swipe.draw(context, camera, how);
+    if (area) drawArea(context, camera, area, this.data.tileMeters);
     showScale(this.root.querySelector(".scale"), camera);
-    showLegend(this.root.querySelector(".legend"), isClose ? this.data : this.layers.overview);
+    // Each overview of a wide map has a scale of its own.
+    const differ = earlierLegend && JSON.stringify(earlierLegend) !== JSON.stringify(legend);
+    const legends = differ ? [onSide("Left", earlierLegend), onSide("Right", legend)] : [legend];
+    showLegends(this.root.querySelector(".legend"), [...legends, this.roads.legend]);
   }
 }
 

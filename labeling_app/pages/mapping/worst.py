@@ -24,4 +24,4 @@ def show_worst(made: EventMap, summary: dict[str, Any]) -> None:
             piles = f"{share_text(area['high_m2'] / area['debris_m2'])} piles"
             place = f"{area['latitude']:.5f}, {area['longitude']:.5f}"
             label = f"**{number}** &nbsp; {area_text(area['debris_m2'])}, {piles} &nbsp; :gray[{place}]"
-            st.button(label, type="tertiary", key=f"worst-{number}", on_click=look_at, args=(made, number))
+            st.button(label, type="tertiary", key=f"worst-{number}", on_click=look_at, args=(made, area))

@@ -32,12 +32,12 @@ class Mapped:
                 picture = Picture(np.full((side, side, 3), 90, np.uint8), part != NO_DATA)
                 self.blocks.put((first_column + across, end_row - 1 - down), part, preview_of(picture))
 
-    def write(self, zones=None, facts=FACTS, **choice):
+    def write(self, zones=None, facts=FACTS, topics=(), **choice):
         paths = zones if isinstance(zones, list) else [zones] if zones else []
         layers = read_zones(ZoneChoice(list(map(LayerFile, paths)), **choice))
         self.out = self.folder / "out"
         self.out.mkdir(exist_ok=True)
-        return write_products(self.blocks, self.out, facts, layers)
+        return write_products(self.blocks, self.out, facts, layers, topics=dict(topics))
 
     def layer(self, name):
         meta, _, geometries, columns = pyogrio.raw.read(self.out / "debris.gpkg", layer=name)

@@ -1,0 +1,1 @@
+"""Which roads debris narrows or blocks (docs/roads.md)."""

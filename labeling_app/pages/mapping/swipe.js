@@ -1,0 +1,71 @@
+// An earlier flight's map, shown to the left of an edge that the lead drags.
+
+const SWIPE_KEYS = { ArrowLeft: -0.05, ArrowRight: 0.05, Home: -1, End: 1 };
+
+class Swipe {
+  /** @param {() => void} onChange called whenever it must be drawn again */
+  constructor(root, onChange) {
+    this.handle = root.querySelector(".swipe");
+    this.button = root.querySelector("[data-do=swipe]");
+    this.isWanted = true;
+    /** @type {Layers|null} */
+    this.earlier = null;
+    this.place(0.5);
+
+    const { handle } = this;
+    handle.onpointerdown = (event) => handle.setPointerCapture(event.pointerId);
+    handle.onpointermove = (event) => {
+      if (!handle.hasPointerCapture(event.pointerId)) return;
+      const { left, width } = handle.parentElement.getBoundingClientRect();
+      this.place((event.clientX - left) / width);
+      onChange();
+    };
+    handle.onkeydown = (event) => {
+      if (!SWIPE_KEYS[event.key]) return;
+      event.preventDefault();
+      this.place(this.share + SWIPE_KEYS[event.key]);
+      onChange();
+    };
+  }
+
+  get isOn() {
+    return Boolean(this.earlier) && this.isWanted;
+  }
+
+  show(earlier, laterName) {
+    this.earlier = earlier;
+    const [left, right] = this.handle.querySelectorAll("span");
+    [left.textContent, right.textContent] = [earlier?.data.name, laterName];
+    this.button.hidden = !earlier;
+    this.handle.hidden = !this.isOn;
+  }
+
+  toggle() {
+    this.button.setAttribute("aria-pressed", (this.isWanted = !this.isWanted));
+    this.handle.hidden = !this.isOn;
+  }
+
+  place(share) {
+    this.share = Math.min(Math.max(share, 0), 1);
+    this.handle.style.left = `${100 * this.share}%`;
+    this.handle.setAttribute("aria-valuenow", Math.round(100 * this.share));
+  }
+
+  /** @returns {number} the width of the earlier flight on the canvas */
+  edge(camera) {
+    return this.isOn ? Math.round(this.share * camera.size[0]) : 0;
+  }
+
+  /** Covers all that belongs to the later flight. @returns {Legend|null} */
+  draw(context, camera, how) {
+    if (!this.isOn) return null;
+    context.save();
+    context.beginPath();
+    context.rect(0, 0, this.edge(camera), camera.size[1]);
+    context.clip();
+    Object.assign(context, { fillStyle: NO_IMAGERY }).fill();
+    const legend = this.earlier.draw(context, camera, how);
+    context.restore();
+    return legend;
+  }
+}
