@@ -124,7 +124,8 @@ def test_no_mask_is_begun_on_a_claim_that_has_lapsed(run_js):
         let offer = 1;
         const api = {claim: async (stage, count) =>
             ({tasks: count ? [{tile: offer, bitmap: true}] : [], unwanted: []})};
-        const queue = new TaskQueue({api, outbox: {waiting: []}}, "mask"), now = Date.now, seen = [];
+        const session = {api, outbox: {waiting: []}, prepare() {}};
+        const queue = new TaskQueue(session, "mask"), now = Date.now, seen = [];
         for (const minutes of [0, 20, 50]) {
             Date.now = () => now() + minutes * 60_000;
             queue.start(1, 0);
