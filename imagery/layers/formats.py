@@ -172,8 +172,10 @@ def _read_with_gdal(path: Path, layer: str, label: str, *, bytes_are_utf8: bool 
     with pyogrio.open_arrow(
         path, layer=layer, read_geometry=False, return_fids=True, batch_size=5000, use_pyarrow=True, **options
     ) as (_, batches):
+        names = batches.schema.names
         for batch in batches:
-            for attributes in batch.to_pylist():
+            for row in zip(*map(_values_of, batch.columns), strict=True):
+                attributes = dict(zip(names, row, strict=True))
                 attributes.pop("OGC_FID", None)  # GDAL's own count of a Shapefile's rows.
                 if bytes_are_utf8:
                     attributes = {_as_utf8(name): _as_utf8(value) for name, value in attributes.items()}
@@ -181,6 +183,14 @@ def _read_with_gdal(path: Path, layer: str, label: str, *, bytes_are_utf8: bool 
     if len(features.attributes) != len(features.shapes):
         raise DebrislabError(f"{label} has shapes without attributes: it is damaged. Export it again.")
     return features
+
+
+def _values_of(column: Any) -> list[Any]:
+    """A coded value is given by its meaning. Counties' tables also hold codes that have none."""
+    if not hasattr(column, "dictionary"):
+        return list(column.to_pylist())
+    meanings = dict(enumerate(column.dictionary.to_pylist()))
+    return [meanings.get(code) or code for code in column.indices.to_pylist()]
 
 
 def _as_utf8(value: Any) -> Any:

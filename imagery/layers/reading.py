@@ -84,7 +84,9 @@ def _explained(path: Path, kind: LayerKind) -> Iterator[None]:
     try:
         yield
     except (*_UNREADABLE, ExpatError, zipfile.BadZipFile, zlib.error) as error:
-        raise DebrislabError(f"{path.name} can't be read ({error}). Export the {kind.noun} again.") from error
+        # That message of GDAL's names our copy, and gives advice that does not apply.
+        cause = "it is damaged" if "not recognized as" in str(error) else error
+        raise DebrislabError(f"{path.name} can't be read ({cause}). Export the {kind.noun} again.") from error
 
 
 def _listed(path: Path, kind: LayerKind, stack: ExitStack) -> list[Listed]:

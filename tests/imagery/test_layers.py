@@ -1,6 +1,8 @@
 import json
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import numpy as np
 import pyogrio
@@ -127,6 +129,23 @@ def test_a_file_geodatabase_as_a_folder_or_zipped(tmp_path):
     (folder / "a00000001.gdbtable").write_text(f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>")
     with pytest.raises(DebrislabError, match=r"county\.gdb can't be read"):
         read(folder)
+
+
+def test_a_code_outside_its_list_of_meanings_stays_a_code(tmp_path):
+    wkb, codes = shapely.to_wkb([SQUARE] * 3), np.int32([1, 0, 77])
+    pyogrio.raw.write(tmp_path / "z.gpkg", wkb, [codes], ["name"], crs="EPSG:4326", geometry_type="Polygon")
+    with closing(sqlite3.connect(tmp_path / "z.gpkg")) as database:
+        database.executescript("""
+            CREATE TABLE gpkg_data_columns
+                (table_name, column_name, name, title, description, mime_type, constraint_name);
+            CREATE TABLE gpkg_data_column_constraints (constraint_name, constraint_type, value,
+                min, min_is_inclusive, max, max_is_inclusive, description);
+            INSERT INTO gpkg_data_columns (table_name, column_name, constraint_name)
+                VALUES ('z', 'name', 'use');
+            INSERT INTO gpkg_data_column_constraints (constraint_name, constraint_type, value, description)
+                VALUES ('use', 'enum', '1', 'House');
+        """)
+    assert names_in(read(tmp_path / "z.gpkg")) == ["House", 0, 77]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from rasterio.features import geometry_mask
 from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError
 from debrislab.maps import products
+from debrislab.maps.products import zone_table
 from imagery.files.crs import projected
 from imagery.layers import LayerFile, records
 from tests.debrislab.maps.mapped import Mapped, patches
@@ -281,7 +282,8 @@ def test_a_zone_astride_the_180th_meridian_is_one_piece_of_ground(tmp_path, crs,
     assert mapped.layer("zones_z")[0][0].area == pytest.approx(120 * 60, rel=1e-4)
 
 
-def test_each_layer_has_its_table_and_its_shapes_and_a_hit_needs_a_least_area(tmp_path):
+def test_each_layer_has_its_table_and_its_shapes_and_a_hit_needs_a_least_area(tmp_path, monkeypatch):
+    monkeypatch.setattr(zone_table, "CELLS_AT_ONCE", 60)
     classes = np.zeros((40, 40), np.uint8)
     classes[:3, :3], classes[:2, 10:12], classes[:, 38:] = 2, 1, NO_DATA
     mapped = Mapped(tmp_path, classes)
