@@ -30,13 +30,12 @@ def measure(folder: Path, model: Path | None) -> dict[str, float]:
             "map", model, raster, "--out", folder / out, "--tile-meters", CELL_METERS, *zones
         )
 
-    seconds, peak_mb = run("map", "--zones", _write_parcels(folder / "parcels.geojson", "GeoJSON", raster))
+    _, peak_mb = run("map", "--zones", _write_parcels(folder / "parcels.geojson", "GeoJSON", raster))
     zones = json.loads((folder / "map/summary.json").read_bytes())["zones"]
-    plain_seconds, plain_mb = run("plain")
+    _, plain_mb = run("plain")
     figures = {
         "zones_peak_mb": peak_mb,
         "zones_memory_ratio": peak_mb / plain_mb,
-        "zones_added_seconds": seconds - plain_seconds,
         "zones_on_imagery": zones["coverage"]["whole"] + zones["coverage"]["partial"],
         "zones_geojson_file_mb": (folder / "parcels.geojson").stat().st_size / 1e6,
     }
