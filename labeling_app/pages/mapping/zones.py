@@ -75,7 +75,8 @@ def ask_for_zones(project: OpenProject, event_id: int, before: MapEvent | None) 
 def show_zones(summary: dict[str, Any]) -> None:
     if layers := zone_layers(summary):
         st.markdown("**Zones with the most debris**")
-        names = [f"`{layer['name'].replace('`', '')}`" for layer in layers]  # As code, or it would be markup.
+        # As one line of code, or a name would be markup.
+        names = [f"`{' '.join(layer['name'].replace('`', ' ').split())}`" for layer in layers]
         for tab, layer in zip(st.tabs(names) if layers[1:] else [st.container()], layers, strict=True):
             with tab:
                 _show_layer(layer)
