@@ -21,7 +21,7 @@ def trained_project(folder, weights, retrains=2, tiles=40):
     """Rounds of 8 tiles. Six were labelled before each retrain, and two of the first six are val tiles."""
     training = {"backbone": str(save_tiny_clipseg(weights)), "input_size": SIDE, "views": 1}
     training |= {"steps": 2, "validations": 1, "batch_size": 4}
-    rounds = {"tiles": 8, "first_model_min_dice": 0}
+    rounds = {"tiles": 8, "first_model_min_dice": 0, "live_model": False}
     project = make_project(folder, tiles=0, annotators=1, training=training, rounds=rounds)
     pixels = texture(2 * SIDE, tiles // 2 * SIDE, 0)
     add_imagery(project, write_raster(folder / "imagery" / "strip.tif", pixels, north_up(50 / SIDE)), "Ian")

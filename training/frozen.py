@@ -34,6 +34,12 @@ class FrozenEncoder:
     def base(self) -> BaseWeights:
         return describe_weights(self.settings.backbone, self.weights, self.weights)
 
+    def base_for(self, model_folder: Path) -> BaseWeights:
+        """As a model in that folder records them."""
+        if self.base.folders:
+            return describe_weights(self.settings.backbone, self.weights, model_folder)
+        return self.base
+
     @cached_property
     def encoder(self) -> CachedEncoder:
         backbone = load_backbone(self.base.kind, self.weights, self.settings, self.compute)

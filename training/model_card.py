@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
@@ -12,11 +13,13 @@ from training.backbones.weights import BaseWeights
 from training.settings import TrainingSettings
 
 FORMAT_VERSION = 2
-"""2 has trained blocks and another way to resize, without which a reader of 1 would answer wrongly."""
+"""2 has trained blocks, ridges and another way to resize, which a reader of 1 would get wrong."""
 CARD_FILE = "model.json"
 DECODER_FILE = "decoder.safetensors"
 BLOCKS_FILE = "blocks.safetensors"
 HISTORY_FILE = "history.json"
+
+Head = Literal["decoder", "ridge"]
 
 
 class Record(BaseModel):
@@ -52,6 +55,30 @@ class Validation(Record):
     """What the best step is chosen by: pooled Dice, averaged over the two debris classes."""
 
 
+class Weighing(Record):
+    """A ridge against the fine-tuned decoder, by pooled Dice for any debris."""
+
+    cross_validated: bool
+    """Over the ground blocks of train and val, with clear tiles weighted as a ridge does. Else on val."""
+    tiles: int
+    positives: int
+    ridge_dice: float
+    decoder_dice: float
+    kept: Head
+
+    @property
+    def kept_dice(self) -> float:
+        return self.ridge_dice if self.kept == "ridge" else self.decoder_dice
+
+    def __str__(self) -> str:
+        how = "by cross-validation on" if self.cross_validated else "on val, which has"
+        why = ", as that is too close to tell" * (self.kept_dice < self.decoder_dice)
+        return (
+            f"A ridge scored Dice {self.ridge_dice:.3f} and the fine-tuned decoder {self.decoder_dice:.3f}, "
+            f"{how} {self.tiles:,} tiles ({self.positives:,} with debris). The {self.kept} was kept{why}."
+        )
+
+
 History = TypeAdapter(tuple[Validation, ...])
 
 
@@ -59,6 +86,8 @@ class ModelCard(Record):
     format_version: int = FORMAT_VERSION
     settings: TrainingSettings
     base_weights: BaseWeights
+    head: Head = "decoder"
+    weighing: Weighing | None = None
     started_from: str | None = None
     """The name of the model folder whose decoder was trained further, in place of the base weights'."""
     tile_meters: float | None

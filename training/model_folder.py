@@ -13,6 +13,7 @@ from training.backbones.interface import Backbone, Decoder, load_backbone
 from training.backbones.weights import find_weights
 from training.compute import Compute
 from training.model_card import BLOCKS_FILE, DECODER_FILE, ModelCard, read_card, write_card
+from training.ridge.head import RidgeHead
 
 
 def check_out(out: Path) -> None:
@@ -48,7 +49,7 @@ def read_model(model_folder: Path, compute: Compute) -> tuple[Backbone, Decoder]
 
 
 def read_decoder(model_folder: Path, backbone: Backbone) -> Decoder:
-    decoder = backbone.new_decoder()
+    decoder = RidgeHead(backbone) if read_card(model_folder).head == "ridge" else backbone.new_decoder()
     load_weights(decoder, model_folder / DECODER_FILE)
     return decoder
 

@@ -21,7 +21,7 @@ from training.settings import Preset, TrainingSettings
 SCORES = ("dice_debris", "dice_low", "dice_high", "false_alarm_rate", "paper_per_image_dice")
 FIRST_ROUND = {("train", True): 8, ("train", False): 72, ("val", True): 2, ("val", False): 18}
 """100 tiles, a tenth of them positive, split as a project splits them."""
-FIRST_ROUND_DRAWS = SEEDS = 3
+FIRST_ROUND_DRAWS, SEEDS = 8, 3
 
 
 def michael() -> Path:
@@ -75,15 +75,23 @@ def measure_first_round(folder: Path) -> dict[str, float]:
     cache, runs = folder / "michael-cache", []
     for seed in range(FIRST_ROUND_DRAWS):
         dataset, model = _first_round(folder / f"first-round-{seed}", seed), folder / f"first-model-{seed}"
-        train_model(dataset, model, TrainingSettings(backbone="dinov2", seed=seed), cache_dir=cache)
+        # As a retrain does it. A name begins with its source image's.
+        blocks = {tile.name: tile.name.split("-")[0] for tile in read_dataset(dataset).tiles}
+        settings = TrainingSettings(backbone="dinov2", seed=seed)
+        card = train_model(dataset, model, settings, cache_dir=cache, ridge_blocks=blocks)
         runs.append(
             evaluate_model(
                 model, michael(), "test", cache_dir=cache, intervals=False, before_fine_tuning=False
             )
         )
+        print(f"draw {seed}: {runs[-1]['dice_debris']:.3f} on test. {card.weighing}", file=sys.stderr)
     dices = [run["dice_debris"] for run in runs]
     means = {f"first_round_{name}": fmean(run[name] for run in runs) for name in SCORES[:4]}
-    return means | {"first_round_dice_worst": min(dices), "first_round_dice_best": max(dices)}
+    return means | {
+        "first_round": fmean(dices),
+        "first_round_dice_worst": min(dices),
+        "first_round_dice_best": max(dices),
+    }
 
 
 def _first_round(out: Path, seed: int) -> Path:

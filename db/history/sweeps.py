@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from db.engines.store import Store, in_chunks
+from db.review.positives import recount_positives
 from db.review.tile_state import refresh_if_stale
 from db.schema.project_record import rules_in_force
 from db.schema.tables import Assignment, Event, Prelabel, Step, Sweep, Tile, User
@@ -19,17 +20,24 @@ from db.schema.vocabulary import UNFINISHED, ReviewReason, Split, Stage, SweepKi
 from db.tiles.rounds import OPEN_ROUND, open_round_id
 
 _UNTOUCHED = ~Tile.opened & (Tile.state == TileState.VOTING)
+_RECOUNT = Sweep.kind == SweepKind.RELIABILITY
 
 
 def catch_up(store: Store) -> None:
     with store.read() as session:
-        sweeps = session.scalars(select(Sweep).order_by(Sweep.id)).all()
+        sweeps = session.scalars(select(Sweep).where(~_RECOUNT).order_by(Sweep.id)).all()
     for sweep in sweeps:
         _carry_out(store, sweep)
     with store.read() as session:
         stale = session.execute(select(Tile.id, _UNTOUCHED).where(Tile.stale)).all()
     store.in_turns([tile_id for tile_id, untouched in stale if not untouched], refresh_if_stale)
     store.in_turns(in_chunks([tile_id for tile_id, untouched in stale if untouched]), _refresh_untouched)
+    with store.read() as session:  # Last, as refreshing a tile asks for one.
+        recount = session.scalar(select(Sweep.id).where(_RECOUNT))
+    if recount:
+        recount_positives(store)
+        with store.write() as session:
+            session.execute(delete(Sweep).where(Sweep.id == recount))
 
 
 def _carry_out(store: Store, sweep: Sweep) -> None:
@@ -75,7 +83,7 @@ def concerned(kind: SweepKind, subject: int | None, annotators_per_tile: int) ->
         case SweepKind.MORE_ANNOTATORS:
             finished = Tile.state.in_([TileState.HELD, TileState.COMPLETE]) & ~Tile.settled
             return unfinished | (finished & _may_lack_answers(annotators_per_tile))
-        case SweepKind.RULE:
+        case SweepKind.RULE | SweepKind.RELIABILITY:
             return Tile.disputed_of_tile.is_not(None) | (Tile.review_reasons > 0)
         case SweepKind.PERSON:
             answered = (Assignment.user_id == subject) & Assignment.annotation_id.is_not(None)

@@ -9,6 +9,7 @@ from consensus.classes import is_debris
 from consensus.reliability import Reliability
 from consensus.rules import rule_named
 from db.review.answers import TileAnswers, tile_answers
+from db.review.positives import ask_for_recount
 from db.review.review_reasons import measure_tile
 from db.schema.packing import unpack
 from db.schema.project_record import Rules, rules_in_force
@@ -47,6 +48,8 @@ def _derive(session: Session, answers: TileAnswers, rules: Rules) -> None:
     tile.settled = tile.reopened = tile.stale = False
     tile.positive = answers.stage is Stage.MASK
     tile.flagged = bool(answers.flags)
+    if rule_named(rules.rule).learns and (len(answers.masks) > 1 or tile.disputed_of_tile is not None):
+        ask_for_recount(session)
     contested = measure_tile(session, answers, rules.hold)
     owed_by = _mark_sent_back(session, answers)
 
@@ -98,7 +101,7 @@ def _follow_answers(
     else:
         tile.state = TileState.COMPLETE
         if painting:
-            # Only for counts, so a rule that learns is not made to here. An export labels by its own masks.
+            # For a rule that learns this is a first guess, until the recount.
             merged = rule_named(rules.rule).merge(answers.stack(), answers.painter_ids, Reliability())
             tile.positive = bool(is_debris(merged).any())
 

@@ -293,6 +293,7 @@ class Model(Base):
     verdict: Mapped[str]  # Why it was, or was not, promoted.
     imported: Mapped[Off]  # Later rounds start from it, not from the base weights.
     is_current: Mapped[Off]
+    live: Mapped[Off]  # At most one is not deleted. Its pre-labels come before the current model's.
     deleted: Mapped[Off]  # Its files are gone. The row stays, as masks name the pre-labels they began from.
     created_at: Mapped[Now]
 

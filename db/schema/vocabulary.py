@@ -151,3 +151,4 @@ class SweepKind(StrEnum):
     ROUND = "round"
     TEST_SET = "test-set"
     TRAINING_SET = "training-set"
+    RELIABILITY = "reliability"

@@ -31,12 +31,10 @@ class Scored:
         return unpack(session.scalar(select(self.table.mask).where(self.table.id == self.row_id)), self.tile)
 
 
-def val_predictions(session: Session, model_ids: Sequence[int]) -> list[Scored]:
-    """On the val tiles that are complete now."""
+def split_predictions(session: Session, model_ids: Sequence[int], split: Split) -> list[Scored]:
+    """On that split's tiles that are complete now."""
     rows = select(Prelabel.id, Prelabel.model_id, Tile).join_from(Prelabel, Tile)
-    rows = rows.where(
-        Prelabel.model_id.in_(model_ids), Tile.split == Split.VAL, Tile.state == TileState.COMPLETE
-    )
+    rows = rows.where(Prelabel.model_id.in_(model_ids), Tile.split == split, Tile.state == TileState.COMPLETE)
     return _with_last_scores(session, Prelabel, rows, literal("model ") + cast(Prelabel.model_id, String))
 
 

@@ -40,7 +40,9 @@ class Promoted(Prelabelled):
 class Retrained(Prelabelled):
     can_resume: bool = False
     trained: int | None = None
+    weighing: str = ""
     verdict: str = ""
+    test_score: str = ""
     next_round: int | None = None
     carried_over: int | None = None
     ranked: bool = False

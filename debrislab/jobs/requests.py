@@ -87,6 +87,7 @@ class Promote(Request[facts.Promoted]):
 class Score(Request[facts.Scored]):
     kind, achieves, work = JobKind.SCORE, facts.Scored, "debrislab.rounds.scoring:run_scoring"
     model_ids: list[int]
+    on_test: bool = False
 
 
 class DeleteModels(Request[facts.Freed]):

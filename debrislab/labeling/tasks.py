@@ -19,6 +19,7 @@ from db.schema.vocabulary import GoldUse, Stage
 from db.tiles.records import get_tile
 from db.tiles.rounds import open_round_id
 from db.tiles.surroundings import Surroundings, before_around, surroundings
+from debrislab.labeling.blank_starts import WhyBlank, why_blank
 from debrislab.labeling.revisions import OwnWork, Seen
 from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
@@ -40,6 +41,7 @@ class Task:
     positive: bool | None = None
     answer: Mask | None = None
     prelabel: tuple[int, Mask] | None = None
+    why_blank: WhyBlank | None = None
     comment: str | None = None
     flagged: bool = False
     """By this person."""
@@ -144,6 +146,8 @@ def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
             task.practice = tile_answers(session, tile).settled_mask
         if assignment.prelabel_id:
             task.prelabel = assignment.prelabel_id, prelabel_mask(session, tile, assignment.prelabel_id)
+        elif stage is Stage.MASK:
+            task.why_blank = why_blank(session, tile, assignment)
     if answer := work.answer:
         task.positive = answer.positive
         task.answer = unpack(answer.mask, tile) if stage is Stage.MASK else None

@@ -2,40 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
-from consensus.errors import DebrislabError
+from db.models.catalogue import next_number
 from db.schema.vocabulary import Split
 from db.tiles.splits import PlacedTile
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
-from debrislab.rounds.model_files import training_set_folder
+from debrislab.rounds.model_files import names_in, names_learnt
 from debrislab.rounds.training_run import TrainingRun
-from imagery.dataset.layout import TABLE
-from imagery.dataset.table import read_table
+from debrislab.rounds.unneeded_files import map_folders
 
 
 def models_by_tile(project: OpenProject, tiles: Sequence[PlacedTile]) -> dict[int, list[int]]:
-    """By tile id, for those that are in a training set. A stopped retrain stands for the next model."""
-    models = project_models(project)
-    sets: dict[int, Path | None] = {
-        model.id: training_set_folder(project.folder, model) for model in models if not model.imported
-    }
+    """By tile id, for those that are in a training set. A stopped retrain stands for the next model.
+
+    A live model is simply fitted again without them, unless a map will keep it.
+    """
+    lasting = (model for model in project_models(project) if not model.live or map_folders(project, model.id))
+    learnt = {model.id: names_learnt(project.folder, model) for model in lasting}
     if (run := TrainingRun(project)).can_resume:
-        numbered = [*models, *project_models(project, deleted=True)]
-        sets[max((model.id for model in numbered), default=0) + 1] = run.dataset
+        with project.store.read() as session:
+            learnt[next_number(session)] = names_in(run.dataset)
     found = defaultdict(list)
-    for model_id, folder in sorted(sets.items()):
-        names = _names_in(folder)
+    for model_id, names in sorted(learnt.items()):
         for tile in tiles:
+            # A set that can't be read may hold any tile that people opened.
             if tile.split is not Split.TEST and (tile.opened if names is None else tile.name in names):
                 found[tile.id].append(model_id)
     return dict(found)
-
-
-def _names_in(folder: Path | None) -> set[str] | None:
-    """None if the set was moved away or is damaged: it may then hold any tile that people opened."""
-    try:
-        return {row.name for row in read_table(folder / TABLE) if row.split != Split.TEST} if folder else None
-    except (DebrislabError, OSError):
-        return None

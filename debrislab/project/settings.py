@@ -74,7 +74,10 @@ class RoundSettings(_Table):
         description="The likeliest pool tiles, which a new model looks at in full",
     )
     first_model_min_dice: float = Field(
-        default=0.2, ge=0, le=1, description="A first model pre-labels only above this Dice on val"
+        default=0.2, ge=0, le=1, description="A first model pre-labels only above this Dice"
+    )
+    live_model: bool = Field(
+        default=True, description="Fit a ridge as tiles are finished, and weigh each retrain against one"
     )
 
 

@@ -36,6 +36,10 @@ def wait_for_tile_users(folder: Path, progress: Progress) -> None:
                 path.unlink()
 
 
+def count_tile_users(folder: Path) -> int:
+    return sum(map(_is_held, folder.glob(".using-tiles-*")))
+
+
 def _is_held(path: Path) -> bool:
     if not path.exists():
         return False

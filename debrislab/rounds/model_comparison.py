@@ -13,7 +13,7 @@ from db.models.predictions import predicted_mask
 from db.review.answers import tile_answers
 from db.schema.vocabulary import Split, TileState
 from db.statistics.counts import count_tiles
-from db.statistics.label_scores import Scored, val_predictions
+from db.statistics.label_scores import Scored, split_predictions
 from db.tiles.records import get_tile
 from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
@@ -56,7 +56,7 @@ def compare_models(project: OpenProject, model_ids: Sequence[int]) -> Comparison
         complete = sum(
             one.tiles for one in groups if (one.split, one.state) == (Split.VAL, TileState.COMPLETE)
         )
-        return val_predictions(session, model_ids)
+        return split_predictions(session, model_ids, Split.VAL)
 
     for one, counts in scores_now(project, find):
         by_model[one.author_id][one.tile.id] = counts

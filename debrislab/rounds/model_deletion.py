@@ -46,6 +46,11 @@ def deletable(session: Session, model_ids: Collection[int]) -> list[Model]:
     for model in models:
         if model.is_current:
             raise DebrislabError(f"Model {model.id} pre-labels now. To delete it, promote another first.")
+        if model.live:
+            raise DebrislabError(
+                f"Model {model.id} is the live model, which goes by itself when the next is fitted. To have "
+                "none, switch it off under Models."
+            )
         if model.id in in_use:
             raise DebrislabError(f"A job is using model {model.id}. Wait for it, or cancel it.")
     return models

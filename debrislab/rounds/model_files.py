@@ -4,10 +4,17 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from consensus.errors import DebrislabError
 from db.schema.tables import Model
+from db.schema.vocabulary import Split
+from imagery.dataset.layout import TABLE
 from imagery.dataset.links import LINKS, SHARED
+from imagery.dataset.table import read_table
 
 MODELS, DATASETS = "models", "datasets"
+LIVE_PREFIX = "live-"
+LEARNT_FILE = "tiles.txt"
+"""A live model has this list of names in place of a training set."""
 
 
 def own_folder(project_folder: Path, top: str, recorded: str) -> Path | None:
@@ -17,8 +24,25 @@ def own_folder(project_folder: Path, top: str, recorded: str) -> Path | None:
 
 
 def training_set_folder(project_folder: Path, model: Model) -> Path | None:
-    """An imported model has none."""
+    """An imported model has none, and nor has a live one."""
     return own_folder(project_folder, DATASETS, model.dataset_folder)
+
+
+def names_learnt(project_folder: Path, model: Model) -> set[str] | None:
+    """Of the tiles that it was trained or tuned on. None if that was moved away or is damaged."""
+    if model.imported:
+        return set()
+    if folder := training_set_folder(project_folder, model):
+        return names_in(folder)
+    with suppress(OSError, ValueError):
+        return set((project_folder / model.folder / LEARNT_FILE).read_text(encoding="utf-8").split("\n"))
+    return None
+
+
+def names_in(training_set: Path) -> set[str] | None:
+    with suppress(DebrislabError, OSError):
+        return {row.name for row in read_table(training_set / TABLE) if row.split != Split.TEST}
+    return None
 
 
 def was_moved_away(project_folder: Path, model: Model) -> bool:

@@ -7,6 +7,8 @@ from debrislab.project.opening import OpenProject
 from training.backbones.weights import needs_download
 from training.model_card import read_card
 
+REST = tuple(which for which in Unseen if which is not Unseen.QUEUED)
+
 
 def queue_is_due(project: OpenProject) -> bool:
     with project.store.read() as session:
@@ -15,7 +17,7 @@ def queue_is_due(project: OpenProject) -> bool:
 
 def rest_is_due(project: OpenProject) -> bool:
     with project.store.read() as session:
-        return any(any_lacks_prelabel(session, which) for which in (Unseen.RANKED, Unseen.LABELLED))
+        return any(any_lacks_prelabel(session, which) for which in REST)
 
 
 def has_model_weights(project: OpenProject) -> bool:

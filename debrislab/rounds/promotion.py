@@ -10,7 +10,12 @@ class Verdict:
 
 
 def judge(
-    dice: float | None, current_dice: float | None, *, is_first: bool, first_model_min_dice: float
+    dice: float | None,
+    current_dice: float | None,
+    *,
+    is_first: bool,
+    first_model_min_dice: float,
+    how: str = "val",
 ) -> Verdict:
     """Both figures are of the same val tiles. A poor pre-label costs more time than none."""
     if dice is None:
@@ -23,5 +28,5 @@ def judge(
     else:
         bar, rival = current_dice or 0.0, "the current model's"
     if dice > bar:
-        return Verdict(True, f"promoted, as its val Dice of {dice:.3f} is above {rival}, {bar:.3f}.")
-    return Verdict(False, f"not promoted, as its val Dice of {dice:.3f} is not above {rival}, {bar:.3f}.")
+        return Verdict(True, f"promoted, as its {how} Dice of {dice:.3f} is above {rival}, {bar:.3f}.")
+    return Verdict(False, f"not promoted, as its {how} Dice of {dice:.3f} is not above {rival}, {bar:.3f}.")

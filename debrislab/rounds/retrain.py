@@ -5,8 +5,9 @@ from pathlib import Path
 from consensus.errors import DebrislabError
 from db.history.sweeps import catch_up
 from db.models import catalogue
+from db.models.lessons import blocks_of_opened
 from db.schema.tables import Model
-from db.schema.vocabulary import TileState
+from db.schema.vocabulary import Split, TileState
 from db.tiles import rounds
 from debrislab.backup.checksums import record_checksums
 from debrislab.jobs.context import JobContext
@@ -15,11 +16,13 @@ from debrislab.jobs.requests import Retrain
 from debrislab.messages.counting import counted
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.choosing import fill_round
+from debrislab.rounds.held_out_scores import scores_on_test
+from debrislab.rounds.live.retiring import promote_over_live
 from debrislab.rounds.model_files import DATASETS, MODELS
 from debrislab.rounds.prelabel import prelabel, prelabel_head_of_queue
-from debrislab.rounds.promotion import judge
+from debrislab.rounds.promotion import Verdict, judge
 from debrislab.rounds.ranking import rank_pool
-from debrislab.rounds.scoring import score_on_val
+from debrislab.rounds.scoring import score_on_val, store_answers
 from debrislab.rounds.training_run import TrainingRun
 from debrislab.rounds.training_sets import freeze_training_set
 from debrislab.rounds.unneeded_files import remove_unneeded
@@ -28,6 +31,7 @@ from imagery.dataset.links import LINKS
 from imagery.files.atomic import remove_whole
 from training.backbones.weights import fetch_weights
 from training.fitting.train import train_model
+from training.model_card import Weighing, read_card
 from training.settings import BadSetting
 
 
@@ -39,17 +43,17 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
     context.say(f"Still held for a lead, and so not trained on: {counted(held, 'positive tile')}.")
 
     model = _train(context, status.round, request)
-    val_dice, *rival = score_on_val(context, [model, *filter(None, [status.model])])
-    minimum = project.settings.rounds.first_model_min_dice
-    verdict = judge(val_dice, rival[0] if rival else None, is_first=not rival, first_model_min_dice=minimum)
+    weighing = read_card(project.folder / model.folder).weighing
+    val_dice, verdict = _judge(context, model, weighing)
     context.progress("Ending the round", 0, 0)  # The last moment at which Cancel leaves it open.
     with project.store.write() as session, context.recording(Retrained, session) as facts:
         stored = catalogue.get_model(session, model.id)
         stored.val_dice, stored.verdict = val_dice, verdict.reason
         if verdict.promote:
-            catalogue.promote(session, model.id)
+            promote_over_live(project, session, model.id)
         current = catalogue.current_model(session)
         facts.verdict, facts.prelabel_model = verdict.reason, current.id if current else None
+        facts.weighing = str(weighing or "")
         facts.next_round = next_round = rounds.start_next_round(session)
     catch_up(project.store)
     carried_over, ranked = project_status(project).count(round=next_round), False
@@ -65,8 +69,25 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
         with context.recording(Retrained) as facts:
             facts.carried_over, facts.ranked, facts.added = carried_over, ranked, added
     prelabel(context)
+    store_answers(context, [model], Split.TEST)
+    scores = scores_on_test(project, [model.id])
     with context.recording(Retrained) as facts:
+        facts.test_score = "".join(f"Model {number}: {score}" for number, score in scores.items())
         facts.finished = True
+
+
+def _judge(context: JobContext, model: Model, weighing: Weighing | None) -> tuple[float | None, Verdict]:
+    """With its val Dice. A live model is no rival where the run has just weighed a ridge of its own."""
+    with context.project.store.read() as session:
+        rivals = [catalogue.current_model(session), None if weighing else catalogue.live_model(session)]
+    val_dice, *theirs = score_on_val(context, [model, *filter(None, rivals)])
+    minimum = context.project.settings.rounds.first_model_min_dice
+    if weighing and weighing.cross_validated and not theirs:
+        return val_dice, judge(
+            weighing.kept_dice, None, is_first=True, first_model_min_dice=minimum, how="cross-validated"
+        )
+    best = max((dice or 0 for dice in theirs), default=None)
+    return val_dice, judge(val_dice, best, is_first=not theirs, first_model_min_dice=minimum)
 
 
 def _train(context: JobContext, round_id: int, request: Retrain) -> Model:
@@ -100,6 +121,7 @@ def _train(context: JobContext, round_id: int, request: Retrain) -> Model:
             note=context.say,
             work_dir=run.work,
             start_from=_imported_start(context),
+            ridge_blocks=_blocks(context) if project.settings.rounds.live_model else None,
         )
     except DebrislabError as error:
         # Its cause may be mended, such as weights on a disk that is unplugged, and the steps taken are kept.
@@ -135,6 +157,11 @@ def _train(context: JobContext, round_id: int, request: Retrain) -> Model:
         catalogue.add_model(session, model)
         facts.trained = model.id
     return model
+
+
+def _blocks(context: JobContext) -> dict[str, str]:
+    with context.project.store.read() as session:
+        return blocks_of_opened(session)
 
 
 def _imported_start(context: JobContext) -> Path | None:

@@ -55,7 +55,8 @@ def export_training_set(project: OpenProject, model_id: int, out: Path, progress
         model = get_model(session, model_id)
     folder = training_set_folder(project.folder, model)
     if folder is None:
-        raise DebrislabError(f"Model {model_id} was imported, so the project has no training set of it.")
+        how = "imported" if model.imported else "fitted as a live model"
+        raise DebrislabError(f"Model {model_id} was {how}, so the project has no training set of it.")
     if was_moved_away(project.folder, model):
         raise DebrislabError(
             f"The training set of model {model_id} was moved away from {folder}. Put it back."

@@ -23,7 +23,9 @@ def remove_unneeded(project: OpenProject) -> None:
     with project.store.read() as session:
         stopped, deleted = stopped_job_ids(session), list_models(session, deleted=True)
         recorded = {Path(model.folder).name for model in list_models(session)}  # Their datasets' names too.
-    unneeded = folders_of(project, deleted)
+    unneeded = folders_of(
+        project, [model for model in deleted if not model.live]
+    )  # The worker sees to those.
     for folder in [*project.folder.glob(f"{MODELS}/*"), *project.folder.glob(f"{DATASETS}/*")]:
         job = re.fullmatch(r"(?:round-\d+|imported)-job-(\d+)", folder.name)
         # Only of jobs known to have stopped: an older database put back by hand knows too few models.

@@ -8,6 +8,7 @@ from debrislab.jobs.control import MODEL_JOBS, running_kinds
 from debrislab.labeling.click_grids.files import lacking_later, lacking_now
 from debrislab.project.opening import OpenProject
 from debrislab.rounds import prelabel_chores
+from debrislab.rounds.live import attempts
 from debrislab.search import index, shortlist
 from debrislab.worker.state import WorkerState
 from imagery.files.disk_space import DiskNearlyFull, require_room
@@ -43,6 +44,18 @@ CLICKS_NOW = Chore(
 )
 CHORES = (
     CLICKS_NOW,
+    Chore(
+        "Fitting the live model",
+        attempts.refit_is_due,
+        "debrislab.rounds.live.refitting:refit",
+        attempts.can_refit,
+    ),
+    Chore(
+        "Pre-labeling with the live model",
+        attempts.prelabels_are_due,
+        "debrislab.rounds.prelabel:prelabel_live",
+        beside_a_map=True,
+    ),
     Chore(
         "Pre-labeling the round",
         prelabel_chores.queue_is_due,

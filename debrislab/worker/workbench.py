@@ -23,13 +23,14 @@ class Workbench:
         self._settings: TrainingSettings | None = None
         self._kept: dict[type, Any] = {}
         self._frozen: FrozenEncoder | None = None
-        self._segmenter: tuple[str, Segmenter] | None = None
+        self._segmenters: dict[bool, tuple[str, Segmenter]] = {}
+        """The last of a live model, and of any other."""
 
     @property
     def frozen(self) -> FrozenEncoder:
         """The project's backbone, untrained. Its weights are loaded when they are first needed."""
         if self._frozen is None or self._settings != self.project.settings.training:
-            self._settings, self._kept, self._segmenter = self.project.settings.training, {}, None
+            self._settings, self._kept, self._segmenters = self.project.settings.training, {}, {}
             self._frozen = FrozenEncoder(self._settings, self.project.cache_folder)
         return self._frozen
 
@@ -40,10 +41,10 @@ class Workbench:
     def segmenter(self, model: Model) -> Segmenter:
         """On `encoder`, unless the model needs another."""
         frozen = self.frozen
-        if self._segmenter is None or self._segmenter[0] != model.folder:
-            self._segmenter = None  # Its memory goes first.
-            self._segmenter = model.folder, frozen.segmenter(self.project.folder / model.folder)
-        return self._segmenter[1]
+        if model.live not in self._segmenters or self._segmenters[model.live][0] != model.folder:
+            self._segmenters.pop(model.live, None)  # Its memory goes first.
+            self._segmenters[model.live] = model.folder, frozen.segmenter(self.project.folder / model.folder)
+        return self._segmenters[model.live][1]
 
     def kept(self, kind: type[Kept]) -> Kept:
         """A chore's own `kind()`, which lasts as long as the process and its encoder do."""

@@ -16,12 +16,14 @@ from debrislab.jobs.requests import Compact
 from debrislab.jobs.running import run_here
 from debrislab.messages.counting import counted
 from debrislab.project.status import project_models
+from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.rounds.model_deletion import plan_deletion
 from debrislab.rounds.training_sets import export_training_set
 from labeling_app.cli.arguments import AsJson, Backbone, OnDevice, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table, showing_progress
 from labeling_app.cli.running import if_stopped, reporting_job
 from labeling_app.cli.score_tables import figure, say_scores
+from labeling_app.wording.models import role_of
 from labeling_app.wording.results import deletion_in_words
 from training.settings import MAX_DEVICES, BadSetting, Preset, TrainingSettings
 
@@ -143,20 +145,27 @@ def export(
     model: ModelFolder, out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder.")]
 ) -> None:
     """Write a CLIPSeg model as a folder that plain transformers loads."""
+    loaded = debrislab.load_model(model)
     with showing_progress() as show:
-        debrislab.load_model(model).export(out, progress=show)
-    say(f"Saved {out}. transformers loads it with CLIPSegForImageSegmentation.from_pretrained.")
+        loaded.export(out, progress=show)
+    if loaded.card.head == "ridge":
+        say(f"Saved {out}: the encoder for CLIPSegModel.from_pretrained, and the ridge in ridge.safetensors.")
+    else:
+        say(f"Saved {out}. transformers loads it with CLIPSegForImageSegmentation.from_pretrained.")
 
 
 @app.command("list")
 def list_models(folder: ProjectFolder) -> None:
     """List the project's models, the newest first."""
-    rows = [
-        (model.id, model.round_id, figure(model.val_dice), model.folder, "pre-labels now" * model.is_current)
-        for model in project_models(Project(folder))
-    ]
+    project = Project(folder)
+    models = project_models(project)
+    rows = [(one.id, one.round_id, figure(one.val_dice), one.folder, role_of(one, models)) for one in models]
     if rows:
         say_table(("Model", "Round", "Val Dice then", "Folder", ""), rows)
+        for number, score in sorted(
+            scores_on_test(project, [one.id for one in models]).items(), reverse=True
+        ):
+            say(f"Model {number}: {score}")
     else:
         say("There is no model yet.")
 

@@ -38,6 +38,7 @@
  * @property {Runs} [blank]
  * @property {string} [click_grid] Its address.
  * @property {{id: number, runs: Runs} | null} [prelabel]
+ * @property {string | null} [why_blank] Why there is no pre-label.
  * @property {Runs | null} [answer]
  * @property {{runs: Runs, seconds: number, based_on: Seen | null} | null} [draft]
  * @property {number} [draft_version]

@@ -10,6 +10,7 @@ from debrislab.labeling.own_work import Entry
 from debrislab.labeling.revisions import Rival, Seen
 from debrislab.labeling.tasks import Task, paintable
 from debrislab.project.opening import OpenProject
+from labeling_app.wording.blank_starts import WHY_BLANK
 
 
 def image_url(tile: Tile) -> str:
@@ -114,6 +115,7 @@ def task_json(project: OpenProject, task: Task) -> dict[str, Any]:
         "click_grid": click_grid_url(task.tile),
         "answer": None if answer is None else to_runs(answer),
         "prelabel": task.prelabel and {"id": task.prelabel[0], "runs": to_runs(task.prelabel[1])},
+        "why_blank": task.why_blank and WHY_BLANK[task.why_blank],
         "draft": _draft_json(task),
         "draft_version": task.draft.version if task.draft else 0,
         "comment": task.comment,

@@ -106,6 +106,7 @@ def _retrain(facts: of.Retrained, job: Job) -> Sentences:
         yield UNDONE, "It was not promoted, and the round stays open. Compare and promote it under Models."
         return
     yield DONE, f"Model {facts.trained}: {facts.verdict}"
+    yield from ((DONE, said) for said in (facts.weighing, facts.test_score) if said)
     if facts.added is None:
         yield DONE, f"Round {facts.next_round} is open, and takes over the unfinished tiles."
         yield UNDONE, "Choosing its new tiles was not finished. It tops itself up from the pool."
@@ -135,11 +136,13 @@ def _promotion(facts: of.Promoted, job: Job) -> Sentences:
 
 
 def _scoring(facts: of.Scored, job: Job) -> Sentences:
-    models = named_models(Score.of(job).model_ids)
+    request = Score.of(job)
+    models = named_models(request.model_ids)
+    tile, tab = ("test tile", "All models") if request.on_test else ("val tile", "Compare")
     if facts.finished:
-        yield DONE, f"Scored {models} on {counted(facts.tiles, 'val tile')}."
+        yield DONE, f"Scored {models} on {counted(facts.tiles, tile)}."
     else:
-        yield UNDONE, f"Scoring {models} was not finished. Compare says which tiles it covers."
+        yield UNDONE, f"Scoring {models} was not finished. {tab} says which tiles it covers."
 
 
 def _download(facts: of.Facts, job: Job) -> Sentences:

@@ -172,6 +172,7 @@ def test_a_lead_compacts_exports_a_training_set_and_deletes_a_model(project, vis
     with_copies(project)
     map_event(project, model_id=2)
     map_page = visit("map")
+    choose(map_page, "Model", "Model 2")
     expect(button(map_page, "Update the map")).to_be_visible()
     page = visit(tab="Free space")
     button(page, "Compact …").click()
@@ -216,3 +217,28 @@ def test_a_thorough_retrain_says_its_time_and_gives_a_model_with_its_own_blocks(
         expect(page.get_by_text("Round 2 is open")).to_be_visible(timeout=120_000)
     (model,) = project_models(project)
     assert (project.folder / model.folder / "blocks.safetensors").is_file()
+
+
+def test_the_live_model_is_switched_on_and_off_and_a_model_is_scored_on_test(project, visit):
+    tiles = [
+        tile for tile in tiles_of(project, TileState.COMPLETE) if tile.positive and tile.split is Split.TRAIN
+    ]
+    with project.store.write() as session:
+        for tile in tiles[:2]:
+            session.get(Tile, tile.id).split = Split.TEST
+            session.execute(delete(Prelabel).where(Prelabel.tile_id == tile.id))
+    page = visit(tab="All models")
+    expect(button(page, "Score on today's 2 test tiles").first).to_be_visible()
+    assert "on 2 test tiles" in run(project, JobKind.SCORE, model_ids=[1], on_test=True)
+    page.reload()
+    page.get_by_role("tab", name="Retrain").click()
+    sees(page, "Model 1 on the test tiles")
+    score = page.get_by_text(re.compile(r"Dice [\d.]+ \(95% interval [\d.]+ to [\d.]+\) on 2 test tiles"))
+    expect(score.first).to_be_visible()
+    switch, waiting = page.get_by_text("Fit a quick model"), page.get_by_text("It starts once 5 train tiles")
+    switch.click()
+    expect(waiting).to_be_visible()
+    assert OpenProject(project.folder).settings.rounds.live_model
+    switch.click()
+    expect(waiting).to_be_hidden()
+    assert not OpenProject(project.folder).settings.rounds.live_model

@@ -30,7 +30,7 @@ def server(tmp_path):
     project = make_project(
         tmp_path / "project",
         tiles=0,
-        rounds={"tiles": ROUND_TILES, "pool_sample": 40},
+        rounds={"tiles": ROUND_TILES, "pool_sample": 40, "live_model": False},
         server={"imagery_folder": str(imagery)},
         training={
             "backbone": str(save_tiny_clipseg(tmp_path / "weights")),

@@ -40,7 +40,7 @@ def labelled_project(folder, inputs):
     """Twelve tiles, six of them labelled."""
     training = {"backbone": str(save_tiny_clipseg(inputs / "tiny")), "input_size": SIDE, "views": 1}
     training |= {"steps": 2, "validations": 2, "batch_size": 4}
-    rounds = {"tiles": 8, "first_model_min_dice": 0}
+    rounds = {"tiles": 8, "first_model_min_dice": 0, "live_model": False}
     project = create_project(
         folder, {"labeling": {"annotators_per_tile": 1}, "training": training, "rounds": rounds}
     )

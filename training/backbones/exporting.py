@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
+import torch
 from PIL import Image
+from safetensors.torch import save_file
 from transformers import CLIPSegProcessor, CLIPTokenizer, ViTImageProcessorPil
 
 from consensus.errors import DebrislabError
@@ -15,8 +17,10 @@ from training.compute import CPU, Compute
 from training.model_card import read_card
 from training.model_folder import check_out, read_model
 from training.quiet import quiet_libraries
+from training.ridge.head import MOST_BLOCKS
 
 PROMPTS_FILE = "prompts.json"
+RIDGE_FILE = "ridge.safetensors"
 
 
 def export_model(model_folder: Path, out: Path, progress: Progress = silent) -> None:
@@ -30,12 +34,16 @@ def export_model(model_folder: Path, out: Path, progress: Progress = silent) -> 
     check_out(out)
     fetch_base_weights(card.base_weights, progress)
     clipseg, decoder = read_model(model_folder, Compute(CPU, "float32"))
-    assert isinstance(decoder, PromptedDecoder)
     settings = clipseg.settings
-    clipseg.model.decoder = decoder.decoder
-    clipseg.model.config.extract_layers = list(clipseg.blocks)
     with whole_folder(out) as folder, quiet_libraries():
-        clipseg.model.save_pretrained(folder)
+        if isinstance(decoder, PromptedDecoder):
+            clipseg.model.decoder = decoder.decoder
+            clipseg.model.config.extract_layers = list(clipseg.blocks)
+            clipseg.model.save_pretrained(folder)
+        else:  # No decoder goes with it, as the base weights' own would answer for the ridge unnoticed.
+            clipseg.model.clip.save_pretrained(folder)
+            blocks = torch.tensor(clipseg.blocks[-MOST_BLOCKS:])
+            save_file(decoder.state_dict() | {"blocks": blocks}, folder / RIDGE_FILE)
         images = ViTImageProcessorPil(
             size={"height": clipseg.input_size, "width": clipseg.input_size},
             resample=Image.Resampling.BILINEAR if settings.resize == "bilinear" else Image.Resampling.BICUBIC,

@@ -34,11 +34,14 @@ def usual_tile_meters(train: Sequence[Sample]) -> float | None:
     return meters if count > len(train) / 2 else None
 
 
-def label_notes(train: Sequence[Sample], val: Sequence[Sample], undrawn: int) -> tuple[str, ...]:
+def label_notes(
+    train: Sequence[Sample], val: Sequence[Sample], undrawn: int, *, by_steps: bool = True
+) -> tuple[str, ...]:
     notes = []
     if not count_positives(val):
         cause = "No val tile holds debris" if val else "There are no val tiles"
-        notes.append(f"{cause}, so this model has no Dice and is its run's last step, not its best.")
+        last = " and is its run's last step, not its best" if by_steps else " on val"
+        notes.append(f"{cause}, so this model has no Dice{last}.")
     elif count_positives(val) < FEW_POSITIVES:
         notes.append(f"Debris is in only {count_positives(val)} of the val tiles, so the scores are rough.")
     if count_positives(train) < FEW_POSITIVES:

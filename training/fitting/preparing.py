@@ -43,6 +43,8 @@ class Request:
     cache_dir: Path | None
     work_dir: Path | None
     start_from: Path | None
+    train_on: frozenset[str] | None = None
+    """For one fold of a cross-validation: the names of its train tiles. It has no val."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ def prepare(request: Request, compute: Compute, processes: int, progress: Progre
     samples = summarise([*dataset.split("train"), *dataset.split("val")], progress)
     train = [sample for sample in samples if sample.tile.split == "train"]
     val = [sample for sample in samples if sample.tile.split == "val"]
+    if request.train_on:
+        train, val = [sample for sample in samples if sample.tile.name in request.train_on], []
     check_labels(train)
     positives = count_positives(train)
     negatives = len(train) - positives

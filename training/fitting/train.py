@@ -1,6 +1,7 @@
 """From a dataset folder to a model folder."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import cast
 import torch
 
 from imagery.progress import Progress, silent
+from training.backbones.interface import Decoder
 from training.compute import Compute, Note, log
 from training.data.labels import count_positives, label_notes, usual_tile_meters
 from training.fitting.devices import Rank, own_rank
@@ -19,6 +21,7 @@ from training.fitting.preparing import Prepared, Request, prepare
 from training.fitting.trainer import fit
 from training.model_card import DatasetSummary, ModelCard
 from training.model_folder import check_out, write_model
+from training.ridge.weighing import weigh
 from training.scoring.evaluate import compare_tiles
 from training.scoring.pooling import bootstrap_intervals, score_tiles
 from training.scoring.predict import Segmenter
@@ -35,13 +38,15 @@ def train_model(
     note: Note = log.warning,
     work_dir: Path | None = None,
     start_from: Path | None = None,
+    ridge_blocks: Mapping[str, str] | None = None,
 ) -> ModelCard:
     """Trains on the train split and chooses the best step on val. The test split plays no part.
 
     `work_dir` gets the history so far, and until the model is saved a checkpoint, from which a call with the
     same dataset and settings goes on. `start_from` is the folder of a model with a frozen encoder: its
     decoder is trained further, with its own backbone, input and prompts whatever `settings` say. `note` hears
-    of trouble with a GPU.
+    of trouble with a GPU. With `ridge_blocks`, each tile's ground block by its name, a quick run's decoder is
+    weighed against a ridge, and the better is kept.
     """
     check_out(out)
     request = Request(dataset_folder, out, settings, cache_dir, work_dir, start_from)
@@ -54,11 +59,20 @@ def train_model(
         place = replace(place, device=cast(Device, compute.device.type))
         with in_step(place, partial(_follow, request)):
             run = _fine_tune(request, prepared, place, progress)
-    card = _card(request, prepared, run, progress)
+        card, head = _card(request, prepared, run, progress), prepared.learner.decoder
+        is_quick = prepared.settings.preset == "quick" and not prepared.encoder.backbone.trained
+        if place.leads and is_quick and ridge_blocks is not None:
+            card, head = weigh(request, prepared, card, ridge_blocks, partial(_alone, compute), progress)
     if place.leads:
-        write_model(out, card, prepared.encoder.backbone, prepared.learner.decoder)
+        write_model(out, card, prepared.encoder.backbone, head)
         prepared.checkpoint.discard()
     return card
+
+
+def _alone(compute: Compute, request: Request, progress: Progress) -> Decoder:
+    prepared = prepare(request, compute, 1, progress)
+    fit(FineTuning(prepared, Rank(device=cast(Device, compute.device.type)), progress), prepared.draws)
+    return prepared.learner.decoder
 
 
 def _follow(request: Request, place: Rank) -> None:

@@ -86,7 +86,8 @@ function paintCommands(painter, submitLabel) {
 function describeOrigin({ task, showsPrelabel }) {
   if (task.stage === "correction") return task.draft ? "Your earlier draft" : "Started from the consensus";
   if (task.answer) return "Revising your submitted mask";
-  return task.prelabel && !showsPrelabel ? "Started from a pre-label" : "";
+  if (!task.prelabel) return task.why_blank ?? "";
+  return showsPrelabel ? "" : "Started from a pre-label";
 }
 
 /** @param {Painter} painter */

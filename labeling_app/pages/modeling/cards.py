@@ -6,10 +6,13 @@ import altair as alt
 import streamlit as st
 
 from db.schema.tables import Model
+from db.schema.vocabulary import Split, TileState
 from debrislab import load_model
 from debrislab.jobs.control import start_job
-from debrislab.jobs.requests import Export, Promote
-from debrislab.project.status import project_models
+from debrislab.jobs.requests import Export, Promote, Score
+from debrislab.messages.counting import counted
+from debrislab.project.status import project_models, project_status
+from debrislab.rounds.held_out_scores import HeldOutScore, scores_on_test
 from debrislab.rounds.model_files import was_moved_away
 from labeling_app.pages.charts import PAIR
 from labeling_app.pages.downloads import chart_heading
@@ -17,6 +20,7 @@ from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.modeling.curves import show_curves
 from labeling_app.pages.visit import Visit
+from labeling_app.wording.models import role_of
 from training.model_card import ModelCard
 
 
@@ -33,18 +37,31 @@ def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
             line.encode(x=by_round, y="Dice:Q", tooltip=["model:N", alt.Tooltip("Dice:Q", format=".3f")])
         )
     current_id = next((model.id for model in models if model.is_current), 0)
+    scores = scores_on_test(visit.project, [model.id for model in models])
+    test_tiles = project_status(visit.project).count(state=TileState.COMPLETE, split=Split.TEST)
     for model in models:
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center"):
-                badge = " :green-badge[pre-labels now]" if model.is_current else ""
+                role = role_of(model, models)
+                badge = f" :green-badge[{role}]" if role else ""
                 st.markdown(f"**Model {model.id}**, from round {model.round_id}{badge}", width="stretch")
                 action = "Roll back to it" if model.id < current_id else "Promote"
                 if not model.is_current and st.button(action, key=f"promote-{model.id}", disabled=busy):
                     start_and_follow(visit, Promote(model_id=model.id))
             st.text(f"At the time: {model.verdict}")
+            _show_test_score(visit, model, scores.get(model.id), test_tiles, busy)
             with st.expander("Data, settings and scores"), showing_errors():
                 _show_card(model, load_model(visit.project.folder / model.folder).card)
                 _offer_training_set(visit, model)
+
+
+def _show_test_score(visit: Visit, model: Model, score: HeldOutScore | None, tiles: int, busy: bool) -> None:
+    if score:
+        st.text(str(score))
+    if (score.tiles if score else 0) < tiles:
+        label = f"Score on today's {counted(tiles, 'test tile')}"
+        if st.button(label, key=f"test-{model.id}", disabled=busy):
+            start_and_follow(visit, Score(model_ids=[model.id], on_test=True))
 
 
 def _offer_training_set(visit: Visit, model: Model) -> None:
@@ -59,9 +76,11 @@ def _show_card(model: Model, card: ModelCard) -> None:
     lines = [f"Backbone {card.backbone}, saved in {model.folder}.", *card.notes]
     if data := card.dataset:
         lines.append(
-            f"Trained on {data.train_tiles:,} tiles ({data.train_positives:,} with debris), and chosen on "
-            f"{data.val_tiles:,} ({data.val_positives:,})."
+            f"Trained on {data.train_tiles:,} tiles ({data.train_positives:,} with debris)"
+            + (f", and chosen on {data.val_tiles:,} ({data.val_positives:,})." if data.val_tiles else ".")
         )
+    if card.weighing:
+        lines.append(str(card.weighing))
     st.text("\n".join(lines))
     show_curves(card.history)
     scores = card.val_scores.model_dump() if card.val_scores else None

@@ -6,12 +6,14 @@ from db.schema.vocabulary import JobKind, Split, TileState
 from debrislab.jobs.requests import FetchWeights, ImportModel, Retrain
 from debrislab.messages.counting import counted, rough_time
 from debrislab.project.backbone import backbone_choices, downloads_for
-from debrislab.project.status import project_status
+from debrislab.project.status import project_models, project_status
 from debrislab.rounds.expected_time import expected_thorough_time
+from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import as_shown
 from labeling_app.pages.messages import show_outcome, showing_errors
+from labeling_app.pages.modeling.live import show_live
 from labeling_app.pages.modeling.worker import show_worker
 from labeling_app.pages.visit import Visit
 from training.settings import Preset
@@ -25,11 +27,18 @@ def show_retraining(visit: Visit, busy: bool) -> None:
         _show_retrain(visit, busy)
     with right:
         _show_backbone(visit, busy)
+        show_live(visit)
         show_worker(visit)
 
 
 def _show_retrain(visit: Visit, busy: bool) -> None:
     status = project_status(visit.project)
+    models = (
+        [status.model] if status.model else [one for one in project_models(visit.project) if not one.live]
+    )
+    for number, score in scores_on_test(visit.project, [one.id for one in models[:1]]).items():
+        st.subheader(f"Model {number} on the test tiles", anchor=False)
+        st.write(str(score))
     st.subheader(f"End round {status.round}", anchor=False)
     st.write(
         "Retraining learns from the complete tiles, then chooses and pre-labels the next round. "
@@ -43,7 +52,7 @@ def _show_retrain(visit: Visit, busy: bool) -> None:
         st.info(
             "A model needs complete train tiles with debris to learn from. Label more, or settle held tiles."
         )
-    elif not positives[Split.VAL]:
+    elif not positives[Split.VAL] and (status.model or not visit.project.settings.rounds.live_model):
         st.info("No complete val tile has debris yet, so a new model can't be scored, and won't be promoted.")
     if held := status.count(state=TileState.HELD, positive=True):
         st.warning(

@@ -21,7 +21,7 @@ from labeling_app.wording.results import deletion_in_words
 def show_space(visit: Visit, models: Sequence[Model], busy: bool) -> None:
     left, right = st.columns(2, gap="large")
     with left:
-        _show_deleting(visit, [model for model in models if not model.is_current], busy)
+        _show_deleting(visit, [model for model in models if not (model.is_current or model.live)], busy)
     if folders := list(sets_with_copies(visit.project).values()):
         with right:
             _show_compacting(visit, folders, busy)

@@ -42,7 +42,11 @@ def project(tmp_path):
         "validations": 2,
     }
     project = make_project(
-        tmp_path / "project", tiles=0, annotators=1, rounds={"tiles": 30}, training=training
+        tmp_path / "project",
+        tiles=0,
+        annotators=1,
+        rounds={"tiles": 30, "live_model": False},
+        training=training,
     )
     for number in range(120):
         pixels = np.random.default_rng(number).integers(60, 100, (32, 32, 3), dtype=np.uint8)
