@@ -6,6 +6,7 @@ from typing import Any
 
 from consensus.classes import DEBRIS_CLASSES
 from debrislab.maps.products.headline import estimate_basis, volume_assumptions
+from debrislab.maps.products.report import range_text
 from debrislab.messages.counting import counted
 from debrislab.totals.drawing import Drawn
 from debrislab.totals.estimating import Totals
@@ -45,7 +46,7 @@ def _checked(
 ) -> Iterator[str]:
     if estimate:
         for key, name in FIGURES.items():
-            yield "{}: {value:,} m2 (95% range {lower:,} to {upper:,}).".format(name, **estimate[key])
+            yield f"{name}: {estimate[key]['value']:,} m2 ({range_text(estimate[key])})."
         yield estimate_basis(estimate)
     if volume:
         spans = ", ".join(f"{span_text(volume[unit])} {name}" for unit, name in UNITS.items())

@@ -41,7 +41,7 @@ def test_a_lead_goes_from_a_map_to_a_checked_total_and_a_volume(tmp_path, open_p
         page.reload()
         expect(page.get_by_role("heading", name="Debris, as checked by people")).to_be_visible()
         found = Project(project.folder).totals("storm").estimate.debris_m2
-        expect(page.get_by_text(f"95% range: {found.lower:,} to {found.upper:,} m²").first).to_be_visible()
+        expect(page.get_by_text(f"95% range: {found.lower:,} to {found.upper:,}").first).to_be_visible()
         # The draw is not seeded, so the truth lies outside its 95% range now and then.
         assert abs(found.value - true_m2) < 3 * found.half_width < 2 * true_m2
         assert not found.lower < made.summary()["debris_m2"] < found.upper

@@ -33,9 +33,10 @@ def area_text(m2: float) -> str:
 def range_text(figure: Mapping[str, float]) -> str:
     """
     >>> range_text({"lower": 8000, "upper": 1_800_000})
-    '8,000 to 1,800,000 m²'
+    '95% range: 8,000 to 1,800,000'
     """
-    return "{lower:,.0f} to {upper:,.0f} m²".format(**figure)
+    ends = "{lower:,.0f} to {upper:,.0f}".format(**figure)
+    return f"95% range: {ends}" if figure["lower"] < figure["upper"] else "as labelled"
 
 
 def share_text(share: float) -> str:

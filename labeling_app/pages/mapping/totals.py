@@ -46,9 +46,7 @@ def _show_areas(estimate: dict[str, Any] | None, summary: dict[str, Any] | None)
     *columns, last = st.columns(len(FIGURES) + 1)
     for column, (key, name) in zip(columns, FIGURES.items(), strict=True):
         if estimate:
-            _show_figure(
-                column, name, f"{estimate[key]['value']:,} m²", f"95% range: {range_text(estimate[key])}"
-            )
+            _show_figure(column, name, f"{estimate[key]['value']:,} m²", range_text(estimate[key]))
         elif summary:
             _show_figure(column, name, area_text(rough_count(summary[key])), "unchecked")
     if summary:

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import rasterio
+import shapely
 from typer.testing import CliRunner
 
 from consensus.classes import NO_DATA
@@ -143,7 +144,9 @@ def test_a_map_guides_the_draw_and_then_leads_with_its_estimate(project, lead, m
     assert advice(project).startswith("The check sample is finished")
     set_guideline_text(project, "Debris is <b>anything</b> broken, trees too.")
     (tmp_path / "out/letter.txt").write_text("kept")
-    checked = project.map_event("storm", out=tmp_path / "out")
+    (county := tmp_path / "county.geojson").write_text(shapely.to_geojson(shapely.box(-86, 29.5, -85, 30.5)))
+    checked = project.map_event("storm", zones=county, out=tmp_path / "out")
+    assert checked.zones["adjusted_debris_m2"].sum() == pytest.approx(7200, abs=1)
     assert checked.summary["estimate"]["high_m2"]["value"] == 7200 and checked.summary["volume"]["checked"]
     report = checked.report.read_text(encoding="utf-8")
     assert "7,200 m²" in report and "&lt;b&gt;anything" in report and "not counted" not in report
