@@ -129,6 +129,7 @@ def complete_tiles_unseen_by(session: Session, model_id: int, split: Split) -> S
 def forget_deleted_models(store: Store) -> None:
     """Their answers go, but for the pre-labels that someone was given."""
     given = or_(*(exists().where(table.prelabel_id == Prelabel.id) for table in (Annotation, Assignment)))
+    given |= Prelabel.exported
     with store.read() as session:
         of_deleted = Prelabel.model_id.in_(select(Model.id).where(Model.deleted))
         unused = session.scalars(select(Prelabel.id).where(of_deleted, ~given)).all()

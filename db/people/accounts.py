@@ -20,6 +20,10 @@ def find_user(session: Session, name: str) -> User | None:
     return session.scalar(select(User).where(User.name_key == name_key(clean_name(name, "person"))))
 
 
+def find_by_pseudonym(session: Session, pseudonym: str) -> User | None:
+    return session.scalar(select(User).where(User.pseudonym == name_key(pseudonym)))
+
+
 def user_named(session: Session, name: str) -> User:
     user = find_user(session, name)
     if user is None:

@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from consensus.classes import Mask, is_debris
+from db.models.exported_prelabels import exported_prelabel_ids
 from db.queue.claims import ensure_assignment, find_assignment
 from db.review.tile_state import refresh_tile
 from db.schema.packing import pack
@@ -73,6 +74,9 @@ def _add(
     answer.tile_id, answer.user_id, answer.round_id = tile.id, user_id, open_round_id(session)
     if answer.seconds is None:
         assignment.gold = None
+        # The files can't tell whether it was painted over that pre-label, so it is taken to be.
+        if exported := exported_prelabel_ids(session, tile.id):
+            answer.prelabel_id = assignment.prelabel_id = exported[-1]
     else:
         answer.prelabel_id, answer.gold = assignment.prelabel_id, assignment.gold
         session.get_one(User, user_id).active_at = time.time()

@@ -88,6 +88,8 @@ class User(Base):
     left_out: Mapped[Off]  # Their answers are kept, but count for nothing.
     active_at: Mapped[float | None]  # Of their last answer in the editor.
     password_hash: Mapped[str | None]
+    # Their name in exports. It is random, so nothing that is known of them gives it away.
+    pseudonym: Mapped[str] = mapped_column(insert_default=lambda: f"annotator-{secrets.token_hex(5)}")
 
     @property
     def is_lead(self) -> bool:
@@ -306,6 +308,7 @@ class Prelabel(Base):
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
     mask: Mapped[bytes] = mapped_column(deferred=True)
     sure_mask: Mapped[bytes] = mapped_column(deferred=True)  # No-data wherever the model is unsure.
+    exported: Mapped[Off]  # See db.models.exported_prelabels.
 
 
 class LabelScore(Base):

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import Session
 
-from db.schema.tables import Annotation, Assignment, Event, Likeness, Model, RemovedTile, Step, Sweep, Tile
+from db.schema.tables import (
+    Annotation,
+    Assignment,
+    Event,
+    Likeness,
+    Model,
+    Prelabel,
+    RemovedTile,
+    Step,
+    Sweep,
+    Tile,
+)
 from db.schema.vocabulary import Split, SweepKind
 
 
@@ -84,6 +95,7 @@ def given_prelabels(session: Session, event_id: int) -> set[int]:
         Tile.id.in_(select(table.tile_id).where(table.prelabel_id.is_not(None)))
         for table in (Assignment, Annotation)
     ]
+    given.append(Tile.id.in_(select(Prelabel.tile_id).where(Prelabel.exported)))
     return set(session.scalars(select(Tile.id).where(Tile.event_id == event_id, or_(*given))))
 
 

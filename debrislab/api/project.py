@@ -47,7 +47,9 @@ from debrislab.project.opening import create_project
 from debrislab.search.index import IndexProgress
 from debrislab.totals.depths import set_depths
 from debrislab.transfer import importing
-from debrislab.transfer.exporting import DATASET, ExportResult, export_labels
+from debrislab.transfer.choosing import ExportResult
+from debrislab.transfer.exporting import DATASET, export_labels
+from debrislab.transfer.naming import pseudonym_key
 from imagery.ingest import SeveralMoments, parse_bands, parse_date
 from imagery.label_formats.legend import WHITE
 from training.backbones.weights import backbone_for_published, fetch_published, fetch_weights
@@ -211,13 +213,33 @@ class Project(Mending, Checking, SendingRoads):
         rule: str | None = None,
         include_held: bool = False,
         format: str = DATASET,
+        names: bool = False,
+        unlabelled: bool = False,
+        blank: bool = False,
         progress: ShowProgress = None,
     ) -> ExportResult:
-        """Writes the complete tiles to a new folder or .zip, as a dataset or in another tool's format."""
+        """Writes the complete tiles to a new folder or .zip, as a dataset or in another tool's format.
+
+        People appear under pseudonyms, unless `names`. With `unlabelled` it writes the tiles that wait for
+        answers, for CVAT or Label Studio: with their pre-labels, unless `blank`.
+        """
         with reporting(progress) as show:
             return export_labels(
-                self._up_to_date(), as_path(out), format, rule=rule, include_held=include_held, progress=show
+                self._up_to_date(),
+                as_path(out),
+                format,
+                rule=rule,
+                include_held=include_held,
+                names=names,
+                unlabelled=unlabelled,
+                blank=blank,
+                progress=show,
             )
+
+    @public
+    def pseudonyms(self) -> dict[str, str]:
+        """The key to exports: each person's name, by their pseudonym."""
+        return pseudonym_key(self._up_to_date())
 
     @public
     def retrain(

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from debrislab.backup.writing import WrittenBackup
 from debrislab.ingest.options import IngestResult
-from debrislab.transfer.exporting import ExportResult
+from debrislab.transfer.choosing import ExportResult
 from debrislab.transfer.importing import ImportResult
 
 

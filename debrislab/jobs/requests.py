@@ -46,6 +46,9 @@ class Export(Request[facts.Exported]):
     kind, achieves, work = JobKind.EXPORT, facts.Exported, "debrislab.transfer.export_job:run_export"
     include_held: bool = False
     format: str = DATASET
+    names: bool = False
+    unlabelled: bool = False
+    blank: bool = False
     model_id: int | None = None
     """That model's training set, in place of today's labels."""
 

@@ -88,6 +88,13 @@ class GoldSettings(_Table):
     )
 
 
+class DatasetSettings(_Table):
+    title: str = Field(default="", max_length=300, description="Heads the datasheet of every export")
+    licence: str = Field(default="", max_length=2000, description="Such as CC BY 4.0")
+    citation: str = Field(default="", max_length=5000, description="How to cite it, as text or BibTeX")
+    imagery_credit: str = Field(default="", max_length=2000, description="Whose imagery, and on what terms")
+
+
 class ServerSettings(_Table):
     imagery_folder: str = Field(default="imagery", description="Where leads pick imagery from in the browser")
     public_url: str = Field(
@@ -115,6 +122,7 @@ class ProjectSettings(_Table):
     labeling: LabelingSettings = LabelingSettings()
     rounds: RoundSettings = RoundSettings()
     gold: GoldSettings = GoldSettings()
+    dataset: DatasetSettings = DatasetSettings()
     server: ServerSettings = ServerSettings()
     training: TrainingSettings = TrainingSettings()
 

@@ -17,7 +17,8 @@ from debrislab.project.files import tile_file
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_models
 from debrislab.rounds.model_files import DATASETS, bytes_in, training_set_folder, was_moved_away
-from debrislab.transfer.exporting import ExportResult, export_dataset, folder_or_archive
+from debrislab.transfer.choosing import ExportResult
+from debrislab.transfer.exporting import export_dataset, folder_or_archive
 from imagery.dataset.layout import IMAGES
 from imagery.dataset.links import SHARED, linked_files, read_links, write_links
 from imagery.files.atomic import whole_folder, write_whole

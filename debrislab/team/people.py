@@ -31,7 +31,8 @@ class Person:
             "unused_links": self.unused_links,
             "password": bool(user.password_hash),
         }
-        return {"name": user.name, **account, **access, "votes": self.votes, "masks": self.masks}
+        work = {"votes": self.votes, "masks": self.masks}
+        return {"name": user.name, **account, **access, **work, "pseudonym": user.pseudonym}
 
 
 def _invite_link(project: OpenProject, session: Session, user: User) -> str:

@@ -11,9 +11,8 @@ def run_export(context: JobContext, request: Export) -> None:
     project, result = context.project, None
     archive = export_archive_path(project, context.job_id)
     if request.model_id is None:
-        result = export_labels(
-            project, archive, request.format, include_held=request.include_held, progress=context.progress
-        )
+        options = request.model_dump(include={"include_held", "names", "unlabelled", "blank"})
+        result = export_labels(project, archive, request.format, **options, progress=context.progress)
     else:
         export_training_set(project, request.model_id, archive, context.progress)
     with context.recording(Exported) as facts:

@@ -1,60 +1,32 @@
 """Writing the project's labels out: as a dataset folder, or for another tool."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from consensus.classes import Mask, blank_mask, with_no_data
+from consensus.classes import blank_mask
 from consensus.errors import DebrislabError
-from db.engines.store import Session
-from db.review.answers import TileAnswers, tile_answers
-from db.schema.names import name_key
-from db.schema.packing import unpack
-from db.schema.tables import Tile
-from db.schema.vocabulary import Stage, TileState
-from db.statistics.counts import count_tiles
-from db.tiles.lookups import renamed_tiles, tile_ids_by_name
-from db.tiles.records import full_name, get_tile
-from debrislab.messages.counting import counted
+from db.models.predictions import prelabel_mask
+from db.tiles.records import get_tile
 from debrislab.project.opening import OpenProject
 from debrislab.project.tile_users import using_tiles
-from debrislab.review.merging import Merger
-from debrislab.transfer.tile_footprints import footprint_of
-from imagery.dataset import DatasetRecord, write_dataset
+from debrislab.transfer.choosing import Chosen, ExportResult, choose_unlabelled
+from debrislab.transfer.publishing import Publication
+from debrislab.transfer.records import ForTools, published_record, training_record
+from debrislab.transfer.unlabelled import handing_out
+from imagery.dataset import write_dataset
 from imagery.dataset.writing import Share
 from imagery.files.atomic import scratch_folder, whole_folder
-from imagery.files.names import safe_file_name
 from imagery.files.zipping import zip_folder
-from imagery.images import Picture
 from imagery.label_formats import EXPORTERS
 from imagery.label_formats.interface import LabelledTile
 from imagery.progress import Progress, silent
 
 DATASET = "dataset"
 EXPORT_FORMATS = (DATASET, *EXPORTERS)
-PLAIN = "plain"
-WHY_LEFT_OUT = {
-    TileState.POOL.value: "in no round yet",
-    TileState.VOTING.value: "waiting for votes",
-    TileState.PAINTING.value: "waiting for masks",
-    TileState.HELD.value: "held for a lead",
-    TileState.EXCLUDED.value: "excluded by a lead",
-    PLAIN: "not georeferenced",
-}
-
-
-@dataclass(frozen=True)
-class ExportResult:
-    tiles: int
-    left_out: dict[str, int]
-    """By the keys of WHY_LEFT_OUT."""
-
-    def why_left_out(self) -> str:
-        reasons = [f"{count:,} {WHY_LEFT_OUT[reason]}" for reason, count in self.left_out.items()]
-        total = counted(sum(self.left_out.values()), "tile")
-        return f"Left out {total}: {', '.join(reasons)}." if reasons else "None was left out."
+UNLABELLED_FORMATS = tuple(name for name, exporter in EXPORTERS.items() if exporter.takes_unlabelled)
 
 
 def export_labels(
@@ -64,22 +36,63 @@ def export_labels(
     *,
     rule: str | None = None,
     include_held: bool = False,
+    names: bool = False,
+    unlabelled: bool = False,
+    blank: bool = False,
     progress: Progress = silent,
 ) -> ExportResult:
     """As a new folder, or as an archive if `out` ends in .zip. The same labels give the same bytes."""
     if format not in EXPORT_FORMATS:
         raise DebrislabError(f"There is no format {format!r}. Choose one of: {', '.join(EXPORT_FORMATS)}.")
+    if unlabelled:
+        if rule or include_held:
+            raise DebrislabError("Unlabelled tiles have no masks to merge. Give no rule, and no held tiles.")
+        return _export_unlabelled(project, out, format, blank, progress)
+    if blank:
+        raise DebrislabError("Only unlabelled tiles can go out blank. Ask for those too.")
     with using_tiles(project.folder), folder_or_archive(out, progress) as target:
         if format == DATASET:
-            return export_dataset(project, target, rule=rule, include_held=include_held, progress=progress)
+            return export_dataset(
+                project, target, rule=rule, include_held=include_held, names=names, progress=progress
+            )
         exporter = EXPORTERS[format]
         with project.store.read() as session, whole_folder(target) as folder:
-            chosen = _Chosen(project, session, rule, include_held, exporter.needs_place)
-            shared = {name_key(stem) for _, stem in renamed_tiles(session)}
-            exporter.write(
-                folder, (_labelled(*tile, shared) for tile in chosen.tiles("Writing labels", progress))
-            )
-        return chosen.result
+            chosen = Chosen(project, session, rule, include_held, exporter.needs_place)
+            publication, for_tools = Publication(project, session, chosen, names), ForTools(session)
+            tiles = publication.tiles("Writing labels", progress)
+            exporter.write(folder, (for_tools.labelled(*tile, publication.naming) for tile in tiles))
+            publication.write_datasheet(folder)
+        return publication.result
+
+
+def _export_unlabelled(
+    project: OpenProject, out: Path, format: str, blank: bool, progress: Progress
+) -> ExportResult:
+    if format not in UNLABELLED_FORMATS:
+        raise DebrislabError(
+            f"Unlabelled tiles go to a labeling tool. Choose the format {' or '.join(UNLABELLED_FORMATS)}."
+        )
+
+    def tiles() -> Iterator[LabelledTile]:
+        with project.store.read() as session:
+            for_tools = ForTools(session)
+            for done, tile_id in enumerate(tile_ids):
+                progress("Writing tiles", done, len(tile_ids))
+                picture = project.picture(tile := get_tile(session, tile_id))
+                given = prelabels.get(tile_id)
+                start = prelabel_mask(session, tile, given) if given else blank_mask(picture.valid)
+                yield for_tools.unlabelled(tile, picture, start)
+
+    with using_tiles(project.folder):
+        with project.store.read() as session:
+            tile_ids, result = choose_unlabelled(session)
+        with (
+            handing_out(project, tile_ids, blank) as prelabels,
+            folder_or_archive(out, progress) as target,
+            whole_folder(target) as folder,
+        ):
+            EXPORTERS[format].write(folder, tiles())
+    return replace(result, prelabelled=len(prelabels))
 
 
 @contextmanager
@@ -101,26 +114,29 @@ def export_dataset(
     *,
     rule: str | None = None,
     include_held: bool = False,
+    names: bool = False,
     share: Share | None = None,
     progress: Progress = silent,
 ) -> ExportResult:
-    """With `share` it is a training set, which has no use for each annotator's own masks."""
-    settings = project.settings
-    rule = rule or settings.labeling.rule
+    """With `share` it is a training set, which has no use for a datasheet or each annotator's own masks."""
+    settings, step = project.settings, "Writing the dataset"
     with project.store.read() as session:
-        chosen = _Chosen(project, session, rule, include_held)
-        write_dataset(
-            out,
-            (_record(*tile) for tile in chosen.tiles("Writing the dataset", progress)),
-            rule=rule,
+        chosen = Chosen(project, session, rule or settings.labeling.rule, include_held)
+        write = partial(
+            write_dataset,
+            rule=chosen.rule,
             settings={**settings.labeling.model_dump(exclude={"rule"}), "include_held": include_held},
             left_out=chosen.result.left_out,
             blur_share=settings.training.prompt_blur_share,
             brightness=settings.training.prompt_brightness,
-            with_annotators=share is None,
-            share=share,
         )
-    return chosen.result
+        if share:
+            write(out, (training_record(*tile) for tile in chosen.tiles(step, progress)), share=share)
+            return chosen.result
+        publication = Publication(project, session, chosen, names)
+        records = (published_record(*tile, publication.naming) for tile in publication.tiles(step, progress))
+        write(out, records, finish=publication.write_datasheet)
+    return publication.result
 
 
 def export_archive_path(project: OpenProject, job_id: int) -> Path:
@@ -133,88 +149,3 @@ def remove_other_archives(newest: Path) -> None:
         if path.stem.removeprefix("export-").isdecimal():  # Any other name is the user's own.
             with suppress(OSError):  # Windows keeps a file that is being downloaded.
                 path.unlink()
-
-
-class _Chosen:
-    """The tiles to export, as of one moment in the project, even while people go on labeling."""
-
-    def __init__(
-        self,
-        project: OpenProject,
-        session: Session,
-        rule: str | None,
-        include_held: bool,
-        on_grid: bool = False,
-    ) -> None:
-        self._project, self._session, self._merger = project, session, Merger(project, session, rule)
-        self._tile_ids: list[int] = []
-        remaining: Counter[str] = Counter()
-        for group in count_tiles(session):
-            remaining[group.state.value] += group.tiles
-        for tile_id in tile_ids_by_name(session, [TileState.COMPLETE, *[TileState.HELD] * include_held]):
-            tile = get_tile(session, tile_id)
-            # A reopened tile can be held with nobody's mask on it, and blank would then be a wrong label.
-            if tile.state is TileState.HELD and not tile_answers(session, tile).masks:
-                continue
-            remaining[tile.state.value] -= 1
-            if on_grid and tile.cell_column is None:
-                remaining[PLAIN] += 1
-            else:
-                self._tile_ids.append(tile_id)
-        left_out = {reason: remaining[reason] for reason in WHY_LEFT_OUT if remaining[reason]}
-        self.result = ExportResult(len(self._tile_ids), left_out)
-        if PLAIN in left_out and not self._tile_ids:
-            raise DebrislabError("No complete tile is georeferenced, as this format needs. Choose another.")
-        if not self._tile_ids:
-            raise DebrislabError(
-                f"No tile is complete yet. {self.result.why_left_out()} Label more, or settle held tiles."
-            )
-
-    def tiles(self, step: str, progress: Progress) -> Iterator[tuple[TileAnswers, Picture, Mask]]:
-        """With their final masks."""
-        for done, tile_id in enumerate(self._tile_ids):
-            progress(step, done, len(self._tile_ids))
-            answers = tile_answers(self._session, get_tile(self._session, tile_id))
-            picture = self._project.picture(answers.tile)
-            yield answers, picture, with_no_data(self._merger.final(answers), picture.valid)
-
-
-def _own_masks(answers: TileAnswers) -> dict[str, Mask]:
-    return {answer.user.name: unpack(answer.mask, answers.tile) for answer in answers.masks}
-
-
-def _record(answers: TileAnswers, picture: Picture, mask: Mask) -> DatasetRecord:
-    tile = answers.tile
-    meters = tile.meters_per_pixel and round(tile.meters_per_pixel * max(tile.width, tile.height), 3)
-    return DatasetRecord(
-        name=tile.name,
-        event=tile.event.name,
-        split=tile.split.value,
-        tile_meters=meters,
-        picture=picture,
-        mask=mask,
-        annotator_masks=_own_masks(answers),
-        extra={"state": "settled" if tile.settled else tile.state.value},
-    )
-
-
-def _labelled(answers: TileAnswers, picture: Picture, mask: Mask, shared_stems: set[str]) -> LabelledTile:
-    tile = answers.tile
-    # Where nobody saw debris nobody painted, and a vote is as good as an empty mask.
-    voters = answers.votes if answers.stage is Stage.VOTE else []
-    own = {vote.user.name: blank_mask(picture.valid) for vote in voters} | _own_masks(answers)
-    return LabelledTile(
-        name=_unmistakable_name(tile, shared_stems),
-        event=tile.event.name,
-        split=tile.split.value,
-        picture=picture,
-        mask=mask,
-        answers=own,
-        place=footprint_of(tile.id, tile.flight, tile.cell_column, tile.cell_row),
-    )
-
-
-def _unmistakable_name(tile: Tile, shared_stems: set[str]) -> str:
-    """One that fits no other tile when the labels come back."""
-    is_shared = name_key(tile.stem) in shared_stems
-    return safe_file_name(full_name(tile.stem, tile.flight_id, tile.origin) if is_shared else tile.name)

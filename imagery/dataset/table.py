@@ -32,7 +32,7 @@ class Row:
 
 def write_table(path: Path, rows: Sequence[Row]) -> None:
     columns = [*REQUIRED_COLUMNS, "tile_meters"]
-    extra_columns = sorted({column for row in rows for column in row.extra} - set(columns))
+    extra_columns = list({column: None for row in rows for column in row.extra if column not in columns})
     table = io.StringIO()
     writer = csv.writer(table)
     writer.writerow(map(as_text_cell, columns + extra_columns))

@@ -45,23 +45,24 @@ def write_dataset(
     left_out: Mapping[str, int],
     blur_share: float = BLUR_SHARE,
     brightness: float = BRIGHTNESS,
-    with_annotators: bool = True,
     share: Share | None = None,
+    finish: Callable[[Path, str], None] = lambda folder, content_hash: None,
 ) -> dict[str, Any]:
     """Writes `records` one at a time, and returns the content of dataset.json.
 
     `left_out` (tiles by reason) is read after the last record, so the iterator may fill it.
-    With `share`, the folder gets links in place of its pictures.
+    With `share`, the folder gets links in place of its pictures. `finish` may add files before it appears.
     """
     try:
         with whole_folder(out) as folder:
-            writer = _TileWriter(folder, blur_share, brightness, with_annotators, share)
+            writer = _TileWriter(folder, blur_share, brightness, share)
             rows = [writer.write(record) for record in records]
             if not rows:
                 raise DebrislabError(_nothing_to_write(left_out))
             write_table(folder / TABLE, rows)
             if share:
                 write_links(folder, writer.links)
+            content_hash = read_dataset(folder).content_hash
             manifest = {
                 "format_version": FORMAT_VERSION,
                 "rule": rule,
@@ -70,10 +71,11 @@ def write_dataset(
                 "counts": _counts(rows),
                 "left_out": dict(left_out),
                 "annotators": writer.annotator_folders,
-                "content_hash": read_dataset(folder).content_hash,
+                "content_hash": content_hash,
             }
             text = json.dumps(manifest, indent=2, sort_keys=True, ensure_ascii=False)
             (folder / MANIFEST).write_bytes(f"{text}\n".encode())
+            finish(folder, content_hash)
     except OSError as error:
         raise DebrislabError(
             f"{out} could not be written ({error}). Free some space, or choose another folder."
@@ -82,16 +84,13 @@ def write_dataset(
 
 
 class _TileWriter:
-    def __init__(
-        self, folder: Path, blur_share: float, brightness: float, with_annotators: bool, share: Share | None
-    ) -> None:
+    def __init__(self, folder: Path, blur_share: float, brightness: float, share: Share | None) -> None:
         self.links: dict[str, str] = {}
         self._share = share
         self.annotator_folders: dict[str, str] = {}
         self._folder = folder
         self._blur_share = blur_share
         self._brightness = brightness
-        self._with_annotators = with_annotators
         self._tile_names = DistinctNames()
         self._annotator_names = DistinctNames()
 
@@ -104,10 +103,9 @@ class _TileWriter:
             if (mask == level).any():
                 prompt = visual_prompt(picture.pixels, mask, level, self._blur_share, self._brightness)
                 self._put(subfolder, name, encode_picture(Picture(prompt, picture.valid)))
-        if self._with_annotators:
-            for annotator in sorted(record.annotator_masks):
-                own = with_no_data(record.annotator_masks[annotator], picture.valid)
-                self._put(f"{ANNOTATORS}/{self._folder_of(annotator)}", name, encode_mask(own))
+        for annotator in sorted(record.annotator_masks):
+            own = with_no_data(record.annotator_masks[annotator], picture.valid)
+            self._put(f"{ANNOTATORS}/{self._folder_of(annotator)}", name, encode_mask(own))
         positive = bool(is_debris(mask).any())
         return Row(name, record.event, record.split, positive, record.tile_meters, record.extra)
 

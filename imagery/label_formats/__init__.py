@@ -26,6 +26,7 @@ class Exporter:
     hint: str
     write: Callable[[Path, Iterable[LabelledTile]], None]
     needs_place: bool = False
+    takes_unlabelled: bool = False
 
 
 IMPORTERS = {
@@ -69,10 +70,13 @@ EXPORTERS = {
         "Images, and masks in the paper's blue, green and red.",
         partial(mask_images.write, mask_images.as_one_hot),
     ),
-    "cvat": Exporter("CVAT", "For CVAT to import as Segmentation mask 1.1, with the images.", cvat.write),
+    "cvat": Exporter("CVAT", f"Images and masks. {cvat.HOW_TO_IMPORT}", cvat.write, takes_unlabelled=True),
     "coco": Exporter("COCO", "Images, and a run-length mask for each class of a tile.", coco.write),
     "label-studio": Exporter(
-        "Label Studio", "Images, each person's mask, the final one and a labeling config.", label_studio.write
+        "Label Studio",
+        "Images, masks and a labeling config, with the steps to open them.",
+        label_studio.write,
+        takes_unlabelled=True,
     ),
     "geojson": Exporter(
         "GeoJSON", "Polygons of the georeferenced tiles, styled for QGIS.", geojson.write, needs_place=True

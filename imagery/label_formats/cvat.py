@@ -9,7 +9,7 @@ from pathlib import Path
 from consensus.classes import HIGH, LOW, NO_DATA, NO_DEBRIS, Flags, Mask
 from consensus.errors import DebrislabError
 from imagery.files.text_files import decode_text
-from imagery.label_formats import limits
+from imagery.label_formats import coco, limits
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Label, LabelledTile, Reading
 from imagery.label_formats.legend import CLASS_NAMES, Legend, class_key
@@ -19,6 +19,20 @@ from imagery.masks import CLASS_COLOURS, Colour, colours_of, encode_png, in_colo
 LABEL_MAP, MASKS = "labelmap.txt", "SegmentationClass"
 OBJECT_COLOURS: dict[int, Colour] = {LOW: (128, 0, 0), HIGH: (0, 128, 0), NO_DATA: (128, 128, 0)}
 """Those of the first three objects in PASCAL VOC. Each class of a tile is one object."""
+HOW_TO_IMPORT = (
+    "In CVAT, import the zip as COCO 1.0, which keeps every pixel. If you choose Segmentation mask 1.1 "
+    'instead, switch off "Convert masks to polygons", or small pieces and thin edges are lost.'
+)
+STEPS = f"""To open these tiles in CVAT:
+
+1. Create a project with no labels, and choose Actions > Import dataset.
+2. {HOW_TO_IMPORT}
+
+To bring labels back to debrislab:
+
+3. Export only finished jobs, as Segmentation mask 1.1. Keep the images' names.
+4. Import that zip under Export and import, in the format CVAT, one annotator at a time.
+"""
 
 _LINE = re.compile(r"(.{1,200}?): *([0-9]{1,3} *, *[0-9]{1,3} *, *[0-9]{1,3}) *(?::[^:]*){0,2}")
 LabelMap = Sequence[tuple[str, str]]
@@ -93,6 +107,12 @@ def _name_of(colour: str, label_map: LabelMap, legend: Legend) -> str:
 
 
 def write(folder: Path, tiles: Iterable[LabelledTile]) -> None:
+    """As COCO too: CVAT's import of that leaves masks as masks, whatever its settings."""
+    (folder / "README.txt").write_bytes(STEPS.encode())
+    coco.write(folder, _written(folder, tiles))
+
+
+def _written(folder: Path, tiles: Iterable[LabelledTile]) -> Iterator[LabelledTile]:
     names = CLASS_NAMES | {NO_DEBRIS: "background"}
     lines = [f"{name}:{','.join(map(str, CLASS_COLOURS[value]))}::\n" for value, name in names.items()]
     (folder / LABEL_MAP).write_bytes("".join(["# label:color_rgb:parts:actions\n", *lines]).encode())
@@ -104,3 +124,4 @@ def write(folder: Path, tiles: Iterable[LabelledTile]) -> None:
             tile.write(folder / MASKS, as_colours(tile.mask))
             objects = in_colours(tile.mask, OBJECT_COLOURS).convert("RGB")
             tile.write(folder / "SegmentationObject", encode_png(objects))
+            yield tile

@@ -127,6 +127,8 @@ class LabelledTile:
     answers: dict[str, Mask]
     """Each person's own mask."""
     place: Footprint | None = None
+    is_unlabelled: bool = False
+    """Then `mask` is only a start for whoever labels it: a model's pre-label, or blank."""
 
     def write(self, folder: Path, png: bytes) -> None:
         folder.mkdir(exist_ok=True)

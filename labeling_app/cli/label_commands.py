@@ -16,6 +16,7 @@ from debrislab import Incomplete, Project
 from debrislab.project.history import list_steps
 from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS
 from imagery.label_formats import IMPORTERS
+from imagery.label_formats.cvat import HOW_TO_IMPORT
 from imagery.label_formats.legend import MEANINGS
 from labeling_app.cli.arguments import ProjectFolder
 from labeling_app.cli.console import note, say, showing_progress
@@ -113,10 +114,27 @@ def export(
         bool, typer.Option("--include-held", help="Also contested tiles, as merged.")
     ] = False,
     format: Annotated[str, typer.Option(metavar="FORMAT", help=f"{', '.join(EXPORT_FORMATS)}.")] = DATASET,
+    names: Annotated[bool, typer.Option("--names", help="Real names, in place of pseudonyms.")] = False,
+    unlabelled: Annotated[
+        bool,
+        typer.Option("--unlabelled", help="The tiles that wait for answers, for CVAT or Label Studio."),
+    ] = False,
+    blank: Annotated[
+        bool, typer.Option("--blank", help="Unlabelled tiles without their pre-labels.")
+    ] = False,
 ) -> None:
     """Write the complete tiles as a dataset or for another tool, whole or not at all."""
     with if_stopped("Nothing was exported."), showing_progress() as show:
         result = Project(folder).export(
-            out, format=format, rule=rule, include_held=include_held, progress=show
+            out,
+            format=format,
+            rule=rule,
+            include_held=include_held,
+            names=names,
+            unlabelled=unlabelled,
+            blank=blank,
+            progress=show,
         )
     say(export_in_words(result))
+    if format == "cvat":
+        note(HOW_TO_IMPORT)

@@ -39,7 +39,7 @@ def link(folder: ProjectFolder, name: Name) -> None:
 
 @app.command("list")
 def list_people(folder: ProjectFolder, as_json: AsJson = False) -> None:
-    """List people, with how many tiles each has answered."""
+    """List people, with how many tiles each has answered and their pseudonyms in exports."""
     rows = [person.as_row() for person in people.list_people(Project(folder))]
     if as_json:
         say_json(rows)

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from debrislab.messages.counting import counted
-from debrislab.project.settings import MAX_ANNOTATORS, ProjectSettings
+from debrislab.project.settings import MAX_ANNOTATORS, DatasetSettings, ProjectSettings
 from debrislab.review.rule_previews import preview_annotators
 from labeling_app.pages.layout import as_shown, start_page
 from labeling_app.pages.messages import done, showing_errors
@@ -42,9 +42,22 @@ def _ask(settings: ProjectSettings) -> Values:
     )
     practice = st.number_input("Gold tiles that a newcomer practises on", 0, 20, settings.gold.practice_tiles)
     return {
+        "dataset": _ask_terms(settings.dataset),
         "labeling": {"annotators_per_tile": annotators},
         "rounds": {"tiles": round_tiles},
         "gold": {"rate": round(gold_percent / 100, 4), "practice_tiles": practice},
+    }
+
+
+def _ask_terms(terms: DatasetSettings) -> dict[str, str]:
+    st.markdown("**For the datasheet in every export**")
+    return {
+        "title": st.text_input("Title of the dataset", terms.title),
+        "licence": st.text_input("Licence", terms.licence, placeholder="Such as CC BY 4.0"),
+        "citation": st.text_area("Citation", terms.citation, placeholder="Text or BibTeX"),
+        "imagery_credit": st.text_input(
+            "Credit for the imagery", terms.imagery_credit, placeholder="Whose it is, and on what terms"
+        ),
     }
 
 

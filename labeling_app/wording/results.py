@@ -10,7 +10,7 @@ from debrislab.ingest.options import IngestResult
 from debrislab.messages.counting import counted, in_bytes, named_models
 from debrislab.project.status import Status
 from debrislab.rounds.model_deletion import Deletion
-from debrislab.transfer.exporting import ExportResult
+from debrislab.transfer.choosing import ExportResult
 from debrislab.transfer.importing import ImportResult
 from imagery.label_formats.legend import CLASS_NAMES
 
@@ -38,7 +38,10 @@ def ingest_in_words(result: IngestResult) -> str:
 
 
 def export_in_words(result: ExportResult) -> str:
-    return f"Exported {counted(result.tiles, 'tile')}. {result.why_left_out()}"
+    tiles = counted(result.tiles, "tile")
+    if result.prelabelled is not None:
+        tiles = f"{tiles} to be labelled, {result.prelabelled:,} with a pre-label"
+    return "\n".join([f"Exported {tiles}. {result.why_left_out()}", *result.notes])
 
 
 def import_in_words(result: ImportResult) -> str:

@@ -1,6 +1,7 @@
 """Uploads in several goes, the export on offer, and how refusals read on those pages."""
 
 import re
+import zipfile
 
 import pytest
 from PIL import Image
@@ -176,3 +177,29 @@ def test_the_export_on_offer_has_its_date_and_outlasts_a_failed_one(server, open
     page.reload()
     expect(page.get_by_role("button", name="Every decision by a lead")).to_be_visible()
     expect(page.get_by_role("link", name="Download")).to_have_count(0)
+
+
+def test_a_lead_sets_the_licence_sees_the_key_and_exports_with_names(server, open_page):
+    project = server.project
+    answer_tile(project, next(t.id for t in tiles_of(project) if t.name == "t02"), {server.lead: box()})
+    page = open_page(server, server.lead, "settings")
+    page.get_by_label("Licence").fill("CC BY 4.0")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved the settings.")).to_be_visible()
+    page.goto(f"{server.url}transfer")
+    expect(page.get_by_text("The datasheet has no citation yet")).to_be_visible()
+    page.get_by_text("Key to the pseudonyms").click()
+    with page.expect_download() as key:
+        page.get_by_role("button", name="CSV").filter(has_not_text="decision").click()
+    assert f"{server.lead.pseudonym},Second lead" in key.value.path().read_text(encoding="utf-8")
+
+    page.get_by_text("Real names, in place of pseudonyms").click()
+    page.get_by_role("button", name="Export", exact=True).click()
+    expect(page.get_by_text(", with real names.")).to_be_visible(timeout=60_000)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert "annotators/Second lead/t02.png" in archive.namelist()
+        assert b"Licence: CC BY 4.0" in archive.read("README.md")
+    page.get_by_text("Those waiting for answers").click()
+    expect(page.get_by_text("Convert masks to polygons")).to_be_visible()

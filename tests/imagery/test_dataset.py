@@ -81,10 +81,7 @@ def test_left_out_is_read_last(tmp_path):
         yield from RECORDS
         left_out["held"] = 3
 
-    assert write(tmp_path / "set", records(), left_out=left_out, with_annotators=False)["left_out"] == {
-        "held": 3
-    }
-    assert not (tmp_path / "set/annotators").exists()
+    assert write(tmp_path / "set", records(), left_out=left_out)["left_out"] == {"held": 3}
 
 
 def test_a_failure_or_no_tile_leaves_nothing(tmp_path):

@@ -29,6 +29,7 @@ from debrislab.rounds.training_sets import export_training_set
 from debrislab.team import people
 from debrislab.team.report import team_report
 from debrislab.transfer.exporting import export_dataset
+from debrislab.transfer.naming import pseudonym_key
 from imagery.dataset import read_dataset
 from tests.debrislab.backup.worked import files_of
 from tests.jobs import run
@@ -83,8 +84,12 @@ def assert_holds_everything(project, rows, released, tmp_path):
     assert json.loads(json.dumps(gold)) == said(released, "gold") != {}
     assert not check_project(project.folder).problems
 
-    export_dataset(project, tmp_path / "again", include_held=True)
-    assert files_of(tmp_path / "again") == files_of(released / "dataset")
+    export_dataset(project, tmp_path / "again", include_held=True, names=True)
+    now, then = files_of(tmp_path / "again"), files_of(released / "dataset")
+    assert now.pop("README.md")
+    for line, old_line in zip(*(files.pop("tiles.csv").splitlines() for files in (now, then)), strict=True):
+        assert line.startswith(old_line + b",")
+    assert now == then
 
 
 def test_the_project_opens_with_every_row_and_file(released, tmp_path):
@@ -110,6 +115,9 @@ def test_the_project_opens_with_every_row_and_file(released, tmp_path):
     restore_backup(before_upgrade.path, tmp_path / "restored")
     del rows["tokens"]
     assert_holds_everything(OpenProject(tmp_path / "restored"), rows, released, tmp_path / "restored")
+    key = pseudonym_key(project)
+    assert pseudonym_key(OpenProject(tmp_path / "restored")) == key
+    assert sorted(key.values()) == sorted(person["name"] for person in said(released, "people"))
 
 
 def test_the_backup_restores_on_either_engine(released, tmp_path, engine, request):

@@ -8,7 +8,7 @@ import numpy as np
 from consensus.classes import Mask, is_debris
 from consensus.errors import DebrislabError, StoreUnavailable
 from db.engines.store import Session
-from db.people.accounts import find_user
+from db.people.accounts import find_by_pseudonym, find_user
 from db.queue.annotations import mask_digest
 from db.schema.names import clean_name, name_key
 from db.schema.tables import Tile
@@ -19,6 +19,7 @@ from debrislab.transfer.importing.matching import NoSuchTile, TileFinder
 from debrislab.transfer.importing.new_tiles import add_tile
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep, Unknown
+from debrislab.transfer.unlabelled import is_untouched_prelabel
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.interface import Footprint, Label, NewImage, Reading
@@ -129,7 +130,11 @@ class Gatherer:
         for tile, mask in match.share_out(drawn):
             if label.image and label.image.is_test and tile.split is not Split.TEST:
                 notes["The paper's test tiles that were ingested before, and are not test tiles here"] += 1
-            self._keep(tile, mask, label, person)
+            # A format that names people holds only what they submitted. Others return unopened frames too.
+            if not self._options.importer.names_people and is_untouched_prelabel(session, tile, mask):
+                notes["Pre-labels that came back untouched, left out as they are a model's work"] += 1
+            else:
+                self._keep(tile, mask, label, person)
 
     def _foresee(self, label: Label, image: NewImage, person: str) -> None:
         """Counts a mask whose tile a dry run cannot add."""
@@ -164,7 +169,7 @@ class Gatherer:
         else:
             raise DebrislabError("It does not say who made it. Name the annotator (--annotator).")
         if name_key(name) not in self._people:
-            user = find_user(session, name)
+            user = find_user(session, name) or find_by_pseudonym(session, name)
             self._people[name_key(name)] = user.name if user else name
             if user is None:
                 self._result.new_people.add(name)

@@ -39,7 +39,10 @@ STEPS = """To open these labels in Label Studio:
 2. Create a project, and paste labeling-config.xml as the code of its labeling interface.
 3. In the project's settings, add a source storage of the type Local files, with the full path of the
    folder "images". Do not sync it.
-4. Import tasks.json.
+4. Import tasks.json. Pre-labels come as predictions, which count for nothing until someone submits them.
+
+To bring labels back to debrislab, export the project as JSON, and import that file under Export and
+import, in the format Label Studio.
 """
 
 
@@ -54,15 +57,16 @@ def write(folder: Path, tiles: Iterable[LabelledTile]) -> None:
 def _task(folder: Path, tile: LabelledTile) -> dict[str, Any]:
     tile.write_image(folder / "images")
     image = f"/data/local-files/?d=images/{quote(tile.name)}.png"
+    data = {"image": image, "event": tile.event, "split": tile.split}
+    if tile.is_unlabelled:
+        prediction = {"model_version": "debrislab", "result": _regions(tile.mask)}
+        return {"data": data, "predictions": [prediction] if prediction["result"] else []}
     answers = [_annotation(mask, PAINTER_FIELD, name) for name, mask in sorted(tile.answers.items())]
-    return {
-        "data": {"image": image, "event": tile.event, "split": tile.split},
-        "annotations": [*answers, _annotation(tile.mask, MERGED_FIELD, "debrislab")],
-    }
+    return {"data": data, "annotations": [*answers, _annotation(tile.mask, MERGED_FIELD, "debrislab")]}
 
 
-def _annotation(mask: Mask, field: str, name: str) -> dict[str, Any]:
-    regions = [
+def _regions(mask: Mask) -> list[dict[str, Any]]:
+    return [
         {
             "id": f"class{value}",
             "from_name": "debris",
@@ -80,5 +84,8 @@ def _annotation(mask: Mask, field: str, name: str) -> dict[str, Any]:
         for value in PAINTED
         if (region := mask == value).any()
     ]
+
+
+def _annotation(mask: Mask, field: str, name: str) -> dict[str, Any]:
     who = {"id": field, "from_name": field, "to_name": "image", "type": "textarea", "value": {"text": [name]}}
-    return {"result": [*regions, who], "was_cancelled": False, "ground_truth": field == MERGED_FIELD}
+    return {"result": [*_regions(mask), who], "was_cancelled": False, "ground_truth": field == MERGED_FIELD}

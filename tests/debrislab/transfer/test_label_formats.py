@@ -121,7 +121,7 @@ def test_only_the_newest_of_the_browsers_exports_is_kept(tmp_path):
 
 
 def test_label_studio_keeps_who_labelled_what(team_work, raster, tmp_path):
-    export_labels(team_work, tmp_path / "out", "label-studio")
+    export_labels(team_work, tmp_path / "out", "label-studio", names=True)
     before = state_of(team_work)
     assert import_labels(team_work, [tmp_path / "out"], ImportOptions(format="label-studio")).imported == 0
     assert state_of(team_work) == before

@@ -53,7 +53,7 @@ def test_imported_masks_count_as_votes_and_masks(labelled):
 
 
 def test_export_holds_the_complete_tiles_and_says_what_it_left_out(labelled, tmp_path):
-    result = export_dataset(labelled, tmp_path / "out")
+    result = export_dataset(labelled, tmp_path / "out", names=True)
     assert (
         export_in_words(result)
         == "Exported 2 tiles. Left out 2 tiles: 1 waiting for masks, 1 held for a lead."

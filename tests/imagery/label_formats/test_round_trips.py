@@ -80,6 +80,9 @@ def test_cvat_gets_the_layout_that_it_imports(tmp_path):
         "JPEGImages/roof.png",
         "SegmentationClass/roof.png",
         "SegmentationObject/roof.png",
+        "README.txt",
+        "annotations/instances_default.json",
+        "images/default/roof.png",
     }
     assert (tmp_path / "labelmap.txt").read_text().splitlines()[1:3] == [
         "background:0,0,0::",
