@@ -19,8 +19,12 @@ Values = dict[str, dict[str, Any]]
 def show_settings(visit: Visit) -> None:
     start_page(visit, "Settings")
     shown = as_shown("save-settings", visit.project.settings)
-    with st.form("settings", width=640):
-        typed = _ask(shown)
+    with st.form("settings"):
+        left, right = st.columns(2, gap="large")
+        with left:
+            typed = _ask(shown)
+        with right:
+            typed["dataset"] = _ask_terms(shown.dataset)
         saved = st.form_submit_button("Save", type="primary", key="save-settings")
     if saved:
         with showing_errors():
@@ -29,6 +33,7 @@ def show_settings(visit: Visit) -> None:
 
 
 def _ask(settings: ProjectSettings) -> Values:
+    st.markdown("**For labeling**")
     annotators = st.number_input(
         "People who answer each tile",
         1,
@@ -42,7 +47,6 @@ def _ask(settings: ProjectSettings) -> Values:
     )
     practice = st.number_input("Gold tiles that a newcomer practises on", 0, 20, settings.gold.practice_tiles)
     return {
-        "dataset": _ask_terms(settings.dataset),
         "labeling": {"annotators_per_tile": annotators},
         "rounds": {"tiles": round_tiles},
         "gold": {"rate": round(gold_percent / 100, 4), "practice_tiles": practice},

@@ -40,9 +40,7 @@ def describe_agreement(session: Session, tally: Tally) -> Iterator[str]:
         votes = [independent_votes(tile_answers(session, get_tile(session, tile_id))) for tile_id in held]
         title = f"with the {counted(len(held), 'held tile')} left out of this export"
         columns[title] = _figures(tally.tile_ids + held, tally.votes + votes, overlaps)
-    yield table(
-        ("between people, before any review", *columns), zip(MEASURES, *columns.values(), strict=True)
-    )
+    yield table(("between people's own answers", *columns), zip(MEASURES, *columns.values(), strict=True))
     yield (
         f"Brackets give 95% intervals, from {RESAMPLES:,} resamples of whole tiles. Neighbouring tiles are "
         "alike, so the true intervals are somewhat wider. Figures of pixels cover the tiles that two or more "

@@ -125,7 +125,7 @@ class Datasheet:
             )
         yield "As they stood at this export. Imported labels may have followed others."
         yield markdown.quoted(text)
-        yield markdown.bullets(f"{one.name}: {one.definition}" for one in DEBRIS_CLASSES)
+        yield markdown.bullets(f"**{one.name}.** {one.definition}" for one in DEBRIS_CLASSES)
 
     def _method(self) -> Iterator[str]:
         people = len(self.tally.people)
@@ -137,7 +137,10 @@ class Datasheet:
         )
         answers = sorted(self.tally.by_answers.items())
         yield markdown.table(("answered by", "tiles"), ([f"{by}", f"{tiles:,}"] for by, tiles in answers))
-        yield f"Masks are merged by the rule `{self.rule}`. {rule_named(self.rule).meaning}"
+        yield (
+            f"Masks are merged by the rule `{self.rule}`, with no debris as 0, low density as 1 and high "
+            f"as 2. {rule_named(self.rule).meaning}"
+        )
 
     def _version(self) -> Iterator[str]:
         yield f"Exported by debrislab {version('debrislab')}."
