@@ -15,8 +15,7 @@ from db.schema.vocabulary import StepKind
 from debrislab import Incomplete, Project
 from debrislab.project.history import list_steps
 from debrislab.transfer.exporting import DATASET, EXPORT_FORMATS
-from imagery.label_formats import IMPORTERS
-from imagery.label_formats.cvat import HOW_TO_IMPORT
+from imagery.label_formats import EXPORTERS, IMPORTERS
 from imagery.label_formats.legend import MEANINGS
 from labeling_app.cli.arguments import ProjectFolder
 from labeling_app.cli.console import note, say, showing_progress
@@ -137,4 +136,4 @@ def export(
         )
     say(export_in_words(result))
     if format == "cvat":
-        note(HOW_TO_IMPORT)
+        note(EXPORTERS[format].hint)
