@@ -34,10 +34,12 @@ from imagery.layers import LayerFile
 
 GRID = BlockGrid(32616, 50 / 256, 1792)
 FIRST_BLOCK = 1880, 9460
-STREETS_APART = 50
+STREETS_APART = 25
+"""Packed close: their memory goes by their length, and the time by the ground."""
+STREET_METERS = 100
 PARCELS_A_KILOMETER = 50
-EARLIER_COLUMNS = 3
-DEBRIS_PERCENTILES = (90, 96)
+EARLIER_COLUMNS = 1
+DEBRIS_PERCENTILES = (97, 99)
 
 
 def measure(folder: Path, kilometers: int, model: Path | None) -> dict[str, float]:
@@ -81,10 +83,11 @@ def _draw_maps(folder: Path, blocks_a_side: int) -> None:
 
 
 def _write_layers(folder: Path, side: float, parcels: int) -> None:
-    """Each street is a feature from junction to junction, with a vertex every 10 m."""
-    corner, count = np.array(GRID.bounds(FIRST_BLOCK)[:2]), round(side / STREETS_APART)
-    junctions = corner + (np.indices((count, count)).reshape(2, -1).T + 0.2) * STREETS_APART
-    ends = [np.stack([junctions, junctions + way], 1) for way in np.eye(2) * STREETS_APART]
+    """A feature is `STREET_METERS` of a street, with a vertex every 10 m."""
+    corner = np.array(GRID.bounds(FIRST_BLOCK)[:2])
+    starts = np.array(list(product(np.arange(0, side, STREET_METERS), np.arange(9, side, STREETS_APART))))
+    eastward = np.stack([starts, starts + np.array([STREET_METERS - 0.01, 0])], axis=1)
+    ends = [corner + eastward, corner + eastward[..., ::-1]]
     _write_layer(folder / "roads.gpkg", shapely.segmentize(shapely.linestrings(np.vstack(ends)), 10))
     count = math.ceil(math.sqrt(parcels))
     lots = corner + np.indices((count, count)).reshape(2, -1).T[:parcels] * side / count

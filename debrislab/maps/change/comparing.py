@@ -1,7 +1,7 @@
 """Comparing a map with an earlier one, a block at a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,12 +14,20 @@ RIM_METERS = 40
 """Compared along with a block, so that a pile on its edge is seen whole from both sides."""
 
 
-def changes(earlier: FinishedBlocks, later: FinishedBlocks) -> Iterator[tuple[Block, Mask]]:
-    """For each block of `later`, in reading order. The maps share a CRS, and may differ in pixel size."""
+def blocks_in_common(earlier: FinishedBlocks, later: FinishedBlocks) -> list[Block]:
+    """Of `later`, in reading order."""
+    before = ClassReader(earlier)
+    return [block for block in later if before.reaches(later.grid.bounds(block))]
+
+
+def changes(
+    earlier: FinishedBlocks, later: FinishedBlocks, blocks: Sequence[Block]
+) -> Iterator[tuple[Block, Mask]]:
+    """For these blocks of `later`. The maps share a CRS, and may differ in pixel size."""
     grid, before, now = later.grid, ClassReader(earlier), ClassReader(later)
     step, side = grid.meters_per_pixel, grid.block_pixels
     rim = math.ceil(RIM_METERS / step)
-    for block in later:
+    for block in blocks:
         left, top = (at - rim for at in grid.corner(block))
         centres = np.arange(side + 2 * rim) + 0.5
         change = compare(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from debrislab.maps.change.comparing import changes
+from debrislab.maps.change.comparing import blocks_in_common, changes
 from debrislab.maps.change.matching import Change
 from debrislab.maps.products.counting import PixelCounter
 from debrislab.maps.products.ground import Floats, pixel_m2
@@ -40,7 +40,9 @@ class ChangeTopic:
     """Whether all of its imagery could be mapped."""
 
     def __call__(self, made: MapInHand) -> Findings:
-        grid, listed = made.blocks.grid, list(made.blocks)
+        grid, listed = made.blocks.grid, blocks_in_common(self.earlier, made.blocks)
+        # A tally needs some ground, and a block that nothing reaches compares as no data.
+        listed = listed or list(made.blocks)[:1]
         tallies = [ZoneTally(zones, grid, listed, len(VALUES)) for zones in made.zones]
         outliner, m2 = Outliner(grid, tuple(Change)), np.zeros(len(VALUES))
         layer = made.package.layer("change", CHANGE_STYLE)
@@ -50,7 +52,7 @@ class ChangeTopic:
                 names = np.full(len(own.shapes), Change(own.value).name.lower(), object)
                 layer.add(own.shapes, {"change": names, "area_m2": own.m2.round(4)})
 
-        for done, (block, change) in enumerate(changes(self.earlier, made.blocks)):
+        for done, (block, change) in enumerate(changes(self.earlier, made.blocks, listed)):
             made.progress("Comparing the flights", done, len(listed))
             m2 += np.bincount(change.ravel(), minlength=len(VALUES))[: len(VALUES)] * pixel_m2(grid, block)
             keep(outliner.add(block, change))

@@ -22,6 +22,12 @@ class ClassReader:
         self.grid, self._listed = blocks.grid, set(blocks)
         self._classes = lru_cache(CACHED_BLOCKS)(blocks.classes)
 
+    def reaches(self, bounds: tuple[float, float, float, float]) -> bool:
+        """Whether any block lies within `MISPLACED_METERS` of this ground."""
+        around = np.add(bounds, np.multiply((-1, -1, 1, 1), MISPLACED_METERS))
+        west, south, east, north = (around // self.grid.block_meters).astype(int).tolist()
+        return not self._listed.isdisjoint(product(range(west, east + 1), range(south, north + 1)))
+
     def window(self, left: int, top: int, width: int, height: int) -> Mask:
         """In map pixels, as `BlockGrid.corner` counts them."""
         side, classes = self.grid.block_pixels, np.full((height, width), NO_DATA, np.uint8)

@@ -74,6 +74,8 @@ def judge(strip: Mask, own: slice, width_m: float) -> Passage:
     def road(shift: int) -> slice:
         return slice(middle + shift - half, middle + shift + half)
 
+    if not (debris[own].any() or unseen[own].any()):
+        return Passage(State.NO_DEBRIS_SEEN, full, full, full, 0.0)
     shift, shifts = _placed(debris[own], half)
     touched = [one for one in shifts if debris[own, road(one)].any()]
     gaps: dict[int, tuple[float, int | None]] = dict.fromkeys(shifts, (full, None))
@@ -89,7 +91,7 @@ def judge(strip: Mask, own: slice, width_m: float) -> Passage:
     else:
         state = State.NARROWED if gap < full - PRECISION_METERS else State.NO_DEBRIS_SEEN
     m2 = float(debris[own, road(shift)].sum()) * STEP**2
-    row = None if row is None else min(max(row, own.start), own.stop - 1)
+    row = None if row is None or gap == full else min(max(row, own.start), own.stop - 1)
     return Passage(state, gap, min(widths), max(widths), m2, shift * STEP, row)
 
 
@@ -121,7 +123,7 @@ def _placed(debris: Flags, half: int) -> tuple[int, list[int]]:
     return int(shifts[best]), shifts[possible].tolist()
 
 
-def _widest_way(room: NDArray[np.float64]) -> tuple[float, int | None]:
+def _widest_way(room: NDArray[np.float64]) -> tuple[float, int]:
     """The widest disc that gets from the first row to the last, and the row where a wider one sticks.
 
     `room` is each pixel's distance from debris. A disc finds a slanting barrier, and two piles that overlap
@@ -131,9 +133,11 @@ def _widest_way(room: NDArray[np.float64]) -> tuple[float, int | None]:
     to_edge = np.minimum(columns, columns[::-1]) + 1
     # A gap of 2n pixels, or one fewer, has a pixel that is n from both its sides.
     fits = 2 * np.minimum(room, to_edge) * STEP
-    passes, sticks, stuck_at = 0, round(room.shape[1] * STEP / PRECISION_METERS) + 1, None
+    # No disc is wider than the narrowest cross-section, and most often one of that width gets through.
+    widest = fits.max(axis=1)
+    trial, stuck_at = int(widest.min() / PRECISION_METERS), int(widest.argmin())
+    passes, sticks = 0, trial + 1
     while sticks - passes > 1:
-        trial = (passes + sticks) // 2
         ways, count = ndimage.label(fits >= trial * PRECISION_METERS, _CORNERS_JOIN)
         entered = np.zeros(count + 1, bool)
         entered[ways[0]], entered[0] = True, False
@@ -141,6 +145,7 @@ def _widest_way(room: NDArray[np.float64]) -> tuple[float, int | None]:
             passes = trial
         else:
             sticks, stuck_at = trial, int(entered[ways].any(axis=1).sum())
+        trial = (passes + sticks) // 2
     return passes * PRECISION_METERS, stuck_at
 
 

@@ -13,7 +13,7 @@ PIXEL = 0.4
 def m2(folder, earlier, later, earlier_pixel=PIXEL):
     """Cleared, remaining, new, and the ground compared."""
     maps = drawn(folder / "1", pixel=earlier_pixel, **earlier), drawn(folder / "2", pixel=PIXEL, **later)
-    values = np.array([change for _, change in changes(*(made.blocks for made in maps))])
+    values = np.array([change for _, change in changes(maps[0].blocks, maps[1].blocks, list(maps[1].blocks))])
     return [*((values == kind).sum() * PIXEL**2 for kind in Change), (values != NO_DATA).sum() * PIXEL**2]
 
 
