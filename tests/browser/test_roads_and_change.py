@@ -43,6 +43,8 @@ def test_a_lead_gives_roads_compares_two_flights_and_sends_a_stretch(tmp_path, o
         expect(edge).to_contain_text(f"{SECOND} (2022-10-02)")
         # Oak's barrier comes first. The pile that was cleared lies 50 m west of it.
         page.get_by_role("button", name="Show on the map").first.click()
+        expect(edge).to_be_hidden()
+        page.get_by_role("button", name="Compare flights").click()
         page.wait_for_function(COLOUR_AT, arg=[canvas, -50, 10, "magenta"])
         page.wait_for_function(COLOUR_AT, arg=[canvas, 20, 0, "red"])
         edge.hover()

@@ -52,6 +52,6 @@ def picture_of(judged: Judged, reader: ClassReader, imagery: Imagery) -> dict[st
 
     outline = judged.stretch.outline(judged.passage.moved_m) - (east, north)
     points = (outline * (1, -1) / PICTURE_METERS + 0.5) * PICTURE_PIXELS
-    for colour, width in (("black", 4), ("white", 2)):
+    for colour, width in (("black", 5), ("white", 3)):
         ImageDraw.Draw(view.imagery).line(points.ravel().tolist(), colour, width, "curve")
     return view.as_data([*CLASS_COLOURS, BACKGROUND], MARK_ALPHA)

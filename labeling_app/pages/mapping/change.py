@@ -50,7 +50,7 @@ def show_change(summary: dict[str, Any]) -> None:
     st.caption(change_basis(change))
     rows = [
         {"Layer": layer["name"], "Zone": zone["name"]}
-        | {f"{kind.capitalize()}, m²": round(zone[f"{kind}_m2"]) for kind in KINDS}
+        | {f"{kind.capitalize()}, m²": round(rough_count(zone[f"{kind}_m2"])) for kind in KINDS}
         | {"Compared": zone["coverage"]}
         for layer in change["zone_layers"]
         for zone in layer["top"]

@@ -68,9 +68,11 @@ def show_roads(visit: Visit, flight: Flight, made: EventMap, summary: dict[str, 
     if not (worst := roads["worst"]):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        if not _offer_to_send(visit, flight, worst, "send-roads", "Send the {} under these to be labelled"):
-            st.caption("No tile under these stretches is left in the pool.")
-        st.caption("Once they are complete, update the map: people's labels then replace the model's.")
+        can_send = _offer_to_send(visit, flight, worst, "send-roads", "Send the {} under these to be labelled")
+        st.caption(
+            ("" if can_send else "No tile under these stretches is left in the pool. ")
+            + "When their tiles are complete, update the map: people's labels then replace the model's."
+        )
     with st.container(horizontal=True):
         for stretch, picture in zip(worst, made.road_pictures(), strict=False):
             with st.container(width=CARD_PIXELS, gap="xxsmall"):

@@ -45,23 +45,23 @@ class Swipe {
     this.handle.hidden = !this.isOn;
   }
 
+  /** For what concerns the later flight alone, such as one of its worst places, or picking its tiles. */
+  putAway() {
+    if (this.isOn) this.toggle();
+  }
+
   place(share) {
     this.share = Math.min(Math.max(share, 0), 1);
     this.handle.style.left = `${100 * this.share}%`;
     this.handle.setAttribute("aria-valuenow", Math.round(100 * this.share));
   }
 
-  /** @returns {number} the width of the earlier flight on the canvas */
-  edge(camera) {
-    return this.isOn ? Math.round(this.share * camera.size[0]) : 0;
-  }
-
-  /** Covers all that belongs to the later flight. @returns {Legend|null} */
+  /** Over the later flight, and its roads. @returns {Legend|null} */
   draw(context, camera, how) {
     if (!this.isOn) return null;
     context.save();
     context.beginPath();
-    context.rect(0, 0, this.edge(camera), camera.size[1]);
+    context.rect(0, 0, Math.round(this.share * camera.size[0]), camera.size[1]);
     context.clip();
     Object.assign(context, { fillStyle: NO_IMAGERY }).fill();
     const legend = this.earlier.draw(context, camera, how);

@@ -48,7 +48,7 @@ class Viewer {
     }
     if (before && data.focus && data.focus.asked !== before.focus?.asked) {
       this.lookAt(data.focus);
-      this.canvas.scrollIntoView({ block: "nearest" });
+      this.canvas.scrollIntoView({ block: "center" });
     }
     this.moved();
   }
@@ -58,6 +58,7 @@ class Viewer {
   }
 
   lookAt({ east, north }) {
+    this.swipe.putAway();
     const half = CLOSE_LOOK_METERS / 2;
     this.camera.show([east - half, north - half, east + half, north + half]);
   }
@@ -81,8 +82,7 @@ class Viewer {
       roads: () => this.roads.toggle(),
       swipe: () => this.swipe.toggle(),
       pick: () => {
-        // The tiles that are picked are this flight's, so only it must be in view.
-        if (this.swipe.isOn) this.swipe.toggle();
+        this.swipe.putAway();
         const had = this.area;
         this.area = null;
         if (had) this.report(null);
@@ -145,7 +145,7 @@ class Viewer {
         const pin = pinsOf(this.data.worst, camera).find(
           ({ x, y }) => Math.hypot(x - down.offsetX, y - down.offsetY) <= PIN_RADIUS,
         );
-        if (pin && down.offsetX >= this.swipe.edge(camera)) this.lookAt(pin.area);
+        if (pin) this.lookAt(pin.area);
       }
       this.moved();
     };
@@ -182,9 +182,9 @@ class Viewer {
     const how = { showMarks: this.showMarks, mayFetch: !this.moving };
     const legend = this.layers.draw(context, camera, how);
     this.roads.draw(context, camera);
-    drawPins(context, pinsOf(this.data.worst, camera));
     const earlierLegend = this.swipe.draw(context, camera, how);
     if (area) drawArea(context, camera, area, this.data.tileMeters);
+    drawPins(context, pinsOf(this.data.worst, camera));
     showScale(this.root.querySelector(".scale"), camera);
     // Each overview of a wide map has a scale of its own.
     const differ = earlierLegend && JSON.stringify(earlierLegend) !== JSON.stringify(legend);
