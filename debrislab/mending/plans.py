@@ -32,6 +32,7 @@ class Removal(_Plan):
     trained_tiles: int
     maps: int
     zones: str | None
+    roads: str | None = None
     unreadable: list[str]
     """Files that stay, and would be needed to cut its cells again."""
 

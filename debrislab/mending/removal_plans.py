@@ -11,6 +11,7 @@ from db.tiles.flights import list_flights
 from db.tiles.splits import placed_tiles
 from debrislab.ingest.sources import Ingested, recorded_sources
 from debrislab.maps.events.results import EventMap
+from debrislab.maps.events.roads import stored_roads
 from debrislab.maps.events.zones import stored_zones
 from debrislab.mending.listing import file_named, files_of, flights_named
 from debrislab.mending.plans import Removal
@@ -69,6 +70,7 @@ def survey_removal(project: OpenProject, event: str, flight: str | None, files: 
         models_by_tile(project, tiles),
     )
     zones = stored_zones(project, found.id).files if is_whole_event else ()
+    roads = stored_roads(project, found.id) if is_whole_event else None
     plan = Removal(
         event=found.name,
         flight=None if is_whole_event else flights[0].name,
@@ -82,6 +84,7 @@ def survey_removal(project: OpenProject, event: str, flight: str | None, files: 
         trained_tiles=len(trained),
         maps=count_maps(project, flight_ids),
         zones=", ".join(file.path.name for file in zones) or None,
+        roads=roads.path.name if roads else None,
         unreadable=sorted(one.source.path.name for one in neighbours if not one.source.can_be_read()),
     )
     return Survey(plan, found, contents, trained, leaving, neighbours)

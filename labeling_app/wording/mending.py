@@ -67,6 +67,8 @@ def _removal(plan: Removal) -> Iterator[str]:
         yield f"Deleted with them: {counted(plan.maps, 'map')}. Download any that you need first."
     if plan.zones:
         yield f"The event's zones, {plan.zones}, go too."
+    if plan.roads:
+        yield f"The event's roads, {plan.roads}, go too."
     yield "The imagery files themselves stay where they are. There is no Undo."
 
 

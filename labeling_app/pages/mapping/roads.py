@@ -68,7 +68,9 @@ def show_roads(visit: Visit, flight: Flight, made: EventMap, summary: dict[str, 
     if not (worst := roads["worst"]):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        can_send = _offer_to_send(visit, flight, worst, "send-roads", "Send the {} under these to be labelled")
+        can_send = _offer_to_send(
+            visit, flight, worst, "send-roads", "Send the {} under these to be labelled"
+        )
         st.caption(
             ("" if can_send else "No tile under these stretches is left in the pool. ")
             + "When their tiles are complete, update the map: people's labels then replace the model's."

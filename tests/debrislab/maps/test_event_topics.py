@@ -107,6 +107,7 @@ def test_an_event_keeps_its_roads_until_good_ones_replace_them(project, tmp_path
     for name, street in [("elm", "Elm"), ("elm", "Oak")]:
         path = write_layer(tmp_path / f"{name}.geojson", {street: STREETS[street]})
         assert set(project.map_event("storm", flight="first", roads=path).roads["name"]) == {street}
+    assert project.plan_removal("storm").roads == "elm.geojson"
     assert json.loads(map_event(project, "--drop-roads", "--json").stdout)["roads"] is None
     assert "roads.csv" not in EventMap(project, 2, 1).downloads()
 
