@@ -10,7 +10,7 @@ from labeling_app.pages.visit import Visit
 
 def show_worker(visit: Visit) -> None:
     if not worker_is_on():
-        st.caption("Background work is switched off by DEBRISLAB_WORKER, so only a retrain pre-labels.")
+        st.caption("Background work is switched off on this server, so only a retrain pre-labels.")
         return
     state = worker_state(visit.project)
     if state.doing:
