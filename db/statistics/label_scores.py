@@ -12,6 +12,7 @@ from consensus.classes import Mask
 from db.schema.packing import unpack
 from db.schema.tables import Annotation, Assignment, LabelScore, Prelabel, Tile
 from db.schema.vocabulary import GoldUse, Split, Stage, TileState
+from db.tiles.check_sample import WOULD_SKEW_SCORES
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ def split_predictions(session: Session, model_ids: Sequence[int], split: Split) 
     """On that split's tiles that are complete now."""
     rows = select(Prelabel.id, Prelabel.model_id, Tile).join_from(Prelabel, Tile)
     rows = rows.where(Prelabel.model_id.in_(model_ids), Tile.split == split, Tile.state == TileState.COMPLETE)
+    rows = rows.where(~WOULD_SKEW_SCORES)
     return _with_last_scores(session, Prelabel, rows, literal("model ") + cast(Prelabel.model_id, String))
 
 

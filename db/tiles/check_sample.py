@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from sqlalchemy import delete, exists, func, insert, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from consensus.classes import Flags
 from consensus.estimates import Draw, Population
@@ -15,6 +15,18 @@ from db.schema.tables import CheckDraw, CheckTile, Tile
 from db.schema.vocabulary import FINISHED, Split, TileState
 
 IS_SAMPLED = exists().where(CheckTile.tile_id == Tile.id)
+_OF_ITS_DRAW = aliased(CheckTile)
+_LEAST_CHANCE = select(func.min(_OF_ITS_DRAW.chance)).where(_OF_ITS_DRAW.draw_id == CheckTile.draw_id)
+WOULD_SKEW_SCORES = (Tile.split != Split.TRAIN) & IS_SAMPLED.where(
+    CheckTile.chance * (Tile.shuffle % 1000) > 1000 * _LEAST_CHANCE.scalar_subquery()
+)
+"""A draw favours the tiles where a model sees debris. Without these, it is an even one of val and test."""
+
+
+def tiles_that_would_skew_scores(session: Session) -> set[int]:
+    return set(
+        session.scalars(select(Tile.id).where(Tile.id.in_(select(CheckTile.tile_id)), WOULD_SKEW_SCORES))
+    )
 
 
 def is_sampled(session: Session, tile: Tile) -> bool:

@@ -10,6 +10,7 @@ from db.engines.store import Session
 from db.review.answers import TileAnswers, tile_answers
 from db.schema.vocabulary import UNFINISHED, TileState
 from db.statistics.counts import count_tiles
+from db.tiles.check_sample import tiles_that_would_skew_scores
 from db.tiles.lookups import tile_ids_by_name
 from db.tiles.records import get_tile
 from debrislab.messages.counting import counted
@@ -18,7 +19,7 @@ from debrislab.review.merging import Merger
 from imagery.images import Picture
 from imagery.progress import Progress
 
-PLAIN = "plain"
+PLAIN, SKEWING = "plain", "check-sample"
 WHY_LEFT_OUT = {
     TileState.POOL.value: "in no round yet",
     TileState.VOTING.value: "waiting for votes",
@@ -27,6 +28,7 @@ WHY_LEFT_OUT = {
     TileState.COMPLETE.value: "complete",
     TileState.EXCLUDED.value: "excluded by a lead",
     PLAIN: "not georeferenced",
+    SKEWING: "of the check sample that would skew the scores",
 }
 
 
@@ -75,11 +77,13 @@ class Chosen:
         rule: str | None,
         include_held: bool,
         on_grid: bool = False,
+        for_training: bool = False,
     ) -> None:
         self._project, self._session, self._merger = project, session, Merger(project, session, rule)
         self.rule = self._merger.rule_name
         self._tile_ids: list[int] = []
         remaining = _count_by_state(session)
+        skewing = tiles_that_would_skew_scores(session) if for_training else set()
         for tile_id in tile_ids_by_name(session, [TileState.COMPLETE, *[TileState.HELD] * include_held]):
             tile = get_tile(session, tile_id)
             # A reopened tile can be held with nobody's mask on it, and blank would then be a wrong label.
@@ -88,6 +92,8 @@ class Chosen:
             remaining[tile.state.value] -= 1
             if on_grid and tile.cell_column is None:
                 remaining[PLAIN] += 1
+            elif tile_id in skewing:
+                remaining[SKEWING] += 1
             else:
                 self._tile_ids.append(tile_id)
         left_out = {reason: remaining[reason] for reason in WHY_LEFT_OUT if remaining[reason]}

@@ -121,7 +121,9 @@ def export_dataset(
     """With `share` it is a training set, which has no use for a datasheet or each annotator's own masks."""
     settings, step = project.settings, "Writing the dataset"
     with project.store.read() as session:
-        chosen = Chosen(project, session, rule or settings.labeling.rule, include_held)
+        chosen = Chosen(
+            project, session, rule or settings.labeling.rule, include_held, for_training=bool(share)
+        )
         write = partial(
             write_dataset,
             rule=chosen.rule,

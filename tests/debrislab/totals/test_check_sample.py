@@ -9,14 +9,18 @@ from typer.testing import CliRunner
 from consensus.classes import NO_DATA
 from consensus.errors import DebrislabError, Outdated
 from db.schema.tables import CheckTile
-from db.schema.vocabulary import Role, Stage, TileState
+from db.schema.vocabulary import Role, Split, Stage, TileState
+from db.tiles.records import list_tiles
 from debrislab import Project
 from debrislab.labeling.guidelines import set_guideline_text
 from debrislab.labeling.tasks import claim_tasks
 from debrislab.maps.raster import frames
 from debrislab.project.status import project_flights, project_status
 from debrislab.rounds.choosing import return_tiles, tiles_without_work
+from debrislab.rounds.held_out_scores import scores_on_test
+from debrislab.rounds.training_sets import freeze_training_set
 from debrislab.totals.drawing import draw_sample
+from imagery.progress import silent
 from labeling_app.cli.main import app
 from labeling_app.wording.next_steps import next_steps
 from tests.event_maps import TILE_PIXELS, add_model, project_with_flights, tile_in, tiny_model
@@ -173,6 +177,20 @@ def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_named(
     assert made.summary["mapped_m2"] == pytest.approx(19 * 2500 + 1000 - 500, abs=40)
     with rasterio.open(made.raster) as raster:
         assert next(raster.sample([(650_075, 3_313_925)])) == [NO_DATA]
+
+
+def test_tiles_that_a_model_favoured_are_thinned_out_of_its_scores(project, lead):
+    give_model(project, PILE)
+    paint_piles(project, lead, named(project, project.sample("storm").tiles))
+    with project.store.write() as session:
+        for tile in list_tiles(session):
+            tile.split, tile.shuffle = Split.TEST if tile.id <= 16 else Split.TRAIN, 125 * (tile.id % 8) + 60
+            session.get(CheckTile, tile.id).chance = 0.1 if tile.id <= 8 else 0.4
+    assert scores_on_test(project, [1])[1].tiles == 8 + 8 / 4
+    assert freeze_training_set(project, project.folder / "datasets/one", silent).left_out == {
+        "check-sample": 6
+    }
+    assert project.export(project.folder.parent / "all").tiles == 18
 
 
 def test_a_flight_that_is_all_excluded_has_no_map(project, lead, model):
