@@ -47,6 +47,7 @@ def _one_turn(folder: Path, raster: Path) -> dict[str, float]:
     with project.store.read() as session:
         (event,), tiles = list_events(session), list_tiles(session)
     grid = Grid(event.epsg, event.tile_meters)
+    tile_bytes = sum(project.tile_path(tile.content_hash).stat().st_size for tile in tiles)
 
     # gdal_retile uses one core, so each core gets its own rows to warp and cut.
     rows = sorted({tile.cell_row for tile in tiles})
@@ -68,6 +69,8 @@ def _one_turn(folder: Path, raster: Path) -> dict[str, float]:
         "ingest_seconds": seconds,
         "gdal_seconds": gdal_seconds,
         "ingest_tiles": len(tiles),
+        "tiles_over_source": tile_bytes / raster.stat().st_size,
+        "tile_bytes_per_pixel": tile_bytes / sum(tile.width * tile.height for tile in tiles),
         "gdal_tiles": sum(len(list(out.glob("*.png"))) for out in outs),
         "ingest_gdal_difference": difference,
     }

@@ -84,6 +84,7 @@ class Filling:
             cut_from=cut_from,
             empty=empty,
             sample=self._sample_size(),
+            stored_in=self.project.folder,
         )
         splitter = Splitter(self.project, self.flight.event, grid, sources, self.bbox)
         with closing(cut):
@@ -101,6 +102,7 @@ class Filling:
     def _take_plain(self, sources: Sequence[Source]) -> None:
         if not sources:
             return
+        cutting.require_room_for_plain(self.project.folder, sources, self.tile_meters)
         splitter = Splitter(self.project, self.flight.event, None)
         sample = spread_sample(sources, self._sample_size())
         in_sample = set(sample)

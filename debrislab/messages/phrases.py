@@ -33,6 +33,7 @@ _ADDING_IMAGERY = {
     "--bbox {0} has latitude and longitude": "The area {0} has latitude and longitude",
     "--bbox {0} misses the imagery": "The area {0} misses the imagery",
     "in no area. Leave out --bbox.": f"in no area. Leave {AREA} empty.",
+    "a part of the survey with --bbox.": f"a part of the survey with {AREA}.",
     "Check --bbox": f"Check {AREA}",
     "--crs {0} is not a map coordinate system.": "The CRS {0} is not a map coordinate system.",
     "Give it with --crs (such as --crs EPSG:26915)": f"Fill in {CRS} {MORE} (such as EPSG:26915)",

@@ -20,16 +20,20 @@ class DiskNearlyFull(OSError):
 
 def require_room(path: Path, size: int = 0) -> None:
     """Raises unless `size` bytes fit at `path`, which need not exist yet, beside the spare part."""
-    folder = next(folder for folder in (path, *path.absolute().parents) if folder.is_dir())
-    usage = shutil.disk_usage(folder)
-    spare = min(SPARE_BYTES, usage.total * SPARE_SHARE)
-    if usage.free - size < spare:
-        needed = f"this needs {_megabytes(size)}, and " if size else ""
+    folder, free, spare = _disk_of(path)
+    if free - size < spare:
+        needed = f"this needs {megabytes(size)}, and " if size else ""
         raise DiskNearlyFull(
             errno.ENOSPC,
-            f"The disk that holds {folder} is nearly full: {_megabytes(usage.free)} are free, {needed}"
-            f"the last {_megabytes(spare)} are kept for annotators' work. Free some space and try again.",
+            f"The disk that holds {folder} is nearly full: {megabytes(free)} are free, {needed}"
+            f"the last {megabytes(spare)} are kept for annotators' work. Free some space and try again.",
         )
+
+
+def room_at(path: Path) -> float:
+    """The bytes that fit beside the spare part."""
+    _, free, spare = _disk_of(path)
+    return max(0, free - spare)
 
 
 def has_room_for_cache(folder: Path, size: int) -> bool:
@@ -43,5 +47,12 @@ def explained(error: OSError) -> str:
     return str(error)
 
 
-def _megabytes(size: float) -> str:
+def _disk_of(path: Path) -> tuple[Path, int, float]:
+    """The nearest folder that exists, its disk's free bytes, and how many of them are to stay so."""
+    folder = next(folder for folder in (path, *path.absolute().parents) if folder.is_dir())
+    usage = shutil.disk_usage(folder)
+    return folder, usage.free, min(SPARE_BYTES, usage.total * SPARE_SHARE)
+
+
+def megabytes(size: float) -> str:
     return f"{size / 10**6:,.1f} MB"

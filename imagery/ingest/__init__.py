@@ -12,7 +12,7 @@ from imagery.ingest.locations import Given, Location, Url, locate
 from imagery.ingest.moments import Moment, SeveralMoments, check_one_moment
 from imagery.ingest.mosaic import Mosaic
 from imagery.ingest.opening import open_sources
-from imagery.ingest.plain import cut_plain
+from imagery.ingest.plain import cut_plain, require_room_for_plain
 from imagery.ingest.source import Source, open_source
 from imagery.ingest.tiles import CutReport, CutTile, tile_pixels
 
@@ -44,5 +44,6 @@ __all__ = [
     "open_sources",
     "parse_bands",
     "parse_date",
+    "require_room_for_plain",
     "tile_pixels",
 ]

@@ -3,10 +3,12 @@
 import hashlib
 import random
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice, pairwise
+from pathlib import Path
 from typing import TypeVar
 
 import shapely
@@ -17,6 +19,7 @@ from imagery.ingest.empty_cells import EmptyCells
 from imagery.ingest.grid import Grid
 from imagery.ingest.locations import Location
 from imagery.ingest.mosaic import Mosaic, threads
+from imagery.ingest.room import PROBED_TILES, require_room_for_tiles
 from imagery.ingest.selection import find_neighbours, without_copies
 from imagery.ingest.source import Source
 from imagery.ingest.tiles import CutReport, CutTile
@@ -39,12 +42,13 @@ def cut_cells(
     cut_from: Mapping[Cell, str] | None = None,
     empty: EmptyCells | None = None,
     sample: int = 0,
+    stored_in: Path | None = None,
 ) -> Generator[CutTile, None, None]:
     """Every cell that touches a `new` source and `bbox`, once. `earlier` sources fill these too, by priority.
 
     `cut_before` holds, by its hash, the areas of a new source that need no cutting again, and `cut_from`
     that field of the tiles that exist. `empty` learns of cells that give none.
-    Of many cells, a `sample` from all over comes first.
+    Of many cells, a `sample` from all over comes first. None comes unless all will fit in `stored_in`.
     """
     new = without_copies(new)
     to_cut = set(new)
@@ -85,6 +89,8 @@ def cut_cells(
                 waiting.extend(islice(started, 1))
 
         cells = [{cell: sources} for block in _without(made, blocks) for cell, sources in block.items()]
+        if stored_in:
+            _require_room(stored_in, mosaic, cells, lambda: progress("Cutting tiles", len(made), total))
         # Damage that the sample meets is left to be met again in order, after the whole tiles before it.
         failures: dict[Location, str] = {}
         yield from cut(spread_sample(cells, sample), failures, in_sample=True)
@@ -92,6 +98,22 @@ def cut_cells(
             mosaic.close()
         yield from cut(_without(made, blocks), report.failures, in_sample=False)
         progress("Cutting tiles", total, total)
+
+
+def _require_room(folder: Path, mosaic: Mosaic, cells: Sequence[Block], show: Callable[[], None]) -> None:
+    def pixels(block: Block) -> int:
+        return sum(size_of(sources[0]) ** 2 for sources in block.values())
+
+    def probes() -> Iterator[tuple[int, int]]:
+        for block in evenly(cells, PROBED_TILES):
+            show()
+            for cell, canvas in mosaic.paint(block, failures={}).items():
+                tile = canvas.to_tile(cell, mosaic.grid)
+                yield pixels(block), len(tile.png) if tile else 0
+        mosaic.close()  # Damage is left to be met again, in order.
+
+    size_of = cache(mosaic.tile_size)
+    require_room_for_tiles(folder, sum(map(pixels, cells)), probes())
 
 
 def evenly(items: Sequence[Item], count: int) -> list[Item]:

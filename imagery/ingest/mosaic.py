@@ -80,7 +80,7 @@ class Mosaic:
 
     def block_side(self, source: Source, size: int | None = None) -> int:
         """In cells."""
-        return max(1, min(MAX_BLOCK_CELLS, BLOCK_PIXELS // (size or self._tile_size(source))))
+        return max(1, min(MAX_BLOCK_CELLS, BLOCK_PIXELS // (size or self.tile_size(source))))
 
     def split(
         self, cells: dict[Cell, list[Source]], size: int | None = None
@@ -121,11 +121,11 @@ class Mosaic:
 
     def _fill(self, source: Source, canvases: dict[Cell, CellCanvas], size: int | None) -> None:
         views = view_cells(self._readers[source], self.grid, list(canvases), size or MAX_TILE_PIXELS)
-        side = size or self._tile_size(source)
+        side = size or self.tile_size(source)
         with threads() as pool:
             list(pool.map(lambda cell: canvases[cell].fill_gaps(views[cell], side, source.sha256), views))
 
-    def _tile_size(self, source: Source) -> int:
+    def tile_size(self, source: Source) -> int:
         return tile_pixels(self.grid.tile_meters, source.on_ground()[1])
 
 

@@ -3,21 +3,24 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import pairwise, product
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import islice, pairwise, product
 from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image
 
+from consensus.errors import DebrislabError
 from imagery.files.names import safe_file_name
 from imagery.images import FORMATS, Picture, encode_picture
 from imagery.ingest.byte_files import Stream
+from imagery.ingest.cutting import evenly
 from imagery.ingest.errors import UnreadableRaster
 from imagery.ingest.local import open_local
 from imagery.ingest.locations import Location
 from imagery.ingest.reader import SourceReader, from_rgba, to_rgba
+from imagery.ingest.room import PROBED_TILES, require_room_for_tiles
 from imagery.ingest.source import Source
 from imagery.ingest.tiles import (
     MAX_TILE_PIXELS,
@@ -60,6 +63,21 @@ def cut_plain(
             yield from _cut(reader, tile_meters, is_cut, report, progress)
     except UnreadableRaster as error:
         report.failures[source.path] = str(error)
+
+
+def require_room_for_plain(folder: Path, sources: Sequence[Source], tile_meters: float) -> None:
+    def pixels(source: Source) -> int:
+        gsd, is_cut = source.meters_per_pixel, max(source.width, source.height) > MAX_TILE_PIXELS
+        scale = min(1, MAX_TILE_PIXELS * gsd / tile_meters) if gsd and is_cut else 1
+        return round(source.width * source.height * scale**2)
+
+    def probes() -> Iterator[tuple[int, int]]:
+        for source in evenly(sources, PROBED_TILES):
+            with suppress(DebrislabError):  # It is named when its turn comes.
+                for tile in islice(cut_plain(source, tile_meters, CutReport()), 1):
+                    yield int(tile.picture.valid.sum()), len(tile.png)
+
+    require_room_for_tiles(folder, sum(map(pixels, sources)), probes())
 
 
 def _cut(

@@ -43,6 +43,8 @@ def test_an_ingest_stops_while_there_is_still_room_for_answers(tmp_path_factory,
 
         ingest(images / "t00.png")
         free = leave_little_room(disk, monkeypatch)
+        # As if the room had been there when the ingest began.
+        monkeypatch.setattr("imagery.ingest.room.room_at", lambda _: 10**12)
         with pytest.raises(DebrislabError, match=r"nearly full.*kept for annotators"):
             ingest(images)
         vote(project, user, claim(project, user, "vote")[0], True)

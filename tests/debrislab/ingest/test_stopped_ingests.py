@@ -1,10 +1,13 @@
 """An ingest that is under way, was stopped, or met damage."""
 
+import shutil
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from consensus.errors import DebrislabError
 from db.schema.vocabulary import Split, TileState
 from debrislab.ingest import tile_storing
 from debrislab.ingest.filling import Filling
@@ -14,6 +17,7 @@ from debrislab.ingest.sources import recorded_sources
 from debrislab.maps.events.inputs import flight_imagery
 from debrislab.project.status import project_flights
 from imagery import ingest as cutting
+from imagery.files.disk_space import SPARE_BYTES
 from imagery.ingest import Grid, Mosaic, mosaic
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.projects import add_imagery, add_team, claim, make_project, tiles_of, vote, write_images
@@ -151,3 +155,21 @@ def test_a_damaged_file_keeps_its_whole_tiles_in_the_map_until_a_sound_copy_come
     add_imagery(project, path)
     mapped, imagery = cells_in_map(project)
     assert (len(mapped), len(imagery.sources), imagery.left_out, imagery.notes) == (200, 1, [], [])
+
+
+@pytest.mark.parametrize("kind", ["survey", "plain"])
+def test_tiles_that_would_not_fit_are_refused_before_any_is_stored(project, tmp_path, monkeypatch, kind):
+    folder = survey(tmp_path / "in") if kind == "survey" else write_images(tmp_path / "in", 40)
+    roomy = make_project(tmp_path / "roomy", tiles=0)
+    ingest(roomy, [folder], IngestOptions("Ian"))
+    needed = sum(path.stat().st_size for path in roomy.folder.glob("tiles/**/*.png"))
+    disk = SimpleNamespace(total=10**12, free=SPARE_BYTES + 0.9 * needed)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
+
+    with pytest.raises(DebrislabError, match=r"tiles would take about.*Free some space"):
+        ingest(project, [folder], IngestOptions("Ian"))
+    assert not (list(project.folder.glob("tiles/**/*.png")) or project_flights(project))
+
+    disk.free = SPARE_BYTES + 1.1 * needed
+    ingest(project, [folder], IngestOptions("Ian"))
+    assert len(tiles_of(project)) == len(tiles_of(roomy))
