@@ -95,6 +95,9 @@ def whole_folder(target: Path) -> Iterator[Path]:
     target = target.resolve()
     with scratch_folder(target) as partial:
         yield partial
+        for parent, _, files in os.walk(partial):
+            for name in files:
+                sync_file(Path(parent, name))
         if target.exists():
             target.rmdir()
         partial.rename(target)

@@ -76,3 +76,13 @@ def test_what_is_no_place_on_earth_is_no_crs(name, tmp_path, monkeypatch, capfd)
     with pytest.raises(DebrislabError, match="not a map coordinate system"):
         parse_crs(name)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_folder_s_files_are_on_the_disk_before_it_takes_its_name(tmp_path, monkeypatch):
+    target, synced = tmp_path / "dataset", {}
+    monkeypatch.setattr(os, "fsync", lambda file: synced.update({os.fstat(file).st_ino: target.exists()}))
+    with whole_folder(target) as folder:
+        (folder / "masks").mkdir()
+        for name in ("tiles.csv", "masks/a.png"):
+            (folder / name).write_text(name)
+    assert synced == {(target / name).stat().st_ino: False for name in ("tiles.csv", "masks/a.png")}
