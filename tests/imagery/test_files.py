@@ -4,7 +4,7 @@ import pytest
 from rasterio.crs import CRS
 
 from consensus.errors import DebrislabError
-from imagery.files.atomic import partial_path, remove_abandoned
+from imagery.files.atomic import partial_path, remove_abandoned, whole_folder
 from imagery.files.crs import parse_crs
 from imagery.files.geojson import crs_of
 from imagery.files.process_marks import process_mark
