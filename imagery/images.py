@@ -31,21 +31,26 @@ def subject_of(source: Path | bytes) -> str:
     return str(source) if isinstance(source, Path) else "It"
 
 
+def too_large(it: str, max_pixels: int) -> DebrislabError:
+    return DebrislabError(
+        f"{it} has over {max_pixels:,} pixels, the limit for a tile or mask. Cut it up first."
+    )
+
+
 @contextmanager
 def _opened(source: Path | bytes, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
     """Not yet decoded, and refused if it is far larger than a tile."""
     it = subject_of(source)
-    too_large = f"{it} has over {max_pixels:,} pixels, the limit for a tile or mask. Cut it up first."
     try:
         file = source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
         with file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")  # Of large sizes and odd tags.
             image = Image.open(file, formats=FORMATS)
             if image.width * image.height > max_pixels:
-                raise DebrislabError(too_large)
+                raise too_large(it, max_pixels)
             yield image
     except Image.DecompressionBombError as error:
-        raise DebrislabError(too_large) from error
+        raise too_large(it, max_pixels) from error
     except FileNotFoundError as error:
         raise DebrislabError(f"{it} does not exist. Put the file back.") from error
     except UnidentifiedImageError as error:

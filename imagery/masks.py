@@ -13,6 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 from consensus.classes import DEBRIS_CLASSES, MASK_VALUES, NO_DATA, NO_DEBRIS, Flags, Mask
 from consensus.errors import DebrislabError
 from imagery.images import MAX_PIXELS, load_image, subject_of
+from imagery.mask_depths import stored_values
 
 Colour = tuple[int, int, int]
 
@@ -58,7 +59,10 @@ def open_mask(
     source: Path | bytes, max_pixels: int = MAX_PIXELS, check_size: Callable[[int, int], None] | None = None
 ) -> Image.Image:
     """The one way from a mask's file to its pixels. The arguments are `load_image`'s."""
-    image = load_image(source, max_pixels, check_size)
+    image, no_data = stored_values(source, max_pixels, check_size)
+    image = image or load_image(source, max_pixels, check_size)
+    if no_data is not None:
+        image.info[NO_DATA_NOTE] = str(no_data)
     if image.format == "JPEG":
         raise DebrislabError(
             f"{subject_of(source)} is a JPEG, whose compression changes class values. Save masks as PNG."

@@ -29,6 +29,14 @@ def plain_tiles(session: Session) -> Iterator[Row[int, str]]:
     )
 
 
+def tile_stems(
+    session: Session, flight_ids: Collection[int]
+) -> Iterator[Row[int, str, int, str, int | None]]:
+    """The id, stem, flight, origin and column of each tile of these flights."""
+    tiles = select(Tile.id, Tile.stem, Tile.flight_id, Tile.origin, Tile.cell_column)
+    return iter(session.execute(tiles.where(Tile.flight_id.in_(flight_ids)).order_by(Tile.id)))
+
+
 def cells_of(session: Session, flight_id: int) -> Iterator[Row[int, int | None, int | None]]:
     """The id, column and row of each of a flight's tiles on its grid."""
     cells = select(Tile.id, Tile.cell_column, Tile.cell_row).where(

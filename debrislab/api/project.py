@@ -181,6 +181,8 @@ class Project(Mending, Checking, SendingRoads):
         event: str | None = None,
         flight: str | None = None,
         class_field: str | None = None,
+        ignore_folders: bool = False,
+        confirm_empty: bool = False,
         progress: ShowProgress = None,
     ) -> importing.ImportResult:
         """Takes in labels made elsewhere (docs/labels.md). `undo(result.step)` takes them out again.
@@ -191,7 +193,17 @@ class Project(Mending, Checking, SendingRoads):
         classes = {str(name): meaning for name, meaning in (map or {}).items()}
         classes |= {WHITE: white_is} if white_is else {}
         options = importing.ImportOptions(
-            annotator, format, as_consensus, classes, dict(person or {}), event, class_field, dry_run, flight
+            annotator,
+            format,
+            as_consensus,
+            classes,
+            dict(person or {}),
+            event,
+            class_field,
+            dry_run,
+            flight,
+            ignore_folders,
+            confirm_empty,
         )
         with reporting(progress) as show:
             files = [as_path(path) for path in as_list(paths)]

@@ -75,6 +75,8 @@ _IMPORTING_LABELS = {
     "it was drawn on, with --event.": f"it was drawn on, in {ONE_EVENT}.",
     "Choose a flight (--flight)": f"Choose a flight in {ONE_FLIGHT}",
     "it was drawn on, with --flight.": f"it was drawn on, in {ONE_FLIGHT}.",
+    "match by name alone (--ignore-folders).": 'tick "Match by name alone".',
+    "confirm it (--confirm-empty).": 'tick "All these images are free of debris".',
     "Map it (--map) to one of:": f"Under {MEANINGS}, choose one of:",
     "Map it: --white-is low, high or no-data.": f"Under {MEANINGS}, choose low, high or no-data.",
 }

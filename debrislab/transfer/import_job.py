@@ -1,5 +1,6 @@
 """Importing uploaded labels, or trying to, as a job."""
 
+from collections import Counter
 from dataclasses import replace
 
 from consensus.errors import DebrislabError, Incomplete
@@ -27,7 +28,15 @@ def run_label_import(context: JobContext, request: ImportLabels) -> None:
         facts.result, facts.problems = _counts_of(result), result.first_problems(MOST_PROBLEMS)
         facts.finished = True
     classes = [*chosen.classes, *list(result.unknown)[:MOST_QUESTIONS]]
-    upload.ask(Questions(classes, list(result.named_people)[:MOST_QUESTIONS], listing(files)))
+    upload.ask(
+        Questions(
+            classes,
+            list(result.named_people)[:MOST_QUESTIONS],
+            listing(files),
+            has_no_shapes=chosen.confirm_empty or bool(result.shapeless),
+            has_other_folders=chosen.ignore_folders or bool(result.in_other_folders),
+        )
+    )
     if chosen.dry_run:
         return
     if result.problems:
@@ -37,4 +46,4 @@ def run_label_import(context: JobContext, request: ImportLabels) -> None:
 
 def _counts_of(result: ImportResult) -> ImportResult:
     """Without its lists, which can be as long as the files."""
-    return replace(result, faults=[], unknown={}, named_people={})
+    return replace(result, faults=[], unknown={}, shapeless=Counter(), named_people={})

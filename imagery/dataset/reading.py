@@ -4,7 +4,7 @@ import hashlib
 import json
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from imagery.dataset.links import linked_files
 from imagery.dataset.table import read_table
 from imagery.files.versions import parse_versioned
 from imagery.images import read_picture
+from imagery.label_formats.class_lists import ClassList, class_lists_in, read_class_lists
+from imagery.label_formats.mask_images import MASK_SUFFIXES
 
 MAX_MANIFEST_BYTES = 10**7
 
@@ -30,10 +32,11 @@ class DatasetTile:
     image_path: Path
     mask_path: Path
     prompts: tuple[tuple[int, Path], ...] = ()
+    class_list: ClassList | None = field(default=None, hash=False)
 
     def read(self) -> tuple[Pixels, Mask]:
         """The image and its mask, which is no-data wherever the image is."""
-        picture, mask = read_picture(self.image_path), read_index_mask(self.mask_path)
+        picture, mask = read_picture(self.image_path), read_index_mask(self.mask_path, self.class_list)
         if mask.shape != picture.valid.shape:
             raise DebrislabError(
                 f"{self.mask_path} is {mask.shape[1]} x {mask.shape[0]} px but its image is "
@@ -69,6 +72,8 @@ class Dataset:
             files = [tile.image_path, tile.mask_path, *map(tile.prompt_path, PROMPTS)]
             hashes = [path and hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
             row = [tile.name, tile.event, tile.split, tile.positive, tile.tile_meters, hashes]
+            if listed := tile.class_list:
+                row.append([listed.by_value, listed.by_colour])
             digest.update(json.dumps(row).encode())
         return digest.hexdigest()
 
@@ -87,7 +92,8 @@ def read_dataset(folder: Path) -> Dataset:
             "To use a training set elsewhere, write it whole with `debrislab model dataset`."
         )
     images = _FilesByName(folder, IMAGES, linked, (".png", ".jpg", ".jpeg"))
-    masks = _FilesByName(folder, MASKS, linked)
+    masks = _FilesByName(folder, MASKS, linked, MASK_SUFFIXES)
+    listed = read_class_lists(class_lists_in(folder / MASKS) or class_lists_in(folder))
     prompts = {level: _FilesByName(folder, subfolder, linked) for level, subfolder in PROMPTS.items()}
     tiles: dict[str, DatasetTile] = {}
     for row in read_table(folder / TABLE):
@@ -96,7 +102,15 @@ def read_dataset(folder: Path) -> Dataset:
             raise DebrislabError(f"{TABLE} lists {name!r} twice, once without its zeros. Remove one.")
         own_prompts = tuple((level, files[name]) for level, files in prompts.items() if name in files)
         tiles[name] = DatasetTile(
-            name, row.event, row.split, row.positive, row.tile_meters, images[name], masks[name], own_prompts
+            name,
+            row.event,
+            row.split,
+            row.positive,
+            row.tile_meters,
+            images[name],
+            masks[name],
+            own_prompts,
+            listed,
         )
     return Dataset(folder, list(tiles.values()))
 

@@ -66,9 +66,30 @@ def crs_of(document: dict[str, Any]) -> str | None:
 def _shape_of(geometry: Any) -> shapely.Geometry | None:
     try:
         with np.errstate(invalid="ignore"):
-            return shapely.force_2d(shapely.geometry.shape(geometry))
-    except (shapely.errors.ShapelyError, AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            return shapely.force_2d(shapely.geometry.shape(_flat(geometry)))
+    except (
+        shapely.errors.ShapelyError,
+        AttributeError,
+        LookupError,
+        OverflowError,
+        TypeError,
+        ValueError,
+        RecursionError,
+    ):
         return None
+
+
+def _flat(part: Any) -> Any:
+    """Without the measures and the empty parts that a GIS may write, and shapely refuses."""
+    if isinstance(part, dict):
+        return part | {key: _flat(part[key]) for key in ("coordinates", "geometries") if key in part}
+    if not isinstance(part, list) or not part:
+        return part
+    if isinstance(part[0], int | float):
+        return part[:2]
+    if isinstance(part[0], list) and part[0] and isinstance(part[0][0], int | float):
+        return [point[:2] for point in part]
+    return [inner for inner in map(_flat, part) if inner != []]
 
 
 def _type_of(record: Any) -> str:

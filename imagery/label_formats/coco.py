@@ -13,7 +13,9 @@ from consensus.errors import DebrislabError
 from imagery.label_formats import limits
 from imagery.label_formats.coco_runs import decode_runs, encode_runs
 from imagery.label_formats.files import LabelFile
-from imagery.label_formats.interface import Label, LabelledTile, Reading, upload_names
+from imagery.label_formats.folders import LabelPlace
+from imagery.label_formats.image_names import image_folders, image_name
+from imagery.label_formats.interface import Label, LabelledTile, Reading
 from imagery.label_formats.json_records import (
     TOP_LIST,
     ListOf,
@@ -100,10 +102,18 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
             raise DebrislabError(
                 f"Its annotations name {len(strays):,} images that it lacks. Export it again."
             )
+        if annotations.keys():
+            reading.with_shapes.add(str(file))
         for image_id in image_ids:
             image = _Image.model_validate_json(next(images.get(image_id)))
             draw = partial(_draw, image, annotations, categories, reading.legend)
-            yield Label(f"{file}, {printable(image.file_name)}", upload_names(image.file_name), draw)
+            yield Label(
+                f"{file}, {printable(image.file_name)}",
+                (image_name(image.file_name),),
+                draw,
+                place=LabelPlace.of(image_folders(image.file_name), file),
+                export=str(file),
+            )
 
 
 def _packed(annotation: _Annotation) -> bytes:

@@ -11,9 +11,12 @@ from consensus.errors import DebrislabError
 from imagery.files.text_files import decode_text
 from imagery.label_formats import coco, limits
 from imagery.label_formats.files import LabelFile
+from imagery.label_formats.folders import LabelPlace
+from imagery.label_formats.image_names import image_folders
 from imagery.label_formats.interface import Label, LabelledTile, Reading
 from imagery.label_formats.legend import CLASS_NAMES, Legend, class_key
-from imagery.label_formats.mask_images import as_colours, named_mask, open_label
+from imagery.label_formats.mask_images import as_colours, mask_names, named_mask, open_label
+from imagery.label_formats.wording import printable
 from imagery.masks import CLASS_COLOURS, Colour, colours_of, encode_png, in_colours, name_of_colour, values_of
 
 LABEL_MAP, MASKS = "labelmap.txt", "SegmentationClass"
@@ -57,12 +60,18 @@ def _read_export(label_file: LabelFile, reading: Reading) -> Iterator[Label]:
     masks = [file for file in inside if file.suffix == ".png"]
     if not masks:
         raise DebrislabError(f"No masks lie beside it, in {MASKS}. Give the whole zip that CVAT exports.")
+    export = printable(str(folder))
     for file in masks:
 
         def draw(valid: Flags, file: LabelFile = file) -> Mask:
-            return _draw(file, label_map, valid, reading.legend)
+            mask = _draw(file, label_map, valid, reading.legend)
+            if mask.any():
+                reading.with_shapes.add(export)
+            return mask
 
-        yield Label(str(file), (file.path.stem,), draw)
+        # CVAT keeps the folders in which the images were uploaded.
+        place = LabelPlace.of(image_folders(str(file.path.relative_to(folder))), label_file)
+        yield Label(str(file), mask_names(file), draw, place=place, export=export)
 
 
 def parse_label_map(text: str) -> LabelMap:

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from consensus.errors import DebrislabError
+from imagery.ingest.archives.members import zip_name
 from imagery.label_formats import limits
 from imagery.label_formats.wording import printable
 
@@ -29,6 +30,8 @@ class LabelFile:
     """From the folder or archive that was given, whose own name comes first."""
     size: int
     opener: Callable[[], IO[bytes]]
+    given_in: Path | None = None
+    """The folder on disk in which `path` begins."""
 
     def __str__(self) -> str:
         return printable(str(self.path))
@@ -36,6 +39,12 @@ class LabelFile:
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """With enough of those around what was given to tell flight2/masks from flight1/masks."""
+        inner = self.path.parent.parts
+        return (*(self.given_in.parts[-1 if inner else -2 :] if self.given_in else ()), *inner)
 
     @contextmanager
     def open(self, max_bytes: int) -> Iterator[IO[bytes]]:
@@ -65,20 +74,22 @@ def label_files(paths: Sequence[Path]) -> Iterator[list[LabelFile]]:
 
 def _files_at(path: Path, archives: ExitStack) -> Iterator[LabelFile]:
     if path.is_dir():
+        folder = path.resolve()
+        around = folder.parent
         for file in path.rglob("*"):
             inner = PurePosixPath(file.relative_to(path).as_posix())
             if not _is_hidden(inner) and file.is_file():
-                yield _on_disk(path.resolve().name / inner, file)
+                yield on_disk(file, folder.name / inner, around)
     elif not path.is_file():
         raise DebrislabError(f"{path} does not exist. Give a file of labels, a folder or a zip archive.")
     elif path.suffix.lower() == ".zip":
         yield from _files_in(path, archives)
     else:
-        yield _on_disk(PurePosixPath(path.name), path)
+        yield on_disk(path, PurePosixPath(path.name), path.parent.resolve())
 
 
-def _on_disk(name: PurePosixPath, path: Path) -> LabelFile:
-    return LabelFile(name, path.stat().st_size, lambda: path.open("rb"))
+def on_disk(path: Path, name: PurePosixPath, given_in: Path | None = None) -> LabelFile:
+    return LabelFile(name, path.stat().st_size, lambda: path.open("rb"), given_in)
 
 
 def _is_hidden(path: PurePosixPath) -> bool:
@@ -108,11 +119,12 @@ def _files_in(path: Path, archives: ExitStack) -> Iterator[LabelFile]:
         raise DebrislabError(f"{path.name} is no whole zip archive ({error}). Copy it again.") from error
     stream.is_listed = True
     _check_archive(path, archive.infolist())
+    around = path.parent.resolve()
     for entry in archive.infolist():
-        name = entry.filename.replace("\\", "/")
+        name = zip_name(entry).replace("\\", "/")
         inner = PurePosixPath(*(part for part in name.split("/") if part != ".."))
         if inner.name and not name.endswith("/") and not _is_hidden(inner):
-            yield LabelFile(path.name / inner, entry.file_size, partial(archive.open, entry))
+            yield LabelFile(path.name / inner, entry.file_size, partial(archive.open, entry), around)
 
 
 def _check_archive(path: Path, entries: Sequence[zipfile.ZipInfo]) -> None:

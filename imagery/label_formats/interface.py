@@ -1,20 +1,21 @@
 """What every format's reader is given and yields, and what its writer takes."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 
 from consensus.classes import Flags, Mask
 from consensus.errors import DebrislabError
-from imagery.images import Picture, encode_picture
+from imagery.images import Picture, as_picture, encode_picture, load_image, picture_hash
+from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
+from imagery.label_formats.folders import LabelPlace
 from imagery.label_formats.legend import Legend
 
-IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|webp|jp2)\Z", re.IGNORECASE)
-_DATE = r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])"
-_UPLOAD_PREFIX = re.compile(rf"\A(?!{_DATE})[0-9a-f]{{8}}(-|__)")
+NOWHERE = LabelPlace()
+_PICTURE_FOLDERS = (("images",), ("images", "default"), ("JPEGImages",))
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Label:
     source: str
     """Where it stands, for messages."""
     target: tuple[str, ...] | Footprint
-    """The tile itself, or the names that it may have, best first."""
+    """The tile itself, or the names that the label gives its image."""
     draw: Callable[[Flags], Mask | None]
     """Takes which of the image's pixels hold data. None means that it says nothing of this image after all.
 
@@ -61,6 +62,9 @@ class Label:
     is_final: bool = False
     """Marked as the truth among the image's labels."""
     image: NewImage | None = None
+    place: LabelPlace = NOWHERE
+    export: str | None = None
+    """In formats of shapes: what must hold a shape somewhere, for a blank label to be believed."""
 
 
 @dataclass
@@ -74,6 +78,8 @@ class Reading:
     notes: Counter[str] = field(default_factory=Counter)
     """How often each thing happened that is no fault but should be known."""
     flights: Collection[str] = ()
+    with_shapes: set[str] = field(default_factory=set)
+    """The exports in which somebody drew, or said that there is nothing to draw."""
 
     def each(
         self, files: Iterable[LabelFile], read: Callable[[LabelFile, "Reading"], Iterable[Label]]
@@ -85,6 +91,24 @@ class Reading:
             except DebrislabError as error:
                 self.problems.append(f"{file}: {error}")
 
+    def hash_beside(self, label: Label) -> str | None:
+        """Of the picture that came with a label, where our exports put it."""
+        if (file := label.place.file) is None or isinstance(label.target, Footprint):
+            return None
+        keys = ((file.given_in, home, name) for home in file.path.parents for name in label.target)
+        if (found := next(filter(None, map(self._pictures.get, keys)), None)) is None:
+            return None
+        return picture_hash(as_picture(load_image(found.read(limits.MAX_IMAGE_BYTES), limits.MAX_PIXELS)))
+
+    @cached_property
+    def _pictures(self) -> dict[tuple[Path | None, PurePosixPath, str], LabelFile]:
+        return {
+            (file.given_in, file.path.parents[len(folder)], file.path.stem): file
+            for file in self.files
+            for folder in _PICTURE_FOLDERS
+            if file.suffix == ".png" and file.path.parent.parts[-len(folder) :] == folder
+        }
+
     def having(self, suffixes: Collection[str]) -> list[LabelFile]:
         files = [file for file in self.files if file.suffix in suffixes]
         if not files:
@@ -92,28 +116,6 @@ class Reading:
                 f"No file here ends in {', '.join(suffixes)}. Check the path and the format."
             )
         return files
-
-
-def image_name(path: str) -> str:
-    r"""
-    >>> image_name(r"..\images\roof.2.JPG"), image_name("roof.2")
-    ('roof.2', 'roof.2')
-    """
-    return IMAGE_SUFFIX.sub("", path.replace("\\", "/").rpartition("/")[2])
-
-
-def upload_names(path: str) -> tuple[str, ...]:
-    """An image's name, and that name without the prefix that Label Studio gives an upload.
-
-    A date is no such prefix: without it, the name would be that of another flight's image.
-
-    >>> upload_names("20220930-roof.png"), upload_names("20229930-roof.png")
-    (('20220930-roof',), ('20229930-roof', 'roof'))
-    >>> upload_names("upload/3/e97d4735-roof.png"), upload_names("roof.png")
-    (('e97d4735-roof', 'roof'), ('roof',))
-    """
-    name = image_name(path)
-    return tuple(dict.fromkeys([name, _UPLOAD_PREFIX.sub("", name)]))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from pydantic import BaseModel
 from consensus.classes import NO_DATA, Flags, Mask
 from consensus.errors import DebrislabError
 from imagery.label_formats.files import LabelFile
-from imagery.label_formats.interface import Label, Reading, image_name
+from imagery.label_formats.folders import LabelPlace
+from imagery.label_formats.image_names import image_folders, image_name
+from imagery.label_formats.interface import Label, Reading
 from imagery.label_formats.json_records import ListOf, read_records, shaped
 from imagery.label_formats.legend import Legend
 from imagery.label_formats.mask_images import open_label
@@ -29,6 +31,7 @@ from imagery.label_formats.shapes import (
 )
 from imagery.label_formats.wording import printable
 
+EXPORT = "these LabelMe files"
 VOID = {"__ignore__": NO_DATA}
 """LabelMe's own name for pixels that count for nothing."""
 
@@ -57,7 +60,10 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
         content = shaped(_File, record, "a LabelMe file")
         # People rename an image and its JSON file together, which leaves imagePath behind.
         names = (file.path.stem, image_name(content.imagePath))
-        yield Label(str(file), names, partial(_draw, content, reading.legend))
+        if content.shapes or any((content.flags or {}).values()):
+            reading.with_shapes.add(EXPORT)
+        place = LabelPlace.of(image_folders(content.imagePath), file)
+        yield Label(str(file), names, partial(_draw, content, reading.legend), place=place, export=EXPORT)
 
 
 def _draw(content: _File, legend: Legend, valid: Flags) -> Mask:

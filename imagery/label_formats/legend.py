@@ -28,9 +28,9 @@ _PROMPT_WORDING = "debris at {} density"
 
 
 class UnknownClasses(DebrislabError):
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], because: str | None = None) -> None:
         super().__init__(f"It holds unknown classes: {', '.join(names)}.")
-        self.names = names
+        self.names, self.because = names, because
 
 
 def class_key(name: str) -> str:

@@ -1,8 +1,8 @@
 """Mask images, each named as its tile: class values, a palette, our colours or the paper's one-hot ones."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 from PIL import Image
@@ -10,9 +10,12 @@ from PIL import Image
 from consensus.classes import HIGH, LOW, MASK_VALUES, NO_DATA, NO_DEBRIS, Flags, Mask
 from consensus.errors import DebrislabError
 from imagery.label_formats import limits
+from imagery.label_formats.class_lists import MASK_FOLDERS, ClassList, ClassLists
 from imagery.label_formats.files import LabelFile
+from imagery.label_formats.folders import LabelPlace
+from imagery.label_formats.image_names import image_name
 from imagery.label_formats.interface import Label, LabelledTile, Reading
-from imagery.label_formats.legend import WHITE, Legend
+from imagery.label_formats.legend import WHITE, Legend, UnknownClasses
 from imagery.label_formats.shapes import check_size
 from imagery.masks import (
     CLASS_COLOURS,
@@ -34,29 +37,46 @@ MASK_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".gif")
 ONE_HOT: dict[int, Colour] = {NO_DEBRIS: (0, 0, 255), LOW: (0, 255, 0), HIGH: (255, 0, 0)}
 
 _BLACK, _WHITE = "#000000", "#ffffff"
+_UNPAINTED = {_BLACK: NO_DEBRIS, "transparent": NO_DEBRIS}
 _BY_OUR_COLOUR = {colour_name(colour): value for value, colour in CLASS_COLOURS.items()}
 _BY_ONE_HOT = {colour_name(colour): value for value, colour in ONE_HOT.items()}
 _BY_VALUE = {str(value): value for value in MASK_VALUES}
 
 
 def read(reading: Reading) -> Iterator[Label]:
-    if any(file.path.name == "labelmap.txt" for file in reading.files):
-        raise DebrislabError("These masks come with a labelmap.txt, as CVAT's do. Choose the format cvat.")
     files = reading.having(MASK_SUFFIXES)
-    # A dataset or an export holds images, prompts and each annotator's masks too.
+    # A dataset or an export holds images, prompts, objects and each annotator's masks too.
     homes = {file.path.parent for file in reading.files if file.path.name == "tiles.csv"}
-    homes |= {file.path.parent.parent for file in reading.files if file.path.parent.name == "images"}
-    homes &= {file.path.parent.parent for file in files if file.path.parent.name == "masks"}
+    homes |= {home for file in reading.files if (home := _home_of(file, ("images",)))}
+    homes &= {home for file in files if (home := _home_of(file, ("masks",)))}
+    voc_homes = {home for file in files if (home := _home_of(file, ("SegmentationClass",))) and home.name}
+    if any(file.path.name == "labelmap.txt" and file.path.parent in voc_homes for file in reading.files):
+        raise DebrislabError("These masks come with a labelmap.txt, as CVAT's do. Choose the format cvat.")
+    homes |= voc_homes
+    lists = ClassLists(reading.files)
     for file in files:
-        if file.path.parent.name == "masks" or homes.isdisjoint(file.path.parents):
-            yield _label(file, reading.legend)
+        is_among_masks = file.path.parent.name == "masks" or _home_of(file, MASK_FOLDERS) in homes
+        if is_among_masks or homes.isdisjoint(file.path.parents):
+            yield _label(file, lists, reading)
 
 
-def _label(file: LabelFile, legend: Legend) -> Label:
+def _home_of(file: LabelFile, subfolders: Collection[str]) -> PurePosixPath | None:
+    return next((folder.parent for folder in file.path.parents if folder.name in subfolders), None)
+
+
+def mask_names(file: LabelFile) -> tuple[str, ...]:
+    """Some programs keep the image's suffix, as in roof.jpg.png."""
+    return tuple(dict.fromkeys([file.path.stem, image_name(file.path.stem)]))
+
+
+def _label(file: LabelFile, lists: ClassLists, reading: Reading) -> Label:
     def draw(valid: Flags) -> Mask:
-        return classes_in(open_label(file.read(limits.MAX_IMAGE_BYTES), valid), valid, legend)
+        mask = open_label(file.read(limits.MAX_IMAGE_BYTES), valid)
+        if listed := lists.of(file):
+            reading.notes[f"Masks whose classes are listed in {listed.source}"] += 1
+        return classes_in(mask, valid, reading.legend, listed)
 
-    return Label(str(file), (file.path.stem,), draw)
+    return Label(str(file), mask_names(file), draw, place=LabelPlace.of((), file))
 
 
 def open_label(content: bytes, valid: Flags | None = None) -> Image.Image:
@@ -64,17 +84,35 @@ def open_label(content: bytes, valid: Flags | None = None) -> Image.Image:
     return open_mask(content, limits.MAX_PIXELS, None if valid is None else partial(check_size, valid=valid))
 
 
-def classes_in(image: Image.Image, valid: Flags, legend: Legend) -> Mask:
+def classes_in(image: Image.Image, valid: Flags, legend: Legend, listed: ClassList | None = None) -> Mask:
+    """The user's mappings overrule a class list, which overrules our own values and colours."""
     no_data = image.info.get(NO_DATA_NOTE)
     if image.mode != "P" and len(image.getbands()) == 1:
-        return _by_value(values_of(image, valid), legend, no_data)
+        return _by_value(values_of(image, valid), legend, no_data, listed)
     colours = colours_of(image, valid)
-    if image.mode == "P" and not _palette_tells(image, colours, valid, legend):
-        return _by_value(values_of(image, valid), legend, no_data)
-    is_mapped = any(legend.is_mapped(name_of_colour(code)) for code in colours.present)
+    names = {code: name_of_colour(code) for code in colours.present}
+    is_mapped = any(map(legend.is_mapped, names.values()))
+    if listed and listed.by_colour:
+        is_listed = set(names.values()) <= {*listed.by_colour, _BLACK, "transparent"}
+        # A palette that shows several classes alike is there for its indices.
+        is_listed &= image.mode != "P" or len(names) == len(values_of(image, valid).present)
+        if is_listed or (image.mode != "P" and not colours.as_greys()):
+            for code, colour in names.items():
+                names[code] = colour if legend.is_mapped(colour) else listed.by_colour.get(colour, colour)
+            return named_mask(colours, names, legend, _UNPAINTED | listed.usual)
+    if image.mode == "P":
+        goes_by_list = listed and not is_mapped and _shows_indices(colours, image, valid)
+        if goes_by_list or not _palette_tells(image, colours, valid, legend):
+            return _by_value(values_of(image, valid), legend, no_data, listed)
     if no_data != _BLACK and not is_mapped and (greys := colours.as_greys()):
-        return _by_value(greys, legend, no_data)
+        return _by_value(greys, legend, no_data, listed)
     return _by_colour(colours, legend, no_data)
+
+
+def _shows_indices(colours: Coded, image: Image.Image, valid: Flags) -> bool:
+    """Not so for a palette of greys, or one that was renumbered so that black is a class."""
+    is_black = np.isin(colours.codes, (0, TRANSPARENT)) & valid
+    return not colours.as_greys() and not np.isin(values_of(image, valid).codes[is_black], (LOW, HIGH)).any()
 
 
 def _palette_tells(image: Image.Image, colours: Coded, valid: Flags, legend: Legend) -> bool:
@@ -93,13 +131,24 @@ def _palette_tells(image: Image.Image, colours: Coded, valid: Flags, legend: Leg
     return is_one_hot or set(colours.present) - {TRANSPARENT} <= CLASS_OF_CODE.keys()
 
 
-def _by_value(values: Coded, legend: Legend, no_data: object) -> Mask:
+def _by_value(values: Coded, legend: Legend, no_data: object, listed: ClassList | None) -> Mask:
     names = {value: str(value) for value in values.present}
+    usual = {str(NO_DATA): NO_DATA} | listed.usual if listed else _BY_VALUE
+    declared = {value for value, name in names.items() if name == no_data}
+    unmapped = [value for value, name in names.items() if not legend.is_mapped(name)]
+    by_value = listed.by_value if listed else {}
+    if listed:
+        if (doubt := listed.doubt(legend)) and (doubted := set(unmapped) - declared - {NO_DATA}):
+            raise UnknownClasses([str(value) for value in sorted(doubted)], doubt)
+        usual = {str(NO_DEBRIS): NO_DEBRIS} | usual
+        names |= {value: by_value[value] for value in unmapped if value in by_value.keys() - declared}
     others = set(values.present) - {NO_DEBRIS, NO_DATA}
-    says_what_255_is = no_data == str(NO_DATA) or (others and others <= {LOW, HIGH})
-    if NO_DATA in names and not says_what_255_is and not legend.is_mapped(str(NO_DATA)):
+    says_what_255_is = NO_DATA in declared | by_value.keys() or (
+        others and others <= set(by_value or (LOW, HIGH))
+    )
+    if NO_DATA in unmapped and not says_what_255_is:
         names[NO_DATA] = WHITE
-    return named_mask(values, names, legend, _BY_VALUE)
+    return named_mask(values, names, legend, usual | {str(value): NO_DATA for value in declared})
 
 
 def _by_colour(colours: Coded, legend: Legend, no_data: object) -> Mask:

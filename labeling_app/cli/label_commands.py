@@ -52,6 +52,12 @@ def import_labels(
     class_field: Annotated[
         str | None, typer.Option(metavar="NAME", help="The GeoJSON property that holds the class.")
     ] = None,
+    ignore_folders: Annotated[
+        bool, typer.Option("--ignore-folders", help="Match images by name alone.")
+    ] = False,
+    confirm_empty: Annotated[
+        bool, typer.Option("--confirm-empty", help="An export without any shape shows no debris.")
+    ] = False,
 ) -> None:
     """Take in labels made elsewhere. Each counts as its annotator's vote and mask."""
     project = Project(folder)
@@ -69,6 +75,8 @@ def import_labels(
                 event=event,
                 flight=flight,
                 class_field=class_field,
+                ignore_folders=ignore_folders,
+                confirm_empty=confirm_empty,
                 progress=show,
             )
         except Incomplete as error:

@@ -15,6 +15,7 @@ from debrislab.jobs.files import Ending
 from debrislab.project.status import project_events, project_flights
 from debrislab.transfer.exporting import export_archive_path
 from tests.imagery.archives import files_of, pack
+from tests.imagery.label_formats.reading import save_json
 from tests.imagery.rasters import north_up, texture, write_raster
 from tests.jobs import add_job, run_job
 from tests.projects import add_person, answer_tile, box, make_project, tiles_of
@@ -154,6 +155,38 @@ def test_labels_come_in_several_goes_and_only_what_was_tried_is_imported(server,
     imports.click()
     expect(page.get_by_text("Imported 2 masks")).to_be_visible()
     expect(page.get_by_text("so far")).to_have_count(0)
+
+
+def test_a_dry_run_that_would_import_nothing_asks_and_gets_no_tick(server, open_page, tmp_path):
+    Image.new("RGB", (32, 32), "#12b886").save(tmp_path / "t02.png")
+    page = open_page(server, add_person(server.project, "Fifth lead", Role.LEAD), "transfer")
+    imports = page.get_by_role("button", name="Import", exact=True)
+    upload(page, tmp_path / "t02.png", then="1 file so far")
+    page.get_by_label("Whose labels they are").fill("Painter")
+    page.get_by_role("button", name="Dry run").click()
+    heading = page.locator("p", has_text="nothing would be imported")
+    expect(heading.get_by_role("img")).to_have_text("error")
+    expect(page.get_by_role("img", name="Colour #12b886")).to_have_css(
+        "background-color", "rgb(18, 184, 134)"
+    )
+    expect(imports).to_be_disabled()
+    page.get_by_role("button", name="Discard the upload").click()
+    expect(page.get_by_text("Discarded 1 uploaded file")).to_be_visible()
+    expect(page.get_by_text("so far")).to_have_count(0)
+    expect(page.get_by_text("unknown class")).to_have_count(0)
+
+    images = [{"id": 1, "file_name": "t02.png"}]
+    upload(page, save_json(tmp_path, {"images": images, "annotations": []}), then="1 file so far")
+    page.get_by_role("combobox", name="Format of the files").click()
+    page.get_by_role("option", name="COCO").click()
+    expect(page.get_by_text("A JSON file of polygons")).to_be_visible()
+    page.get_by_label("Whose labels they are").fill("Painter")
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.get_by_text("not one shape in labels.json")).to_be_visible()
+    page.get_by_text("All these images are free of debris", exact=True).click()
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.get_by_text("Would import 1 mask")).to_be_visible()
+    expect(imports).to_be_enabled()
 
 
 def test_the_export_on_offer_has_its_date_and_outlasts_a_failed_one(server, open_page):

@@ -1,6 +1,6 @@
 """Reading every label, and sorting the masks by tile. They wait on disk until all are read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +15,9 @@ from db.schema.tables import Tile
 from db.schema.vocabulary import Split
 from debrislab.project.opening import OpenProject
 from debrislab.splits.assigning import Splitter
-from debrislab.transfer.importing.matching import NoSuchTile, TileFinder
+from debrislab.transfer.importing.matching import TileFinder
+from debrislab.transfer.importing.namesakes import InAnotherFolder
+from debrislab.transfer.importing.naming import NoSuchTile
 from debrislab.transfer.importing.new_tiles import add_tile
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep, Unknown
@@ -38,6 +40,8 @@ class Arrival:
     is_final: bool
     has_debris: bool
     digest: str
+    export: str | None
+    by_folder: bool | None
 
 
 @dataclass(slots=True)
@@ -67,7 +71,7 @@ class Gatherer:
     def gather(self, files: Sequence[LabelFile], progress: Progress) -> list[TileArrivals]:
         options, result, legend = self._options, self._result, Legend(self._options.classes)
         with self._project.store.read() as session:
-            finder = TileFinder(self._project, session, options.event, options.flight)
+            finder = TileFinder(self._project, session, options)
             events = {flight.event.name for flight in finder.flights}
             reading = Reading(
                 files,
@@ -82,32 +86,38 @@ class Gatherer:
             count = 0
             for count, label in enumerate(options.importer.read(reading), start=1):
                 progress("Reading labels", count - 1, 0)
-                self._try(label, finder, session)
+                self._try(label, reading, finder, session)
         if not count and not result.faults:
             result.faults.append("No labels were found in these files. Check the path and the format.")
         self._check_renames()
         result.classes = legend.met
+        self._leave_out_namesakes()
+        if not options.confirm_empty:
+            self._leave_out_shapeless(reading.with_shapes)
         return [of_tile for of_tile in self._tiles.values() if of_tile.arrivals]
 
-    def _try(self, label: Label, finder: TileFinder, session: Session) -> None:
+    def _try(self, label: Label, reading: Reading, finder: TileFinder, session: Session) -> None:
         try:
-            self._take(label, finder, session)
+            self._take(label, reading, finder, session)
         except UnknownClasses as error:
             for name in error.names:
-                self._result.unknown.setdefault(name, Unknown(label.source)).count += 1
+                self._result.unknown.setdefault(name, Unknown(label.source, because=error.because)).count += 1
         except StoreUnavailable:
             raise
         except DebrislabError as error:
             self._result.faults.append(f"{label.source}: {error}")
 
-    def _take(self, label: Label, finder: TileFinder, session: Session) -> None:
+    def _take(self, label: Label, reading: Reading, finder: TileFinder, session: Session) -> None:
         notes = self._result.notes
         if not label.is_answer and not self._options.as_consensus:
             notes["Merged masks, left out as they are not taken as final (--as-consensus)"] += 1
             return
         person = self._person(label, session)
         try:
-            match = finder.match(label.target)
+            match = finder.match(label, reading)
+        except InAnotherFolder:
+            self._result.in_other_folders += 1
+            raise
         except NoSuchTile:
             if label.image is None or isinstance(label.target, Footprint):
                 raise
@@ -134,7 +144,7 @@ class Gatherer:
             if not self._options.importer.names_people and is_untouched_prelabel(session, tile, mask):
                 notes["Pre-labels that came back untouched, left out as they are a model's work"] += 1
             else:
-                self._keep(tile, mask, label, person)
+                self._keep(tile, mask, label, person, match.by_folder)
 
     def _foresee(self, label: Label, image: NewImage, person: str) -> None:
         """Counts a mask whose tile a dry run cannot add."""
@@ -146,7 +156,7 @@ class Gatherer:
     def _arrivals_at(self, tile: Tile) -> TileArrivals:
         return self._tiles.setdefault(tile.id, TileArrivals(tile.id, tile.content_hash, self._spool))
 
-    def _keep(self, tile: Tile, mask: Mask, label: Label, person: str) -> None:
+    def _keep(self, tile: Tile, mask: Mask, label: Label, person: str, by_folder: bool | None) -> None:
         of_tile = self._arrivals_at(tile)
         if len(of_tile.arrivals) >= limits.MAX_LABELS:
             raise DebrislabError(f"Tile {tile.name} has {limits.MAX_LABELS} labels already, the limit.")
@@ -154,7 +164,16 @@ class Gatherer:
         if all(earlier.digest != digest for earlier in of_tile.arrivals):
             self._spool.add((tile.id, digest), mask.tobytes())
         of_tile.arrivals.append(
-            Arrival(label.source, person, label.is_answer, label.is_final, has_debris, digest)
+            Arrival(
+                label.source,
+                person,
+                label.is_answer,
+                label.is_final,
+                has_debris,
+                digest,
+                label.export,
+                by_folder,
+            )
         )
 
     def _person(self, label: Label, session: Session) -> str:
@@ -174,6 +193,27 @@ class Gatherer:
             if user is None:
                 self._result.new_people.add(name)
         return self._people[name_key(name)]
+
+    def _leave_out_namesakes(self) -> None:
+        """Where one label names its image's folder, one that names another folder is for another image."""
+        strays: dict[str, None] = {}
+        for of_tile in self._tiles.values():
+            if any(arrival.by_folder for arrival in of_tile.arrivals):
+                strays |= {one.source: None for one in of_tile.arrivals if one.by_folder is False}
+                of_tile.arrivals = [one for one in of_tile.arrivals if one.by_folder is not False]
+        error = InAnotherFolder("another folder", "has a label that names its own")
+        self._result.faults += [f"{source}: {error}" for source in strays]
+        self._result.in_other_folders += len(strays)
+
+    def _leave_out_shapeless(self, with_shapes: Collection[str]) -> None:
+        for of_tile in self._tiles.values():
+            arrivals, of_tile.arrivals = of_tile.arrivals, []
+            for arrival in arrivals:
+                if arrival.export is None or arrival.export in with_shapes:
+                    of_tile.arrivals.append(arrival)
+                else:
+                    self._result.shapeless[arrival.export] += 1
+                    of_tile.lost_a_label = True
 
     def _check_renames(self) -> None:
         """A slip here would store someone's work under a second name, where it would count twice."""

@@ -1,9 +1,7 @@
 """Which tiles a label is for."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,18 +13,15 @@ from db.schema.tables import Flight, Tile
 from db.tiles import lookups
 from db.tiles.events import list_events
 from db.tiles.flights import labelled_flights
-from db.tiles.records import find_tile, full_name, get_tile
+from db.tiles.records import get_tile
 from debrislab.project.opening import OpenProject
+from debrislab.transfer.importing.namesakes import choose
+from debrislab.transfer.importing.naming import Names, NoSuchTile
+from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.tile_footprints import footprint_of
-from imagery.files.names import safe_file_name
 from imagery.images import read_valid
 from imagery.label_formats.cut_images import PART_NAME, CutImage, ImagePart
-from imagery.label_formats.interface import Footprint
-
-
-class NoSuchTile(DebrislabError):
-    def __init__(self) -> None:
-        super().__init__("No tile has this name. Ingest its image first, or rename it.")
+from imagery.label_formats.interface import NOWHERE, Footprint, Label, Reading
 
 
 @dataclass(frozen=True)
@@ -36,14 +31,8 @@ class Match:
     tiles: Sequence[Tile]
     valid: Flags
     share_out: Callable[[Mask], Iterator[tuple[Tile, Mask]]]
-
-
-def _key(name: str) -> str:
-    return name_key(safe_file_name(name))
-
-
-def _long_name(tile: Tile) -> str:
-    return full_name(tile.stem, tile.flight_id, tile.origin)
+    by_folder: bool | None = None
+    """Whether the label's nearest folder is one of the image's. None where folders say nothing."""
 
 
 def _chosen_flights(session: Session, event: str | None, flight: str | None) -> list[Flight]:
@@ -60,22 +49,12 @@ def _chosen_flights(session: Session, event: str | None, flight: str | None) -> 
     return chosen
 
 
-def _how_to_choose(tiles: Sequence[Tile]) -> str:
-    of_one_event = len({tile.event_id for tile in tiles}) == 1 < len({tile.flight_id for tile in tiles})
-    return "Choose a flight (--flight)" if of_one_event else "Choose an event (--event)"
-
-
 class TileFinder:
-    def __init__(self, project: OpenProject, session: Session, event: str | None, flight: str | None) -> None:
-        self._project, self._session = project, session
+    def __init__(self, project: OpenProject, session: Session, options: ImportOptions) -> None:
+        self._project, self._session, self._options = project, session, options
         self.flights = labelled_flights(session)
-        self._chosen = {one.id: one for one in _chosen_flights(session, event, flight)}
-        # The few tiles that share a stem also answer to it, and to the longer names that tell them apart.
-        self._also_called: dict[str, set[int]] = defaultdict(set)
-        for tile_id, stem in list(lookups.renamed_tiles(session)):
-            for tile in filter(None, (get_tile(session, tile_id), find_tile(session, stem))):
-                for name in (tile.stem, _long_name(tile)):
-                    self._also_called[_key(name)].add(tile.id)
+        self._chosen = {one.id: one for one in _chosen_flights(session, options.event, options.flight)}
+        self._names = Names(session, self._chosen, takes_cells=bool(options.event or options.flight))
 
     def places(self) -> Iterator[Footprint]:
         for flight in self._chosen.values():
@@ -83,24 +62,19 @@ class TileFinder:
                 if place := footprint_of(tile_id, flight, column, row):
                     yield place
 
-    def match(self, target: Sequence[str] | Footprint) -> Match:
-        if isinstance(target, Footprint):
-            return self.whole(get_tile(self._session, target.tile_id))
-        found: dict[str, Sequence[Tile]] = {}
-        for name in target:
-            # What is left of a name without its prefix counts only if the whole name fits no tile.
-            if not any(longer.endswith(name) for longer in found) and (tiles := self._called(name)):
-                found[name] = tiles
-        match sorted({tile for tiles in found.values() for tile in tiles}, key=lambda tile: tile.id):
-            case [tile]:
-                return self.whole(tile)
-            case []:
-                return self._cut_image(target)
-            case several:
-                names = ", ".join(f"{_long_name(tile)} ({tile.flight.title})" for tile in several[:10])
-                raise DebrislabError(
-                    f"It fits {len(several)} tiles. {_how_to_choose(several)}, or name it one of: {names}."
-                )
+    def match(self, label: Label, reading: Reading) -> Match:
+        if isinstance(label.target, Footprint):
+            return self.whole(get_tile(self._session, label.target.tile_id))
+        if label.image:  # It brings its image, which is new unless a tile has just this name.
+            found = self._names.tiles_called(label.target[0])
+        else:
+            found = list(dict.fromkeys(one for name in label.target for one in self._names.candidates(name)))
+        if not found:
+            raise NoSuchTile if label.image else self._names.unmatched(label.target[-1])
+        place = NOWHERE if self._options.ignore_folders or label.image else label.place
+        chosen, by_folder = choose(self._session, found, place, lambda: reading.hash_beside(label))
+        match = self._cut_image(chosen.tiles) if chosen.is_cut else self.whole(chosen.tiles[0])
+        return replace(match, by_folder=by_folder)
 
     def whole(self, tile: Tile) -> Match:
         valid = self._valid(tile)
@@ -109,32 +83,9 @@ class TileFinder:
     def _valid(self, tile: Tile) -> Flags:
         return read_valid(self._project.tile_path(tile.content_hash))
 
-    def _is_chosen(self, tile: Tile) -> bool:
-        return tile.flight_id in self._chosen
-
-    def _called(self, name: str) -> list[Tile]:
-        tiles = {get_tile(self._session, tile_id) for tile_id in self._also_called.get(_key(name), ())}
-        if tile := find_tile(self._session, safe_file_name(name)):
-            tiles.add(tile)
-        return list(filter(self._is_chosen, tiles))
-
-    @cached_property
-    def _part_ids(self) -> dict[str, list[int]]:
-        """By the name of the image that they were cut from."""
-        ids = defaultdict(list)
-        for tile_id, stem in lookups.plain_tiles(self._session):
-            if named := PART_NAME.fullmatch(stem):
-                ids[_key(named["image"])].append(tile_id)
-        return ids
-
-    def _cut_image(self, names: Sequence[str]) -> Match:
-        ids = next(filter(None, (self._part_ids.get(_key(name)) for name in names)), [])
-        tiles = [tile for tile_id in ids if self._is_chosen(tile := get_tile(self._session, tile_id))]
-        source = lookups.source_of(self._session, tiles[0]) if tiles else None
-        if source is None:
-            raise NoSuchTile
-        if any(tile.source_hashes != [source.sha256] for tile in tiles):
-            raise DebrislabError(f"Several images of this name were ingested. {_how_to_choose(tiles)}.")
+    def _cut_image(self, tiles: Sequence[Tile]) -> Match:
+        source = lookups.source_of(self._session, tiles[0])
+        assert source is not None, "only an image with a record is a candidate"
         parts = [_part(tile) for tile in tiles]
         record = source.record
         gsd = record["pixel_meters"] and record["pixel_meters"][0]

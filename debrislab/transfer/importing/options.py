@@ -23,6 +23,9 @@ class ImportOptions:
     class_field: str | None = None
     dry_run: bool = False
     flight: str | None = None
+    ignore_folders: bool = False
+    confirm_empty: bool = False
+    """An export without a single shape does say that its images are free of debris."""
 
     @property
     def importer(self) -> Importer:

@@ -13,6 +13,7 @@ from imagery.label_formats.legend import MEANINGS, WHITE
 class Unknown:
     first_source: str
     count: int = 0
+    because: str | None = None
 
 
 @dataclass
@@ -29,6 +30,10 @@ class ImportResult:
     faults: list[str] = field(default_factory=list)
     unknown: dict[str, Unknown] = field(default_factory=dict)
     """The names, colours and values that stand for no class."""
+    shapeless: Counter[str] = field(default_factory=Counter)
+    """The exports that hold no shape, with how many masks each would give."""
+    in_other_folders: int = 0
+    """Labels left out since their folder is not their image's."""
     classes: dict[str, int | None] = field(default_factory=dict)
     named_people: dict[str, None] = field(default_factory=dict)
     """As the files call them."""
@@ -44,7 +49,8 @@ class ImportResult:
     @property
     def problems(self) -> list[str]:
         unknown = [_ask_about(name, unknown) for name, unknown in self.unknown.items()]
-        return [*unknown, *dict.fromkeys(self.faults)]
+        shapeless = [_ask_if_empty(export, count) for export, count in self.shapeless.items()]
+        return [*unknown, *shapeless, *dict.fromkeys(self.faults)]
 
     def first_problems(self, most: int) -> list[str]:
         problems = self.problems
@@ -59,4 +65,15 @@ def _ask_about(name: str, unknown: Unknown) -> str:
     where = f"Left out {counted(unknown.count, 'mask')}, such as {unknown.first_source},"
     if name == WHITE:
         return f"{where} in which nothing says what white (255) is. Map it: --white-is low, high or no-data."
-    return f"{where} with the unknown class {name!r}. Map it (--map) to one of: {', '.join(MEANINGS)}."
+    because = f" {unknown.because}" if unknown.because else ""
+    return (
+        f"{where} with the unknown class {name!r}.{because} Map it (--map) to one of: {', '.join(MEANINGS)}."
+    )
+
+
+def _ask_if_empty(export: str, count: int) -> str:
+    return (
+        f"Left out {counted(count, 'mask')}, as there is not one shape in {export}. The work may not have "
+        "been begun, or the export may have dropped it, as Label Studio's COCO drops brushes: then export it "
+        "again. If all were looked at and are free of debris, confirm it (--confirm-empty)."
+    )

@@ -15,6 +15,7 @@ from debrislab.project.opening import OpenProject
 from debrislab.project.uploads import Upload
 from imagery.files.atomic import write_whole
 from imagery.files.names import safe_file_name
+from imagery.label_formats.class_lists import is_class_list
 from imagery.label_formats.mask_images import MASK_SUFFIXES
 
 LABEL_SUFFIXES = (".zip", ".json", ".geojson", *MASK_SUFFIXES)
@@ -31,6 +32,8 @@ class Questions:
     people: list[str] = field(default_factory=list)
     about: str = ""
     """The `listing` of the files that it read."""
+    has_no_shapes: bool = False
+    has_other_folders: bool = False
 
 
 def listing(files: Sequence[Path]) -> str:
@@ -59,8 +62,10 @@ class LabelUpload(Upload):
 
     @staticmethod
     def _check_name(name: str) -> None:
-        if not safe_file_name(name).lower().endswith(LABEL_SUFFIXES):
-            raise DebrislabError(f"{name} holds no labels. Upload {', '.join(LABEL_SUFFIXES)} files.")
+        if not (safe_file_name(name).lower().endswith(LABEL_SUFFIXES) or is_class_list(name)):
+            raise DebrislabError(
+                f"{name} holds no labels. Upload {', '.join(LABEL_SUFFIXES)} files, and any class list."
+            )
 
     @classmethod
     def _begin(cls, project: OpenProject, lead_id: int) -> Self:

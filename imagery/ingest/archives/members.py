@@ -152,10 +152,10 @@ def _in_zip(path: Path, fetch: Fetch, size: int) -> Iterator[Entry]:
             content = Inflated(content, info.compress_size, name, gzip=False).fetch  # type: ignore[arg-type]
         elif info.compress_type != zipfile.ZIP_STORED:
             content = _UNUSUAL
-        yield Entry(_zip_name(info), info.file_size, content, info.CRC)
+        yield Entry(zip_name(info), info.file_size, content, info.CRC)
 
 
-def _zip_name(info: zipfile.ZipInfo) -> str:
+def zip_name(info: zipfile.ZipInfo) -> str:
     """macOS and Linux write UTF-8 without saying so, and zipfile then reads it as the DOS code page."""
     try:
         return info.filename if info.flag_bits & 0x800 else info.filename.encode("cp437").decode()

@@ -31,9 +31,9 @@ class Entry:
     event: str | None
     flight: str | None
     """As the feature names them, in lower case."""
-    bounds: tuple[float, float, float, float] | None
-    """None if it is not an area."""
-    is_valid: bool = False
+    bounds: tuple[float, float, float, float]
+    is_area: bool
+    is_valid: bool
 
 
 class Layer:
@@ -52,7 +52,7 @@ class Layer:
         self._names_events = any(entry.event in events for entry in self.entries)
         flights = {flight.casefold() for flight in reading.flights}
         self._names_flights = any(entry.flight in flights for entry in self.entries)
-        extent = np.array([entry.bounds for entry in self.entries if entry.bounds]).reshape(-1, 2)
+        extent = np.array([entry.bounds for entry in self.entries]).reshape(-1, 2)
         if self.crs == LONLAT and (np.abs(extent) > (180, 90)).any():
             raise DebrislabError(
                 "Its coordinates are not longitude and latitude, and it names no other CRS. "
@@ -61,7 +61,7 @@ class Layer:
         crs = known_crs(self.crs)
         self._at_meridian = bool(crs and crs.is_geographic and (abs(extent[:, 0]) > 179).any())
         if self._at_meridian:
-            self.entries = [self._remeasured(entry) if entry.bounds else entry for entry in self.entries]
+            self.entries = list(map(self._remeasured, self.entries))
 
     def is_of(self, entry: Entry, place: Footprint) -> bool:
         of_event = not self._names_events or entry.event in (None, place.event.casefold())
@@ -85,7 +85,7 @@ class Layer:
         if feature.kind is None:
             return
         outline = _outline(feature, self._count)
-        if outline is not None and outline.is_empty:
+        if outline.is_empty:
             return
         properties = {class_key(key): value for key, value in feature.properties.items()}
         fields = [class_key(self._class_field)] if self._class_field else CLASS_FIELDS
@@ -95,26 +95,22 @@ class Layer:
             for key in ("event", "flight")
         )
         name = sys.intern(printable(name))
-        if outline is None:
-            self.entries.append(Entry(self._count, name, event, flight, bounds=None))
-        else:
-            self.entries.append(Entry(self._count, name, event, flight, outline.bounds, outline.is_valid))
-            self._spool.add(self._count, outline.wkb)
+        is_area = shapely.get_dimensions(outline) == 2
+        self.entries.append(
+            Entry(self._count, name, event, flight, outline.bounds, is_area, outline.is_valid)
+        )
+        self._spool.add(self._count, outline.wkb)
 
 
-def _outline(feature: geojson.Feature, number: int) -> shapely.Geometry | None:
-    """None for a point or a line."""
+def _outline(feature: geojson.Feature, number: int) -> shapely.Geometry:
     if not feature.kind:
         raise DebrislabError(
             f"Its record {number} is not a GeoJSON feature. Check the format, or export it again."
         )
     outline = feature.shape
-    if feature.kind == "geometrycollection":  # As a GIS's repair of a polygon leaves it.
-        (outline,) = of_dimension(np.array([outline], object), 2)
-        if outline.is_empty:
-            return None
-    elif feature.kind not in geojson.AREAS:
-        return None
+    if feature.kind == "geometrycollection" and outline is not None:  # As a GIS's repair leaves a polygon.
+        (areas,) = of_dimension(np.array([outline], object), 2)
+        outline = outline if areas.is_empty and shapely.get_dimensions(outline) < 2 else areas
     points = shapely.get_coordinates(outline)
     check_point_count(len(points))
     if outline is None or not (np.abs(points) < 1e9).all():

@@ -35,9 +35,9 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
         layer = Layer(file, reading, spool)
         meanings = {name: _meaning(name, reading.legend) for name in {entry.name for entry in layer.entries}}
         entries = [entry for entry in layer.entries if meanings[entry.name] is not None]
-        if lines := [entry for entry in entries if entry.bounds is None]:
-            raise no_area(f"point or line (feature {lines[0].number})", lines[0].name)
-        is_outlined = NO_DEBRIS in meanings.values()
+        if entries and not any(entry.is_area for entry in entries):
+            raise _no_area(entries[0])
+        is_outlined = any(entry.is_area and meanings[entry.name] == NO_DEBRIS for entry in entries)
         hits = list(_hits(layer, entries, reading))
         _check_one_flight(hits)
         if entries and not hits:
@@ -49,6 +49,10 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
         for place, on_tile in hits:
             draw = partial(_draw, layer, on_tile, place, is_outlined, reading)
             yield Label(f"{file}, at {place.west:.0f} E, {place.north:.0f} N", place, draw)
+
+
+def _no_area(entry: Entry) -> DebrislabError:
+    return no_area(f"point or line (feature {entry.number})", entry.name)
 
 
 def _meaning(name: str, legend: Legend) -> int | None:
@@ -73,7 +77,7 @@ def _footprint(place: Footprint, layer: Layer, margin: float) -> shapely.Geometr
 def _hits(
     layer: Layer, entries: Sequence[Entry], reading: Reading
 ) -> Iterator[tuple[Footprint, list[Entry]]]:
-    tree = shapely.STRtree([shapely.box(*entry.bounds) for entry in entries if entry.bounds])
+    tree = shapely.STRtree([shapely.box(*entry.bounds) for entry in entries])
     for place in reading.places():
         # A little less than the tile, so that a polygon which ends at its edge is not on it.
         if (inside := _footprint(place, layer, -1e-4)) is None:
@@ -130,6 +134,8 @@ def _draw(
 
 
 def _in_pixels(layer: Layer, entry: Entry, place: Footprint, valid: Flags) -> Region:
+    if not entry.is_area:  # It marks debris that nobody outlined, so only its own tile is in doubt.
+        raise _no_area(entry)
     outline, window = layer.outline(entry), _footprint(place, layer, MARGIN)
     # An outline that crosses itself cannot be clipped, but it can be filled.
     if entry.is_valid and window is not None and not window.contains(outline.envelope):

@@ -1,5 +1,6 @@
 """Label Studio's tasks: which image each is of, and who answered."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -8,12 +9,16 @@ from urllib.parse import unquote
 from pydantic import AliasChoices, BaseModel, Field
 
 from imagery.label_formats.files import LabelFile
-from imagery.label_formats.interface import IMAGE_SUFFIX, Label, Reading, upload_names
+from imagery.label_formats.folders import LabelPlace
+from imagery.label_formats.image_names import IMAGE_SUFFIX, image_folders, image_name
+from imagery.label_formats.interface import Label, Reading
 from imagery.label_formats.json_records import ListOf, read_records, shaped
 from imagery.label_formats.label_studio.regions import Result, draw_results
 from imagery.label_formats.label_studio.writing import MERGED_FIELD, PAINTER_FIELD
 from imagery.label_formats.wording import printable
 
+_HOST = re.compile(r"\A\w+://[^/]*")
+EXPORT = "these Label Studio tasks"
 WHAT = "a task as Label Studio exports it in JSON, which differs from JSON-MIN"
 
 
@@ -52,11 +57,14 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
         answered = [annotation for annotation in task.annotations if not annotation.was_cancelled]
         reading.notes["Cancelled annotations, left out"] += len(task.annotations) - len(answered)
         reading.notes["Tasks that nobody has answered, left out"] += not answered
-        if not (names := _image_names(task)) and answered:
+        if not (paths := _image_paths(task)) and answered:
             fault = f"Task {number} does not name one image. Put its address in data.image."
             reading.problems.append(f"{file}: {fault}")
             continue
+        names = tuple(dict.fromkeys(map(image_name, paths)))
         for annotation in answered:
+            if annotation.result:
+                reading.with_shapes.add(EXPORT)
             person, is_merged = _person(annotation), bool(annotation.text_in(MERGED_FIELD))
             yield Label(
                 f"{file}, task {number} ({printable(names[-1])})",
@@ -65,22 +73,25 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
                 person=None if is_merged else person,
                 is_answer=not is_merged,
                 is_final=is_merged or bool(annotation.ground_truth),
+                place=LabelPlace.of(image_folders(paths[0]), file),
+                export=EXPORT,
             )
 
 
-def _image_names(task: _Task) -> tuple[str, ...]:
+def _image_paths(task: _Task) -> list[str]:
     paths = {key: _path_in(value) for key, value in task.data.items() if isinstance(value, str)}
     images = [paths["image"]] if "image" in paths else list(filter(IMAGE_SUFFIX.search, paths.values()))
     images = images if len(images) == 1 else []
     if isinstance(task.file_upload, str) and IMAGE_SUFFIX.search(task.file_upload):
         images.append(task.file_upload)
-    return tuple(name for image in images for name in upload_names(image))
+    return images
 
 
 def _path_in(address: str) -> str:
-    """Local files are served as /data/local-files/?d=PATH. Other addresses may end in a signature."""
+    """Stored files are served as ?d=PATH or ?filepath=PATH. Other addresses may end in a signature."""
     path, _, query = address.partition("?")
-    return unquote(query.removeprefix("d=") if query.startswith("d=") else path)
+    key, _, served = query.partition("=")
+    return unquote(served if key in ("d", "filepath") else _HOST.sub("", path))
 
 
 def _person(annotation: _Annotation) -> str | None:

@@ -123,3 +123,23 @@ def test_polygons_in_degrees_on_and_astride_the_180th_meridian(tmp_path):
         1: drawing("11111", *["00000"] * 3, "00001"),
         2: drawing("10000", *["00000"] * 4),
     }
+
+
+def test_measures_and_empty_parts_change_nothing(tmp_path):
+    plain = feature("high", 0, 0, 20, 10)
+    (ring,) = plain["geometry"]["coordinates"]
+    nothing = [{"type": "GeometryCollection", "geometries": []}, {"type": "LineString", "coordinates": []}]
+    for geometry in (
+        {"type": "Polygon", "coordinates": [[[*point, 3, None] for point in ring]]},
+        {"type": "MultiPolygon", "coordinates": [[], [ring, []]]},
+        {"type": "GeometryCollection", "geometries": [*nothing, plain["geometry"], plain["geometry"]]},
+    ):
+        found = read_layer(tmp_path, *(plain | {"geometry": one} for one in (geometry, *nothing)))
+        assert not found.problems and found.tiles == {1: drawing("22000", *["00000"] * 4)}
+
+
+def test_a_line_leaves_out_only_the_tile_that_it_lies_on(tmp_path):
+    collapsed = feature("low", 60, 5, 70, 9)
+    collapsed["geometry"] = {"type": "LineString", "coordinates": collapsed["geometry"]["coordinates"][0][:2]}
+    found = read_layer(tmp_path, feature("high", 0, 0, 60, 10), collapsed)
+    assert list(found.tiles) == [1] and "feature 2" in found.problem

@@ -36,7 +36,7 @@ def test_coco_polygons_and_both_kinds_of_runs_agree(tmp_path):
         {"size": [4, 6], "counts": compressed},
     ):
         found = read("coco", save_json(tmp_path, coco((5, shape))))
-        assert found.mask.tolist() == BOXED and found.labels[0].target == ("0a1b2c3d-t", "t")
+        assert found.mask.tolist() == BOXED and found.labels[0].target == ("0a1b2c3d-t",)
 
 
 def test_in_coco_high_covers_low_and_an_ignored_class_may_be_a_box(tmp_path):

@@ -35,7 +35,8 @@ def test_label_studio_polygons():
     path = real_data("exports/label-studio/polygons.json")
     assert "Airplane" in read("label-studio", path, (426, 640)).problem
     found = read("label-studio", path, (426, 640), {"airplane": "high"})
-    assert found.labels[0].target[-1] == "000000000025" and found.labels[0].person == "Label Studio user 1"
+    assert found.labels[0].target[-1] == "e97d4735-000000000025"
+    assert found.labels[0].person == "Label Studio user 1"
     points = np.array(json.loads(path.read_text())[0]["annotations"][0]["result"][0]["value"]["points"])
     rows, columns = np.indices((426, 640)) + 0.5
     inside = shapely.contains_xy(shapely.Polygon(points * (6.4, 4.26)), columns, rows)
