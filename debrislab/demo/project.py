@@ -1,36 +1,31 @@
-"""Building the sample project."""
+"""Building the sample project. None of this needs the internet."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
-
-from consensus.classes import is_debris
 from consensus.errors import DebrislabError
-from db.engines.store import Session
 from db.people import accounts
-from db.queue import annotations
-from db.schema.tables import Tile
-from db.schema.vocabulary import Role, TileState
-from db.tiles.records import get_tile, list_tiles
-from debrislab.demo.simulated import CAREFUL, OVER_LABELER, UNDER_LABELER, Habits, simulated_mask
+from db.schema.vocabulary import Role
+from debrislab.demo.team import simulate_team
 from debrislab.ingest.ingesting import ingest
 from debrislab.ingest.options import IngestOptions
+from debrislab.maps.events.layers import LayerShelf, offer_layers
+from debrislab.maps.products.zones import ZONES
+from debrislab.maps.roads.lines import ROADS
 from debrislab.project.opening import SETTINGS_FILE, OpenProject, create_project
+from debrislab.project.status import project_flights
 from imagery.files.atomic import whole_folder
 from imagery.progress import Progress, silent
-from imagery.scene import Scene, generate_scene
+from imagery.scene import generate_scene
+from imagery.scene.layers import blocks_geojson, streets_geojson
 
 DEMO_LEAD = "Demo lead"
 DEMO_EVENT = "Generated storm"
 SCENE_FILE = Path("imagery", "generated-scene.tif")
-ROUND_TILES = 90
-LEFT_FOR_THE_USER = 0.3
-# The names don't give the habits away: the statistics should.
-TEAM = {
-    "Simulated annotator A": CAREFUL,
-    "Simulated annotator B": OVER_LABELER,
-    "Simulated annotator C": UNDER_LABELER,
-}
+BEFORE_FILE = Path("imagery", "generated-scene-before.tif")
+BEFORE_METERS_PER_PIXEL = 0.3
+FIRST_ROUND_TILES, LATER_ROUND_TILES = 42, 16
+"""The scene has 120, and some are to stay in the pool."""
 
 
 def open_demo(folder: Path, progress: Progress = silent) -> OpenProject:
@@ -45,41 +40,33 @@ def open_demo(folder: Path, progress: Progress = silent) -> OpenProject:
     return OpenProject(folder)
 
 
+def is_whole_demo(project: OpenProject) -> bool:
+    """Not one that version 0.1.0 made, which has only tiles and labels."""
+    return all((project.folder / file).exists() for file in (SCENE_FILE, BEFORE_FILE))
+
+
 def _build(folder: Path, progress: Progress) -> None:
-    project = create_project(folder, {"rounds": {"tiles": ROUND_TILES}})
+    project = create_project(
+        folder, {"rounds": {"tiles": FIRST_ROUND_TILES}, "training": {"backbone": "dinov2"}}
+    )
     try:
         progress("Generating a storm scene", 0, 0)
-        scene = generate_scene(folder / SCENE_FILE)
-        ingest(project, [folder / SCENE_FILE], IngestOptions(DEMO_EVENT), progress)
+        with ThreadPoolExecutor() as beside:
+            before = beside.submit(
+                generate_scene, folder / BEFORE_FILE, meters_per_pixel=BEFORE_METERS_PER_PIXEL, before=True
+            )
+            scene = generate_scene(folder / SCENE_FILE)
+        ingest(project, [scene.path], IngestOptions(DEMO_EVENT), progress)
+        ingest(project, [before.result().path], IngestOptions(DEMO_EVENT, before=True), progress)
+        (flight,) = project_flights(project)
+        for kind, name, content in (
+            (ZONES, "blocks.geojson", blocks_geojson(scene)),
+            (ROADS, "streets.geojson", streets_geojson(scene)),
+        ):
+            LayerShelf(project, flight.event_id, kind).update(offer_layers(project, {name: content}))
         with project.store.write() as session:
             accounts.add_user(session, DEMO_LEAD, Role.LEAD)
-            _simulate_team(session, scene, progress)
+        simulate_team(project, flight, scene, progress)
+        project.change_settings({"rounds": {"tiles": LATER_ROUND_TILES}})
     finally:
         project.store.close()  # Windows can't rename a folder with open files.
-
-
-def _simulate_team(session: Session, scene: Scene, progress: Progress) -> None:
-    rng = np.random.default_rng(0)
-    team = [(accounts.add_user(session, name, Role.ANNOTATOR).id, habits) for name, habits in TEAM.items()]
-    tiles = list_tiles(session, [TileState.VOTING])
-    for done, tile in enumerate(tiles):
-        progress("Simulating annotators", done, len(tiles))
-        # Where one answer is missing, the user's own finishes the tile.
-        absent = rng.integers(len(team)) if rng.random() < LEFT_FOR_THE_USER else None
-        present = [member for place, member in enumerate(team) if place != absent]
-        _simulate_tile(session, get_tile(session, tile.id), scene, present, rng)
-
-
-def _simulate_tile(
-    session: Session, tile: Tile, scene: Scene, team: list[tuple[int, Habits]], rng: np.random.Generator
-) -> None:
-    assert tile.cell_column is not None and tile.cell_row is not None
-    truth = scene.truth(tile.cell_column, tile.cell_row, tile.width)
-    masks = [simulated_mask(truth, habits, rng) for _, habits in team]
-    for (user_id, _), mask in zip(team, masks, strict=True):
-        annotations.add_vote(session, tile, user_id, bool(is_debris(mask).any()), rng.uniform(1, 4))
-    if tile.state is TileState.PAINTING:
-        for (user_id, habits), mask in zip(team, masks, strict=True):
-            annotations.add_mask(
-                session, tile, user_id, mask, habits.seconds_per_mask * rng.uniform(0.5, 1.5)
-            )

@@ -32,7 +32,9 @@ UNDER_LABELER = Habits(outline_px=0, miss_rate=0.3, confusion_rate=0.0, phantom_
 def simulated_mask(truth: Mask, habits: Habits, rng: np.random.Generator) -> Mask:
     pieces, count = ndimage.label(is_debris(truth))
     noticed = np.concatenate([[False], rng.random(count) >= habits.miss_rate])
-    mask: Mask = expand_labels(np.where(noticed[pieces], truth, NO_DEBRIS), habits.outline_px)
+    mask: Mask = np.where(noticed[pieces], truth, NO_DEBRIS)
+    if count and habits.outline_px:
+        mask = expand_labels(mask, habits.outline_px)
     if rng.random() < habits.confusion_rate:
         mask[mask == LOW] = HIGH
     if rng.random() < habits.phantom_rate:

@@ -10,7 +10,6 @@ from db.statistics.effort import recent_pace
 from debrislab.jobs.control import running_kinds
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import Status
-from training.backbones.weights import weights_present
 
 PACE_ANSWERS = 2000
 NEARLY_DONE = 0.1
@@ -32,7 +31,6 @@ class Pending:
     answers_without_tile: int
     running: set[JobKind]
     round_is_over: bool
-    lacks_weights: bool
 
 
 def hours_left(project: OpenProject, status: Status) -> HoursLeft | None:
@@ -59,5 +57,4 @@ def pending_work(project: OpenProject, status: Status) -> Pending:
         stuck, waiting = count_matching(session, ReviewFilter(Shelf.STUCK)), count_without_tile(session)
     fresh = status.count(state=TileState.COMPLETE, round=status.round)
     round_is_over = bool(fresh) and status.unfinished <= NEARLY_DONE * status.count(round=status.round)
-    lacks_weights = not weights_present(project.settings.training.backbone)
-    return Pending(stuck, waiting, running_kinds(project), round_is_over, lacks_weights)
+    return Pending(stuck, waiting, running_kinds(project), round_is_over)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+import shapely
 from PIL import Image
 from rasterio.io import MemoryFile
 
@@ -15,6 +16,7 @@ from imagery.ingest.tiles import MIN_TILE_PIXELS, tile_pixels
 from imagery.scene.canvas import Canvas
 from imagery.scene.debris import draw_debris
 from imagery.scene.plan import CELL_METERS, Plan
+from imagery.scene.shapes import Points
 from imagery.scene.terrain import draw_terrain
 from imagery.scene.town import draw_town
 from imagery.scene.trees import draw_trees
@@ -35,6 +37,14 @@ class Scene:
     """The grid's numbers for the scene's cells: west to east, and south to north."""
     classes: Mask = field(repr=False)
     """One for each pixel of the file."""
+    streets: dict[str, shapely.LineString] = field(repr=False)
+    """By name, in the scene's CRS. They run on past its edge."""
+
+    @property
+    def ground(self) -> shapely.Polygon:
+        cells = self.columns.start, self.rows.start, self.columns.stop, self.rows.stop
+        west, south, east, north = (cell * CELL_METERS for cell in cells)
+        return shapely.box(west, south, east, north)
 
     def truth(self, column: int, row: int, size: int) -> Mask:
         """The true classes of a grid cell, `size` px square. A cell outside the scene is no data."""
@@ -47,11 +57,18 @@ class Scene:
 
 
 def generate_scene(
-    path: Path, *, seed: int = 0, columns: int = 12, rows: int = 10, meters_per_pixel: float = 0.15
+    path: Path,
+    *,
+    seed: int = 0,
+    columns: int = 12,
+    rows: int = 10,
+    meters_per_pixel: float = 0.15,
+    before: bool = False,
 ) -> Scene:
     """Writes a storm-hit coastal neighbourhood of `columns` x `rows` 50 m cells, the same for one seed.
 
-    The resolution is rounded so that a cell is a whole number of pixels, 1024 at most.
+    The resolution is rounded so that a cell is a whole number of pixels, 1024 at most. With `before`, it is
+    that town ahead of the storm. Both scenes must then be as fine as 0.4 m, or else equally coarse.
     """
     side = tile_pixels(CELL_METERS, meters_per_pixel) if meters_per_pixel > 0 else 0
     cells = columns * rows
@@ -61,17 +78,26 @@ def generate_scene(
             f"Ask for 1 to {MAX_CELLS:,} cells of {MIN_TILE_PIXELS} px or more, up to {MAX_PIXELS:,} px."
         )
     rng = np.random.default_rng(seed)
-    plan = Plan(rng, columns, rows)
+    plan = Plan(rng, columns, rows, before=before)
     canvas = Canvas(draw_terrain(rng, plan, (columns * side, rows * side)), side / CELL_METERS)
     town = draw_town(canvas, rng, plan)
-    draw_debris(canvas, rng, plan, town.wrecks)
+    if not before:
+        draw_debris(canvas, rng, plan, town.wrecks)
     draw_trees(canvas, rng, plan, town.trees)
     valid = _flown_area((rows * side, columns * side), side)
     write_whole(path, _geotiff(np.asarray(canvas.photograph(rng)), valid, side))
     classes = with_no_data(np.asarray(canvas.classes), valid)
-    return Scene(
-        path, EPSG, range(WEST_COLUMN, WEST_COLUMN + columns), range(SOUTH_ROW, SOUTH_ROW + rows), classes
-    )
+    cells_east, cells_north = range(WEST_COLUMN, WEST_COLUMN + columns), range(SOUTH_ROW, SOUTH_ROW + rows)
+    streets = _named("Street", town.along_shore, plan) | _named("Avenue", town.to_shore, plan)
+    return Scene(path, EPSG, cells_east, cells_north, classes, streets)
+
+
+def _named(kind: str, lines: list[Points], plan: Plan) -> dict[str, shapely.LineString]:
+    """Those that show, numbered, and with the grid's coordinates."""
+    corner = WEST_COLUMN * CELL_METERS, SOUTH_ROW * CELL_METERS + plan.height
+    view = shapely.box(0, 0, plan.width, plan.height)
+    shown = [line for line in lines if view.intersects(shapely.LineString(line))]
+    return {f"{kind} {n}": shapely.LineString(corner + line * (1, -1)) for n, line in enumerate(shown, 1)}
 
 
 def _flown_area(shape: tuple[int, int], side: int) -> Flags:

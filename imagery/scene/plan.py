@@ -15,7 +15,9 @@ DEBRIS_SHARE = 0.4
 
 
 class Plan:
-    def __init__(self, rng: Generator, columns: int, rows: int) -> None:
+    def __init__(self, rng: Generator, columns: int, rows: int, *, before: bool = False) -> None:
+        self.before = before
+        """The storm is yet to come. The town takes the same random numbers, so that its houses stay put."""
         self.width, self.height = columns * CELL_METERS, rows * CELL_METERS
         self.beach_width = min(34, self.height * 0.14)
         slant = min(rng.uniform(0.1, 0.17), 0.25 * rows / columns)

@@ -28,7 +28,7 @@ def draw_terrain(rng: Generator, plan: Plan, size: tuple[int, int]) -> Image.Ima
 
     cover((132, 128, 88), 0.45 + 0.2 * patches + 0.16 * broad + 0.1 * fine)
     cover((62, 78, 52), 0.1 + 0.16 * fine - 0.08 * patches)
-    surge = np.exp(-(inland - plan.beach_width).clip(0) / (0.16 * plan.height))
+    surge = np.exp(-(inland - plan.beach_width).clip(0) / ((0.01 if plan.before else 0.16) * plan.height))
     cover((128, 114, 92), 0.3 * rough(2, 6, 25) + 0.12 * fine + 0.9 * surge - 0.15)
     cover((198, 186, 160), 0.3 * patches + 0.1 * fine - 0.15 * broad + 1.6 * surge - 0.75)
     cover((216, 206, 184), (plan.beach_width - inland) / 9 + 0.3 * patches + 0.15 * fine + 0.5)

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 from numpy.random import Generator
+from PIL import Image
 
 from imagery.scene.canvas import Canvas
 from imagery.scene.houses import CONCRETE, draw_car, draw_house, draw_pool, draw_slab
@@ -21,8 +22,10 @@ WRECK_DEPTH = 9
 
 @dataclass
 class Town:
-    """What is left to draw once streets and houses stand."""
+    """Its streets' centre lines, and what is left to draw once they and the houses stand."""
 
+    along_shore: list[Points] = field(default_factory=list)
+    to_shore: list[Points] = field(default_factory=list)
     wrecks: list[Frame] = field(default_factory=list)
     trees: list[Points] = field(default_factory=list)
 
@@ -32,7 +35,7 @@ def draw_town(canvas: Canvas, rng: Generator, plan: Plan) -> Town:
     streets = np.arange(plan.beach_width + 8, plan.reach + 100, 2 * LOT_DEPTH + STREET_WIDTH)
     blocks = rng.integers(5, 9, int(plan.reach / 50) + 4) * LOT_WIDTH + STREET_WIDTH + 4
     crossings = np.cumsum(blocks, dtype=np.float64) - plan.reach - 200
-    _draw_streets(canvas, rng, plan, streets, crossings)
+    _draw_streets(canvas, rng, plan, streets, crossings, town)
     for (near, far), (west, east) in product(pairwise(streets), pairwise(crossings)):
         for u in np.arange(west + (STREET_WIDTH + LOT_WIDTH) / 2 + 2, east - LOT_WIDTH / 2, LOT_WIDTH):
             facing_sea = plan.shore.moved(u, near + STREET_WIDTH / 2)
@@ -42,11 +45,15 @@ def draw_town(canvas: Canvas, rng: Generator, plan: Plan) -> Town:
     return town
 
 
-def _draw_streets(canvas: Canvas, rng: Generator, plan: Plan, streets: Points, crossings: Points) -> None:
+def _draw_streets(
+    canvas: Canvas, rng: Generator, plan: Plan, streets: Points, crossings: Points, town: Town
+) -> None:
     """Each runs along its frame's `u`, from 0."""
     length = 2 * plan.reach
     along = [plan.shore.moved(-plan.reach, v) for v in streets]
     frames = along + [plan.shore.moved(u, streets[0], -np.pi / 2) for u in crossings]
+    lines = [frame.at([(0, 0), (length, 0)]) for frame in frames]
+    town.along_shore, town.to_shore = lines[: len(along)], lines[len(along) :]
     half = STREET_WIDTH / 2
     for extra, colour in ((1.3, (170, 160, 136, 70)), (0.5, (176, 168, 150, 170)), (0, ASPHALT)):
         for frame in frames:
@@ -70,7 +77,7 @@ def _draw_street_details(canvas: Canvas, rng: Generator, plan: Plan, spot: Frame
     if rng.random() < 1.1 - plan.inland(*spot.origin) / (0.3 * plan.height):
         drift = spot.moved(0, rng.normal(0, 3), rng.normal(0, 0.3))
         for size in np.linspace(0.3, 1, 7):
-            canvas.fill(blob(rng, drift, 18 * size, 8 * size), (200, 188, 162, 40))
+            canvas.fill(blob(rng, drift, 18 * size, 8 * size), (200, 188, 162, 0 if plan.before else 40))
     elif rng.random() < 0.04:
         draw_car(canvas, rng, spot.moved(0, rng.choice([-2.2, 2.2])))
 
@@ -98,14 +105,21 @@ def _draw_lot(canvas: Canvas, rng: Generator, plan: Plan, lot: Frame, town: Town
     canvas.fill(lot.box(drive - 2, 0, drive + 2, setback), (*CONCRETE * rng.uniform(0.8, 1.05), 225))
     if rng.random() < 0.2:
         draw_pool(
-            canvas, rng, lot.moved(rng.uniform(-4, 4), setback + width / 2 + 7), flooded=bool(depth > 0)
+            canvas,
+            rng,
+            lot.moved(rng.uniform(-4, 4), setback + width / 2 + 7),
+            flooded=bool(depth > 0) and not plan.before,
         )
     elif rng.random() < 0.3 and depth <= 0:
         draw_house(canvas, rng, lot.moved(rng.uniform(-7, 7), LOT_DEPTH - 4), 4.5, 3.2)
     wrecked = depth > WRECK_DEPTH and rng.random() < 0.55
     if rng.random() < 0.55:
-        draw_car(canvas, rng, lot.moved(drive, 3.6, np.pi / 2 + rng.normal(0, 0.7 if wrecked else 0.03)))
-    if wrecked:
+        askew = rng.normal(0, 0.7 if wrecked and not plan.before else 0.03)
+        draw_car(canvas, rng, lot.moved(drive, 3.6, np.pi / 2 + askew))
+    if wrecked and plan.before:
+        draw_slab(Canvas(Image.new("RGB", (1, 1)), 1), rng, house, length, width)  # For its random numbers.
+        draw_house(canvas, rng.spawn(1)[0], house, length, width)
+    elif wrecked:
         draw_slab(canvas, rng, house, length, width)
         town.wrecks.append(house)
     else:

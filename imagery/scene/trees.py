@@ -20,9 +20,9 @@ def draw_trees(canvas: Canvas, rng: Generator, plan: Plan, positions: list[Point
     healthy = [_crown(rng, canvas.scale, rng.uniform(2, 5.5), rng.choice(GREENS)) for _ in range(CROWN_KINDS)]
     burnt = [_crown(rng, canvas.scale, rng.uniform(1.6, 3.6), rng.choice(SALT_BURNT)) for _ in healthy]
     for position in positions:
-        exposed = plan.damage_depth(position) > 0
+        exposed = not plan.before and plan.damage_depth(position) > 0
         crown = (burnt if exposed else healthy)[rng.integers(CROWN_KINDS)]
-        if rng.random() < (0.3 if exposed else 0.04):
+        if rng.random() < (0.3 if exposed else 0.04) and not plan.before:
             _draw_fallen(canvas, rng, Frame(position, rng.normal(-1.1, 0.3)))
         else:
             canvas.stamp(position, *crown)

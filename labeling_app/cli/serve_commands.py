@@ -10,14 +10,16 @@ from typing import Annotated
 import typer
 
 from debrislab import Project
-from debrislab.demo.project import DEMO_LEAD, open_demo
+from debrislab.demo.going_on import next_job, start_going_on
+from debrislab.demo.project import DEMO_LEAD, is_whole_demo, open_demo
 from debrislab.jobs.files import remove_leftovers
 from debrislab.team import people
 from debrislab.team.people import DEFAULT_PORT
-from debrislab.worker.watching import start_watching
+from debrislab.worker.watching import start_watching, worker_is_on
 from labeling_app.cli.arguments import Port, ProjectFolder
 from labeling_app.cli.console import say, showing_progress
 from labeling_app.server.site import Site, network_hosts
+from labeling_app.wording.first_steps import demo_news
 
 
 def serve(
@@ -53,13 +55,18 @@ def demo(
     port: Port = DEFAULT_PORT,
     browser: Annotated[bool, typer.Option(help="Open it in your browser.")] = True,
 ) -> None:
-    """Try the app on a generated storm scene, part-labelled by simulated annotators."""
+    """Try the app on a generated storm scene with simulated annotators, from labels to a checked map."""
     with showing_progress() as show:
         project = open_demo(folder, show)
 
     def announce() -> None:
         link = f"{people.new_link(project, DEMO_LEAD)}#now"
         say(f"The scene is generated, and its annotators are simulated. Open it as a lead: {link}")
+        if not is_whole_demo(project):
+            say("An older debrislab made this demo. For one with a model and a map, give another --folder.")
+        elif worker_is_on() and next_job(project):
+            say("It goes on by itself to a model and a map, in a few minutes. You can label meanwhile.")
+            start_going_on(project, lambda job: say(demo_news(job)))
         if browser:
             # On a thread, as a text browser would block the server that it is waiting for.
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

@@ -8,15 +8,21 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from db.schema.vocabulary import TileState
+from debrislab.demo.project import is_whole_demo
 from debrislab.messages.counting import counted
+from debrislab.project.milestones import project_milestones
 from debrislab.project.status import Status, flight_map, project_flights, project_status, tiles_by_round
 from debrislab.project.work_left import hours_left
 from debrislab.review.settling import carry_out, plan_finishing
 from labeling_app.pages.charts import progress_bars, tile_map
 from labeling_app.pages.downloads import Rows, chart_heading
 from labeling_app.pages.layout import start_page
+from labeling_app.pages.starting.demo import show_demo
+from labeling_app.pages.starting.stops import show_first_steps
+from labeling_app.pages.starting.weights import show_missing_weights
 from labeling_app.pages.steps import Proposal, propose
 from labeling_app.pages.visit import Visit
+from labeling_app.wording.first_steps import first_steps
 from labeling_app.wording.next_steps import next_steps
 from labeling_app.wording.results import staffing_warning
 
@@ -26,6 +32,8 @@ ROUNDS_SHOWN = 12
 def show_overview(visit: Visit) -> None:
     status = project_status(visit.project)
     start_page(visit, f"Round {status.round}")
+    with st.container():
+        _show_the_way(visit, status)
     if not status.count():
         _show_next_steps(visit, status)
         return
@@ -40,6 +48,17 @@ def show_overview(visit: Visit) -> None:
     with right:
         _show_map(visit)
         _show_progress("event", _tiles_by_event(visit, status))
+
+
+def _show_the_way(visit: Visit, status: Status) -> None:
+    if is_whole_demo(visit.project):
+        show_demo(visit)
+        return
+    so_far = project_milestones(visit.project, status)
+    if steps := first_steps(so_far):
+        show_first_steps(visit, steps)
+    if not so_far.has_weights:
+        show_missing_weights(visit)
 
 
 def _show_next_steps(visit: Visit, status: Status) -> None:

@@ -62,11 +62,6 @@ def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
             f"Label: {counted(status.unfinished, 'tile')} in this round need answers.",
             "label",
         ),
-        (
-            pending.lacks_weights,
-            "The model's weights are not on this computer. Fetch them while you have internet.",
-            "models",
-        ),
     ]
     steps = [NextStep(advice, page) for applies, advice, page in candidates if applies]
     if not steps and status.count(state=TileState.POOL):

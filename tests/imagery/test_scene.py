@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from consensus.classes import HIGH, NO_DATA, NO_DEBRIS, is_debris
 from consensus.errors import DebrislabError
@@ -41,3 +42,17 @@ def test_even_tiny_scenes_hold_debris(tmp_path, columns, rows, seed):
 def test_impossible_scenes(tmp_path, options):
     with pytest.raises(DebrislabError, match="cannot be generated"):
         generate_scene(tmp_path / "a.tif", **options)
+
+
+def test_before_the_storm_the_same_houses_stand_and_no_debris_lies(tmp_path):
+    after, before = (
+        generate_scene(tmp_path / f"{when}.tif", columns=5, rows=4, meters_per_pixel=1, before=when)
+        for when in (False, True)
+    )
+    other = generate_scene(tmp_path / "other.tif", columns=5, rows=4, meters_per_pixel=1, seed=1)
+    assert not is_debris(before.classes).any() and before.streets == after.streets
+    inland = [
+        np.asarray(Image.open(one.path).convert("L"))[:60, 50:].ravel() for one in (after, before, other)
+    ]
+    likeness = np.corrcoef(inland)[0]
+    assert likeness[1] > 0.7 > 0.3 > likeness[2]
