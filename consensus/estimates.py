@@ -18,6 +18,7 @@ from consensus.sampling import Floats, Ids, chances_for, pick, roughly_by_chance
 
 TAIL = 0.025
 LEAST_TO_COVER = 10
+FEW_TILES = 2
 
 
 @dataclass(frozen=True)
@@ -195,7 +196,11 @@ class _Weights:
         Its size is taken mostly from the tiles of low chance, as a good model misses only small things.
         """
         say = (m2 > 0) * np.maximum(self.counts - 1, 1e-3) ** 2
-        return self._most_weight * (float(np.average(m2, weights=say)) if say.any() else tile_m2)
+        if not say.any():
+            return self._most_weight * tile_m2
+        # The mean of a few is more often too small than too large.
+        size = float(np.average(m2, weights=say)) * (1 + FEW_TILES / np.count_nonzero(say))
+        return self._most_weight * min(size, tile_m2)
 
     def total(self, m2: Floats, missed: float, tile_m2: float) -> Range:
         """A gamma range, in Fay and Feuer's form: most tiles are zero, so a normal one misses too often.
