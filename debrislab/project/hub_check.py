@@ -11,5 +11,6 @@ def hub_refusal(backbone: str) -> str | None:
         if backbone in BACKBONES:
             download(BACKBONES[backbone].hub_repo, None, ["config.json"], [], backbone, silent)
     except HubFailure as error:
-        return f"Hugging Face did not give {BACKBONES[backbone].hub_repo}: {error}."
+        reason = str(error).removesuffix(": None")  # The client's words for a refusal that gives no cause.
+        return f"Hugging Face did not give {BACKBONES[backbone].hub_repo}: {reason}."
     return None

@@ -44,7 +44,7 @@ def test_the_simulated_team_leaves_work_and_a_sample_with_a_range(demo):
 def test_with_no_hub_the_demo_says_what_is_missing_and_has_tiles_to_label_and_to_review(demo, open_page):
     page = open_page()
     page.goto(re.search(r"http://\S+#now", demo.log.read_text())[0])
-    page.get_by_role("button", name="Go on to the map").click()
+    page.get_by_role("button", name="Continue the demo").click()
     expect(page.get_by_text("The model's weights are missing. Labeling and review work")).to_be_visible()
     expect(page.get_by_text("Not ready yet.")).to_have_count(3)
     page.get_by_role("link", name="Settle a dispute").click()

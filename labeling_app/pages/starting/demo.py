@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from db.schema.vocabulary import JobKind
 from debrislab.demo.going_on import DemoState, demo_state, start_going_on
 from debrislab.project.milestones import project_milestones
 from debrislab.project.status import project_status
@@ -42,12 +41,12 @@ def _follow(visit: Visit, shown_round: int) -> None:
     _show_tour(visit)
     job = state.last_job
     if job and is_live(job):
-        kind, step, share = job.kind, job.step, min(job.done / job.total, 1) if job.total else 0
+        doing = f"{DEMO_STAGES[job.kind]}: {job.step or 'Starting'}"
+        share = min(job.done / job.total, 1.0) if job.total else 0.0
     else:
-        kind = state.next_job.kind if state.next_job else JobKind.MAP
-        step, share = worker_state(visit.project).doing, 0
-    st.text(f"The demo goes on by itself. {DEMO_STAGES[kind]}: {step or 'Starting'} …")
-    st.progress(float(share))
+        doing, share = worker_state(visit.project).doing or "Starting", 0.0
+    st.text(f"The demo goes on by itself. {doing} …")
+    st.progress(share)
 
 
 def _offer_to_go_on(visit: Visit, state: DemoState) -> None:
@@ -55,6 +54,6 @@ def _offer_to_go_on(visit: Visit, state: DemoState) -> None:
         show_outcome(
             demo_news(job), failed=True, partly=True, heading="The demo has stopped short of its map"
         )
-    if state.next_job and st.button("Go on to the map", type="primary"):
+    if state.next_job and st.button("Continue the demo", type="primary"):
         start_going_on(visit.project)
         st.rerun()
