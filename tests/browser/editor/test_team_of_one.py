@@ -102,6 +102,7 @@ def test_a_tile_sent_back_comes_next_but_pushes_aside_no_strokes(open_editor, pr
     editor.submit()
     assert editor.wait_for_task("mask") == sent_back
     expect(editor.root.get_by_text("A lead sent this back: A pile")).to_be_visible()
+    editor.wait_saved()
 
     assert order(project, project.lead, in_hand, "send-back", people=[user.id], comment="A roof") is None
     editor.submit()  # Before this tab has heard of it.
