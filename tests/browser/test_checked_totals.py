@@ -6,6 +6,8 @@ from consensus.classes import is_debris
 from db.schema.vocabulary import Role
 from db.tiles.check_sample import flight_draws
 from debrislab import Project
+from debrislab.project.status import project_flights
+from debrislab.totals.drawing import draw_sample
 from tests.browser.editor_driver import Editor
 from tests.event_maps import add_model, map_event, tiny_model
 from tests.projects import add_person, add_scene, answer_tile, make_project, tiles_of
@@ -59,3 +61,17 @@ def test_a_lead_goes_from_a_map_to_a_checked_total_and_a_volume(tmp_path, open_p
         expect(page.get_by_text("Volume, cubic yards")).to_be_visible()
         expect(page.get_by_text("have older figures")).to_be_hidden()
         assert made.summary()["estimate"]["debris_m2"] == vars(found)
+
+
+def test_a_second_tab_is_told_that_it_drew_nothing(tmp_path, open_page):
+    project = make_project(tmp_path / "project", tiles=0, annotators=1, rounds={"tiles": 2})
+    add_scene(project, columns=15, rows=14, meters_per_pixel=1.25)  # Enough for two draws of 100.
+    lead = add_person(project, "Second lead", Role.LEAD)
+    with Server(project) as server:
+        page = open_page(server, lead, "map")
+        expect(page.get_by_text("These forecasts take")).to_be_visible()
+        draw_sample(project, project_flights(project)[0], 100, lead.id)
+        page.get_by_role("button", name="Draw 100 tiles").click()
+        expect(page.get_by_text("Add to the check sample")).to_be_visible()
+        expect(page.get_by_text("These forecasts take")).to_be_hidden()
+        expect(page.get_by_text("nothing was drawn")).to_be_visible()

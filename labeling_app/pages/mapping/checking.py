@@ -21,6 +21,7 @@ def offer_to_check(visit: Visit, flight: Flight, now: Totals) -> None:
         if not forecast.offers:
             return
         title = "Add to the check sample" if now.sampled else "Check the totals"
+        outcome = st.container()  # Not in the expander, which closes when another tab has drawn.
         with st.expander(title, expanded=bool(now.uncovered) or not now.sampled):
             for column, offer in zip(st.columns(4), forecast.offers, strict=False):
                 key = f"draw-{flight.id}-{offer.tiles}"
@@ -32,7 +33,7 @@ def offer_to_check(visit: Visit, flight: Flight, now: Totals) -> None:
                     )
                     st.caption(f"{gives}, for {rough_time(offer.seconds)} of labeling in all.")
                 if pressed:
-                    with showing_errors():
+                    with outcome, showing_errors():
                         drawn = draw_sample(visit.project, flight, offer.tiles, visit.user.id, seen=seen)
                         done(drawn_in_words(drawn), drawn.step)
             st.caption(_assumptions(forecast))
