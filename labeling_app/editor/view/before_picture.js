@@ -4,6 +4,7 @@
 import { h } from "../ui/dom.js";
 
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+const DEFAULT_FLIGHT = "before";
 
 export class BeforePicture {
   /** @type {ImageBitmap | null} */
@@ -27,7 +28,8 @@ export class BeforePicture {
     this.bitmap = await this.images.load(image).catch(() => null);
     this.#loading = false;
     if (!this.bitmap) return this.#say("The picture from before did not load");
-    this.#say(`Before the storm: ${date ? DATE.format(new Date(date)) : `${flight}, undated`}`);
+    const undated = flight === DEFAULT_FLIGHT ? "undated" : `${flight}, undated`;
+    this.#say(`Before the storm: ${date ? DATE.format(new Date(date)) : undated}`);
     this.onLoad();
   }
 

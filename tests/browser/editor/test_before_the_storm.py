@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from db.schema.vocabulary import Role
-from db.tiles.flights import list_flights
+from db.tiles import flights
 from tests.browser.desk_driver import Desk
 from tests.browser.editor.steps import cell, page_of, votes_of
 from tests.browser.editor_driver import Editor
@@ -39,7 +39,7 @@ def project(tmp_path_factory):
     add_imagery(project, write_flight(folder / "storm.tif", STORM, 0.5, 4, 3))
     add_imagery(project, write_flight(folder / "old.tif", BEFORE, 1.25, 3, 3), before=True)
     with project.store.write() as session:
-        list_flights(session)[0].date = datetime.date(2010, 8, 1)
+        flights.list_flights(session)[0].date = datetime.date(2010, 8, 1)
     voter = add_person(project, "Sees debris everywhere")
     for tile in tiles_of(project):
         answer_tile(project, tile.id, {voter: True})
@@ -161,3 +161,20 @@ def test_every_pane_of_the_desk_turns_and_nothing_is_decided(open_page, server, 
     page.mouse.up()
     assert desk.pane_pixels(0) == storm and desk.listed() == [tile.id]
     assert not Editor(page).toast.is_visible()
+
+
+def test_an_undated_picture_is_named_only_by_a_flight_s_own_name(open_editor):
+    editor = open_editor()
+    editor.wait_for_task("vote")
+    said = editor.root.evaluate(
+        """async ({load}, flights) => {
+            const {BeforePicture} = await load("view/before_picture");
+            const images = {load: async () => ({})};
+            return Promise.all(flights.map((flight) => new Promise((resolve) => {
+                const picture = new BeforePicture(
+                    images, {before: {flight, date: null}}, () => resolve(picture.label.textContent));
+            })));
+        }""",
+        [flights.BEFORE, "NAIP"],
+    )
+    assert said == ["Before the storm: undated", "Before the storm: NAIP, undated"]
