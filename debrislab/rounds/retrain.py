@@ -7,7 +7,7 @@ from db.history.sweeps import catch_up
 from db.models import catalogue
 from db.models.lessons import blocks_of_opened
 from db.schema.tables import Model
-from db.schema.vocabulary import Split, TileState
+from db.schema.vocabulary import Split
 from db.tiles import rounds
 from debrislab.backup.checksums import record_checksums
 from debrislab.jobs.context import JobContext
@@ -38,11 +38,7 @@ from training.settings import BadSetting
 def run_retrain(context: JobContext, request: Retrain) -> None:
     project = context.project
     fetch_weights(project.settings.training.backbone, progress=context.progress)
-    status = project_status(project)
-    held = status.count(state=TileState.HELD, positive=True)
-    context.say(f"Still held for a lead, and so not trained on: {counted(held, 'positive tile')}.")
-
-    model = _train(context, status.round, request)
+    model = _train(context, project_status(project).round, request)
     weighing = read_card(project.folder / model.folder).weighing
     val_dice, verdict = _judge(context, model, weighing)
     context.progress("Ending the round", 0, 0)  # The last moment at which Cancel leaves it open.
