@@ -53,17 +53,22 @@ class Range:
     def half_width(self) -> float:
         return (self.upper - self.lower) / 2
 
-    def rounded(self) -> Self:
-        """To the digits that the range supports, which only widens.
+    @property
+    def step(self) -> int:
+        """The last digit that the range supports."""
+        step: int = 10 ** math.floor(math.log10(max(self.half_width / 3, 1)))
+        return step
 
-        >>> Range(12_345.6, 8_210.0, 17_890.0).rounded()
+    def rounded(self, step: int) -> Self:
+        """A range only widens.
+
+        >>> (found := Range(12_345.6, 8_210.0, 17_890.0)).rounded(found.step)
         Range(value=12000, lower=8000, upper=18000)
         """
-        if self.half_width < 3:
-            return type(self)(round(self.value), round(self.lower), round(self.upper))
-        step = 10 ** math.floor(math.log10(self.half_width / 3))
-        lower, upper = math.floor(self.lower / step), math.ceil(self.upper / step)
-        return type(self)(round(self.value / step) * step, lower * step, upper * step)
+        value = round(self.value / step) * step
+        if step == 1 and self.half_width < 0.5:
+            return type(self)(value, value, value)
+        return type(self)(value, math.floor(self.lower / step) * step, math.ceil(self.upper / step) * step)
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,11 @@ class Estimate:
     """Of the tiles, those too cloudy or blurred to judge. Their debris is in no figure."""
 
     def rounded(self) -> Self:
-        debris, low, high = (one.rounded() for one in (self.debris_m2, self.low_m2, self.high_m2))
+        """To one step, so that the classes add up."""
+        step = self.debris_m2.step
+        both, low, high = (one.rounded(step) for one in (self.debris_m2, self.low_m2, self.high_m2))
+        value = low.value + high.value
+        debris = Range(value, min(both.lower, value), max(both.upper, value))
         return type(self)(self.tiles, debris, low, high, round(self.unseen_share, 3))
 
 

@@ -43,6 +43,11 @@ def next_steps(project: OpenProject, status: Status) -> list[NextStep]:
             "people",
         ),
         (checks.to_draw, "Check the totals. So far the map has only the model's own count.", "map"),
+        (
+            checks.to_label,
+            f"Label the check sample: the totals wait for {counted(checks.to_label, 'tile')}.",
+            "label",
+        ),
         (checks.to_update, "The check sample is finished. See its totals, and update the map.", "map"),
         (held, f"Settle {counted(held, 'held tile')}. They are not trained on until you do.", "review"),
         (flagged, f"Look at {counted(flagged, 'tile')} flagged as unusable.", "review"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from consensus.estimates import Population, Range, estimate_totals, gaps_in, next_draws
+from consensus.estimates import Estimate, Population, Range, estimate_totals, gaps_in, next_draws
 from consensus.sampling import chances_for, pick
 
 TILE_M2 = 2500
@@ -151,6 +151,9 @@ def test_a_flight_that_is_all_labelled_has_an_exact_total(draws):
     assert list(vars(survey.estimate().high_m2).values()) == pytest.approx([TRUTH[:, 1].sum()] * 3)
 
 
-def test_rounding_keeps_the_range_around_the_truth():
-    assert Range(1_234_567, 1_220_001, 1_251_001).rounded() == Range(1_235_000, 1_220_000, 1_252_000)
-    assert Range(803.4, 803.4, 803.4).rounded() == Range(803, 803, 803)
+def test_rounded_classes_add_up_and_their_ranges_only_widen():
+    low, high = Range(1_640, 1_210, 3_100), Range(7_570, 5_001, 12_001)
+    rounded = Estimate(200, Range(9_210, 6_900, 13_400), low, high, 0).rounded()
+    assert (rounded.low_m2, rounded.high_m2) == (Range(2000, 1000, 4000), Range(8000, 5000, 13_000))
+    assert rounded.debris_m2 == Range(10_000, 6000, 14_000)
+    assert Range(803.4, 803.4, 803.4).rounded(1) == Range(803, 803, 803)

@@ -51,7 +51,7 @@ WORKED_OUT_ANEW = {
 @pytest.fixture
 def released(tmp_path):
     with tarfile.open(Path(__file__).with_name("version-1.tar.xz")) as archive:
-        archive.extractall(tmp_path / "released", filter="data")
+        archive.extractall(tmp_path / "released")
     return tmp_path / "released"
 
 

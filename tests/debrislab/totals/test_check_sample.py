@@ -144,16 +144,17 @@ def test_a_map_guides_the_draw_and_then_leads_with_its_estimate(project, lead, m
     assert drawn.by_model and tile_in(project, 5, 0).name in drawn.tiles
     assert sorted(chances) == pytest.approx([3 / 17] * 3 + [1])
 
+    assert advice(project) == "Label the check sample: the totals wait for 4 tiles."
     paint_piles(project, lead, named(project, drawn.tiles))
     assert advice(project).startswith("The check sample is finished")
     set_guideline_text(project, "Debris is <b>anything</b> broken, trees too.")
     (tmp_path / "out/letter.txt").write_text("kept")
     (county := tmp_path / "county.geojson").write_text(shapely.to_geojson(shapely.box(-86, 29.5, -85, 30.5)))
     checked = project.map_event("storm", zones=county, out=tmp_path / "out")
-    assert checked.zones["adjusted_debris_m2"].sum() == pytest.approx(7200, abs=1)
-    assert checked.summary["estimate"]["high_m2"]["value"] == 7200 and checked.summary["volume"]["checked"]
+    assert checked.zones["adjusted_debris_m2"].sum() == pytest.approx(7000, abs=1)  # 7,200, rounded.
+    assert checked.summary["estimate"]["high_m2"]["value"] == 7000 and checked.summary["volume"]["checked"]
     report = checked.report.read_text(encoding="utf-8")
-    assert "7,200 m²" in report and "&lt;b&gt;anything" in report and "not counted" not in report
+    assert "7,000 m²" in report and "&lt;b&gt;anything" in report and "not counted" not in report
     assert (tmp_path / "out/letter.txt").exists() and "heck" not in advice(project)
     with pytest.raises(DebrislabError, match="neither empty nor"):
         project.map_event("storm", out=tmp_path)
