@@ -22,7 +22,6 @@ def test_a_lead_finds_tiles_like_a_ticked_one_and_adds_them(tmp_path, open_page)
 
         project.index()
         page.get_by_role("button", name="Search again").click()
-        page.screenshot(path="/tmp/search/b.png")
         page.get_by_role("button", name="Add all 15 shown").click()
         expect(page.get_by_text("Added 15 tiles to the round")).to_be_visible()
         assert len(coloured(project, "blue", TileState.POOL)) == 1
