@@ -34,13 +34,14 @@ def remove_leftovers(project: OpenProject) -> None:
         JobFiles(project, job_id).tidy()
 
 
-class JobFiles:
-    def __init__(self, project: OpenProject, job_id: int) -> None:
+class ProcessFiles:
+    """The log and lock of a process that works beside the server."""
+
+    def __init__(self, project: OpenProject, name: str) -> None:
         self.folder = project.folder / "jobs"
-        self.log = self.folder / f"{job_id}.log"
-        self.lock = FileLock(self.folder / f"{job_id}.lock")
-        """Held by the job's process. The system frees it however that process ends."""
-        self._outcome = self.folder / f"{job_id}.outcome"
+        self.log = self.folder / f"{name}.log"
+        self.lock = FileLock(self.folder / f"{name}.lock")
+        """Held by that process. The system frees it however the process ends."""
 
     @property
     def is_locked(self) -> bool:
@@ -49,6 +50,12 @@ class JobFiles:
                 return False
         except Timeout:
             return True
+
+
+class JobFiles(ProcessFiles):
+    def __init__(self, project: OpenProject, job_id: int) -> None:
+        super().__init__(project, str(job_id))
+        self._outcome = self.folder / f"{job_id}.outcome"
 
     def reserve_outcome(self) -> None:
         self._outcome.write_bytes(b" " * OUTCOME_BYTES)

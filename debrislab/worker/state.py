@@ -3,9 +3,9 @@
 import time
 from contextlib import suppress
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from debrislab.jobs.files import ProcessFiles
 from debrislab.project.opening import OpenProject
 from imagery.files.atomic import write_whole
 
@@ -39,20 +39,10 @@ class WorkerState(BaseModel):
         self.failures[chore] = Failure(reason=reason, times=times, at=time.time())
 
 
-class WorkerFiles:
+class WorkerFiles(ProcessFiles):
     def __init__(self, project: OpenProject) -> None:
-        folder = project.folder / "jobs"
-        self.log, self._state = folder / "worker.log", folder / "worker.json"
-        self.lock = FileLock(folder / "worker.lock")
-        """Held by the worker's process. The system frees it however that process ends."""
-
-    @property
-    def is_locked(self) -> bool:
-        try:
-            with self.lock.acquire(timeout=0):
-                return False
-        except Timeout:
-            return True
+        super().__init__(project, "worker")
+        self._state = self.folder / "worker.json"
 
     def read(self) -> WorkerState:
         try:
