@@ -7,9 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/installed
 	$(BIN)/debrislab demo
 
-test: .venv/installed-dev
-	@[ -n "$$DEBRISLAB_CHROMIUM" ] || command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
-		|| command -v google-chrome >/dev/null || $(BIN)/playwright install chromium
+test: .venv/installed-dev .venv/has-browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
@@ -29,4 +27,8 @@ $(BIN)/python:
 
 .venv/installed-dev: .venv/installed
 	$(INSTALL) '.[dev]'
+	@touch $@
+
+.venv/has-browser: .venv/installed-dev
+	@.ci/browser $(BIN)
 	@touch $@
