@@ -19,6 +19,8 @@ from consensus.sampling import Floats, Ids, chances_for, pick, roughly_by_chance
 TAIL = 0.025
 LEAST_TO_COVER = 10
 FEW_TILES = 2
+MOST_STRIP = 0.5
+"""Of a cell. More imagery than that makes a tile."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Estimate:
     high_m2: Range
     unseen_share: float
     """Of the tiles, those too cloudy or blurred to judge. Their debris is in no figure."""
+    strip_share: float = 0.0
+    """Of the ground, the strips along the imagery's edge. They count at the rate of the tiles."""
 
     def rounded(self) -> Self:
         """To one step, so that the classes add up."""
@@ -87,7 +91,9 @@ class Estimate:
         both, low, high = (one.rounded(step) for one in (self.debris_m2, self.low_m2, self.high_m2))
         value = low.value + high.value
         debris = Range(value, min(both.lower, value), max(both.upper, value))
-        return type(self)(self.tiles, debris, low, high, round(self.unseen_share, 3))
+        return type(self)(
+            self.tiles, debris, low, high, round(self.unseen_share, 3), round(self.strip_share, 3)
+        )
 
 
 @dataclass(frozen=True)
@@ -161,18 +167,33 @@ def _picked(tiles: Population, draws: Sequence[Draw]) -> Flags:
 
 
 def estimate_totals(
-    tiles: Population, draws: Sequence[Draw], m2: Floats, excluded: Flags, tile_m2: float
+    tiles: Population,
+    draws: Sequence[Draw],
+    m2: Floats,
+    excluded: Flags,
+    tile_m2: float,
+    strips_m2: float = 0.0,
 ) -> Estimate | None:
     """`m2` is (tiles, 2): the low and high debris of each complete tile, and 0 for the others."""
     if (usable := usable_draws(tiles, draws)) is None:
         return None
     weights = _Weights(tiles, [] if tiles.finished.all() else usable)
+    unseen = min(max(float(weights.counts @ excluded), float(excluded.sum())) / len(excluded), 1)
+    seen_m2 = (1 - unseen) * len(excluded) * tile_m2
+    strips = _Strips(strips_m2, strips_m2 / seen_m2) if seen_m2 else _Strips(0, 0)
     missed = weights.missed_tile(m2.sum(axis=1), tile_m2)
-    low, high, both = (weights.total(one, missed, tile_m2) for one in (*m2.T, m2.sum(axis=1)))
+    low, high, both = (weights.total(one, missed, tile_m2, strips) for one in (*m2.T, m2.sum(axis=1)))
     value = low.value + high.value
     debris = Range(value, min(both.lower, value), max(both.upper, value))
-    unseen = min(max(float(weights.counts @ excluded), float(excluded.sum())) / len(excluded), 1)
-    return Estimate(sum(len(draw.picked) for draw in usable), debris, low, high, unseen)
+    sampled = sum(len(draw.picked) for draw in usable)
+    return Estimate(sampled, debris, low, high, unseen, strips.over_tiles / (1 + strips.over_tiles))
+
+
+@dataclass(frozen=True)
+class _Strips:
+    m2: float
+    over_tiles: float
+    """Their ground over that of the tiles."""
 
 
 class _Weights:
@@ -211,7 +232,7 @@ class _Weights:
         size = float(np.average(m2, weights=say)) * (1 + FEW_TILES / np.count_nonzero(say))
         return self._most_weight * min(size, tile_m2)
 
-    def total(self, m2: Floats, missed: float, tile_m2: float) -> Range:
+    def total(self, m2: Floats, missed: float, tile_m2: float, strips: _Strips) -> Range:
         """A gamma range, in Fay and Feuer's form: most tiles are zero, so a normal one misses too often.
 
         Its upper end allows for one more tile: the heaviest seen again, or a `missed` one, of either class.
@@ -220,11 +241,16 @@ class _Weights:
         sure, rest = float(np.minimum(self.counts, 1) @ m2), float(inferred.sum())
         variance = sum(_variance(weight * m2[places], chances) for places, weight, chances in self._picks)
         extra = max(float(inferred.max(initial=0)), missed)
+        # Debris falls on the strips by chance, in pieces like those of the tiles.
+        rest += strips.over_tiles * (sure + rest)
+        variance *= (1 + strips.over_tiles) ** 2
+        variance += strips.over_tiles * MOST_STRIP * float(self.counts @ m2**2)
+        extra = max(extra, min(MOST_STRIP * float(m2.max()), strips.m2))
         lower = sure + _gamma_point(rest, variance, TAIL)
         upper = sure + _gamma_point(rest + extra, variance + extra**2, 1 - TAIL)
         # No less than people have labelled, nor more than the rest of the ground could hold.
         figures = sure + rest, lower, max(upper, labelled + extra)
-        return Range(*np.clip(figures, labelled, labelled + self._unfinished * tile_m2).tolist())
+        return Range(*np.clip(figures, labelled, labelled + self._unfinished * tile_m2 + strips.m2).tolist())
 
 
 def _variance(parts: Floats, chances: Floats) -> float:

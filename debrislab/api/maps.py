@@ -43,7 +43,16 @@ if TYPE_CHECKING:
     import pandas
 
 log = logging.getLogger(__name__)
-ZONE_FIGURES = ("zone", "zone_m2", "mapped_m2", "low_m2", "high_m2", "debris_m2", "debris_share")
+ZONE_FIGURES = (
+    "zone",
+    "zone_m2",
+    "mapped_m2",
+    "low_m2",
+    "high_m2",
+    "debris_m2",
+    "debris_share",
+    "labelled_share",
+)
 
 
 @dataclass(frozen=True)
@@ -83,7 +92,9 @@ class MapResult:
             table = pandas.read_csv(self.folder / layer["table"], dtype=str, keep_default_na=False)
             table = table.map(from_text_cell).rename(columns=from_text_cell)
             adjusted = ADJUSTED if layer.get("is_adjusted") else ()
-            numbers = {name: pandas.to_numeric(table[name]) for name in (*ZONE_FIGURES, *adjusted)}
+            numbers = {
+                name: pandas.to_numeric(table[name]) for name in (*ZONE_FIGURES, *adjusted) if name in table
+            }
             tables[layer["name"]] = table.assign(**numbers)
         return tables
 

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from consensus.classes import HIGH, LOW
-from consensus.estimates import Estimate, estimate_totals, gaps_in
+from consensus.estimates import Estimate, estimate_totals, gaps_in, tiles_to_cover
 from db.engines.store import Session
 from db.schema.tables import Flight
 from db.schema.vocabulary import UNFINISHED, TileState
 from db.statistics.label_scores import Scored, empty_masks
 from db.tiles import check_sample
 from debrislab.ingest.stored_tiles import cell_of
+from debrislab.maps.events.results import newest_map
 from debrislab.maps.products.ground import ground_scale
 from debrislab.maps.products.headline import volume_of
 from debrislab.messages.counting import counted
@@ -34,6 +35,10 @@ class Totals:
     """Like `unfinished`, of the sampled tiles."""
     uncovered: int
     """Tiles that had no chance of being drawn, and are not labelled."""
+    to_cover: int
+    """How many of those a draw should take."""
+    left: int
+    """Tiles that can still be drawn."""
 
     @property
     def missing(self) -> str | None:
@@ -47,7 +52,11 @@ class Totals:
         return " ".join(said) or None
 
 
-def flight_totals(project: OpenProject, flight: Flight) -> Totals:
+def flight_totals(project: OpenProject, flight: Flight, strips_m2: float | None = None) -> Totals:
+    """Only a map measures the strips along the imagery's edge. By default they are the newest one's."""
+    if strips_m2 is None:
+        summary = (made := newest_map(project, flight)) and made.summary()
+        strips_m2 = summary.get("strips_m2", 0.0) if summary else 0.0
     now = _Moment(flight)
     scores = scores_now(project, now.read)
     m2 = np.zeros((len(now.tiles.ids), 2))
@@ -58,15 +67,20 @@ def flight_totals(project: OpenProject, flight: Flight) -> Totals:
         pixel_m2 = meters**2 / (tile.width * tile.height) * scale
         m2[np.searchsorted(now.tiles.ids, tile.id)] = confusion.sum(axis=1)[[LOW, HIGH]] * pixel_m2
     tile_m2 = (flight.event.tile_meters or 0) ** 2
-    estimate = estimate_totals(now.tiles, now.draws, m2, now.excluded, tile_m2) if len(m2) else None
+    estimate = (
+        estimate_totals(now.tiles, now.draws, m2, now.excluded, tile_m2, strips_m2) if len(m2) else None
+    )
     estimate = estimate and estimate.rounded()
+    unfinished, held = sum(now.states[state] for state in UNFINISHED), now.states[TileState.HELD]
     return Totals(
         estimate,
         volume_of(estimate, None, event_depths(flight.event)),
         sampled=now.states.total(),
-        unfinished=sum(now.states[state] for state in UNFINISHED),
-        held=now.states[TileState.HELD],
+        unfinished=unfinished,
+        held=held,
         uncovered=len(gaps_in(now.tiles, now.draws).uncovered) if now.draws else 0,
+        to_cover=tiles_to_cover(now.tiles, now.draws),
+        left=int((~now.tiles.finished).sum()) - unfinished - held,
     )
 
 

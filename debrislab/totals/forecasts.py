@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from consensus.estimates import tiles_to_cover
 from consensus.sampling import expected_half_width, expected_positive_share
 from db.schema.tables import Flight
 from db.schema.vocabulary import Stage
@@ -40,8 +39,6 @@ class Forecast:
 
 def forecast_draws(project: OpenProject, flight: Flight, now: Totals) -> Forecast:
     with project.store.read() as session:
-        tiles, _ = check_sample.flight_population(session, flight.id)
-        draws = check_sample.flight_draws(session, flight.id)
         positives, random_tiles = check_sample.positives_among_random(session, flight.id)
         measured = {
             stage: seconds for stage, seconds in recent_pace(session, PACE_ANSWERS).items() if seconds
@@ -49,16 +46,15 @@ def forecast_draws(project: OpenProject, flight: Flight, now: Totals) -> Forecas
     by_model, pace = newest_map(project, flight) is not None, GUESSED_PACE | measured
     share = (positives + GUESSED_SHARE * GUESS_WEIGHT) / (random_tiles + GUESS_WEIGHT)
     answer_seconds = pace[Stage.VOTE] + expected_positive_share(share, by_model=by_model) * pace[Stage.MASK]
-    left = int((~tiles.finished).sum()) - now.unfinished - now.held
 
     def half_width(sampled: int) -> float:
-        return expected_half_width(sampled, left + now.sampled, share, by_model=by_model)
+        return expected_half_width(sampled, now.left + now.sampled, share, by_model=by_model)
 
     # A finished sample shows how far the formula is off for this flight.
     found, scale = now.estimate, 1.0
     if found and found.tiles and found.debris_m2.value and half_width(found.tiles):
         scale = found.debris_m2.half_width / found.debris_m2.value / half_width(found.tiles)
-    sizes = sorted({min(size, left) for size in (*SIZES, tiles_to_cover(tiles, draws))} - {0})
+    sizes = sorted({min(size, now.left) for size in (*SIZES, now.to_cover)} - {0})
     people = project.settings.labeling.annotators_per_tile
     offers = [
         Offer(size, scale * half_width(now.sampled + size), size * people * answer_seconds) for size in sizes

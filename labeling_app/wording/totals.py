@@ -36,18 +36,21 @@ def totals_in_words(totals: Totals) -> Iterator[str]:
 
 def map_in_words(summary: Mapping[str, Any]) -> Iterator[str]:
     mapped, low, high = (summary[f"{key}_m2"] for key in ("mapped", "low", "high"))
-    yield from _checked(summary["estimate"], summary["estimate_lacks"], summary["volume"])
+    yield from _checked(summary["estimate"], summary["estimate_lacks"], summary["volume"], summary)
     yield f"Mapped {mapped:,.0f} m2: {low:,.0f} of low-density debris, and {high:,.0f} of high-density."
     yield "That is the model's unchecked count, which may be several times the true area."
 
 
 def _checked(
-    estimate: Mapping[str, Any] | None, missing: str | None, volume: Mapping[str, Any] | None
+    estimate: Mapping[str, Any] | None,
+    missing: str | None,
+    volume: Mapping[str, Any] | None,
+    summary: Mapping[str, Any] | None = None,
 ) -> Iterator[str]:
     if estimate:
         for key, name in FIGURES.items():
             yield f"{name}: {estimate[key]['value']:,} m2 ({range_text(estimate[key])})."
-        yield estimate_basis(estimate)
+        yield estimate_basis(estimate, summary)
     if volume:
         spans = ", ".join(f"{span_text(volume[unit])} {name}" for unit, name in UNITS.items())
         yield f"{volume_title(volume)}: {spans}."

@@ -27,9 +27,9 @@ class Survey:
         self.finished[picked] |= label
         return picked
 
-    def estimate(self):
+    def estimate(self, strips_m2=0):
         m2 = self.truth[self.ids - 1] * (self.finished & ~self.excluded)[self.ids, None]
-        return estimate_totals(self.tiles, self.draws, m2, self.excluded[self.ids], TILE_M2)
+        return estimate_totals(self.tiles, self.draws, m2, self.excluded[self.ids], TILE_M2, strips_m2)
 
 
 def scattered(count, share=0.15, seed=0):
@@ -121,6 +121,20 @@ def test_the_estimate_is_unbiased_and_its_range_holds_the_truth(history):
     ratios, covered, widths = np.array(found).T
     assert abs(ratios.mean() - 1) < 3 * ratios.std() / 250**0.5
     assert covered.mean() >= 0.92 and np.median(widths) < 0.75
+
+
+@pytest.mark.parametrize(("tiles", "strips", "drawn"), [(1200, 300, 120), (100, 40, 100)])
+def test_strips_that_nobody_can_label_are_in_the_total_and_its_range(tiles, strips, drawn):
+    found = []
+    for seed in range(250):
+        survey = Survey(scattered(tiles, seed=seed), seed)
+        shown = survey.random.uniform(0, 0.5, strips)
+        total = survey.truth.sum() + shown @ scattered(strips, seed=seed + 1000).sum(axis=1)
+        survey.draw(drawn)
+        debris = survey.estimate(shown.sum() * TILE_M2).debris_m2
+        found.append([debris.value / total, debris.lower <= total <= debris.upper])
+    ratios, covered = np.array(found).T
+    assert abs(ratios.mean() - 1) < 3 * ratios.std() / 250**0.5 and covered.mean() >= 0.94
 
 
 def test_an_unfinished_tile_leaves_no_figure_but_a_later_draw_leaves_the_earlier_one():

@@ -71,15 +71,17 @@ def _map_flight(
         failures = [for_browser(project, failure) for failure in facts.failures]  # They go into the report.
         if labels.excluded:
             notes.append(f"Not seen, and in no figure: {counted(labels.excluded, 'excluded tile')}.")
-        totals, (labelled_m2, untiled_m2) = flight_totals(project, flight), labels.ground_m2(progress)
+        labelled_m2, strips_m2, not_ingested_m2 = labels.ground_m2(progress)
+        totals = flight_totals(project, flight, round(strips_m2, 2))
         return blocks.amended(labels.amend), replace(
             told,
             failures=failures,
             labelled_m2=labelled_m2,
-            labelled_pixels=labels.pixels,
+            ground=labels.ground,
             estimate=totals.estimate,
             estimate_lacks=totals.missing,
-            untiled_m2=untiled_m2,
+            strips_m2=strips_m2,
+            not_ingested_m2=not_ingested_m2,
             counts_as_debris=what_counts_as_debris(project),
         )
 

@@ -14,10 +14,12 @@ from db.schema.vocabulary import TileState
 from db.tiles.lookups import cells_of
 from db.tiles.records import finished_cells
 from debrislab.ingest.stored_tiles import cell_of
+from debrislab.maps.products.facts import Ground
 from debrislab.maps.products.ground import Floats, Integers, pixel_centres, pixel_m2
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
 from debrislab.project.opening import OpenProject
 from debrislab.review.merging import Merger
+from imagery.ingest.tiles import half_covered
 from imagery.progress import Progress
 
 
@@ -31,6 +33,7 @@ class HumanLabels:
         self, project: OpenProject, flight: Flight, blocks: FinishedBlocks, progress: Progress
     ) -> None:
         self._blocks, self._meters = blocks, flight.event.tile_meters or 0
+        self._nowhere = np.zeros((blocks.grid.block_pixels,) * 2, bool)
         self._by_block: dict[Block, list[tuple[Tile, bytes | None]]] = defaultdict(list)
         with project.store.read() as session:
             self._cells = {(column, row) for _, column, row in cells_of(session, flight.id)}
@@ -49,30 +52,38 @@ class HumanLabels:
         self._lay_over(block, classes)
         return classes
 
-    def pixels(self, block: Block) -> Flags:
-        """Those that they replace."""
-        if block not in self._by_block:
-            return np.zeros((self._blocks.grid.block_pixels,) * 2, bool)
-        return self._lay_over(block, self._blocks.classes(block))
+    def ground(self, block: Block) -> Mask:
+        ground = np.full((self._blocks.grid.block_pixels,) * 2, Ground.MODELLED, np.uint8)
+        ground[self._untiled(block)[1]] = Ground.NOT_INGESTED
+        ground[self._replaced(block)] = Ground.LABELLED
+        return ground
 
-    def ground_m2(self, progress: Progress) -> tuple[float, float]:
-        """How much of the map they replace, and how much of it lies in no tile."""
-        grid, blocks, m2 = self._blocks.grid, list(self._blocks), np.zeros(2)
+    def ground_m2(self, progress: Progress) -> list[float]:
+        """Of the map: what they replace, its strips, and what was not ingested."""
+        grid, blocks, m2 = self._blocks.grid, list(self._blocks), np.zeros(3)
         for done, block in enumerate(blocks):
             progress("Measuring people's labels", done, len(blocks))
-            labelled = self.pixels(block).sum() if block in self._by_block else 0
-            m2 += np.array([labelled, self._untiled_pixels(block)]) * pixel_m2(grid, block)
-        return float(m2[0]), float(m2[1])
+            parts = self._replaced(block), *self._untiled(block)
+            m2 += np.array([np.count_nonzero(part) for part in parts]) * pixel_m2(grid, block)
+        return [float(part) for part in m2]
 
-    def _untiled_pixels(self, block: Block) -> int:
-        (columns, across), (rows, down) = (
-            np.unique((centres // self._meters).astype(int), return_inverse=True)
-            for centres in pixel_centres(self._blocks.grid, block)
+    def _replaced(self, block: Block) -> Flags:
+        if block not in self._by_block:
+            return self._nowhere
+        return self._lay_over(block, self._blocks.classes(block))
+
+    def _untiled(self, block: Block) -> tuple[Flags, Flags]:
+        """Pixels with data in no tile: those of cells that are under half covered, and the others."""
+        columns, rows = (
+            (centres // self._meters).astype(int) for centres in pixel_centres(self._blocks.grid, block)
         )
-        untiled = np.array([[(column, row) not in self._cells for column in columns] for row in rows])
-        if not untiled.any():
-            return 0
-        return int((untiled[np.ix_(down, across)] & (self._blocks.classes(block) != NO_DATA)).sum())
+        strips, others = self._nowhere.copy(), self._nowhere.copy()
+        cells = [cell for cell in product(set(columns), set(rows)) if cell not in self._cells]
+        has_data = self._blocks.classes(block) != NO_DATA if cells else self._nowhere
+        for column, row in cells:
+            under = np.ix_(rows == row, columns == column)
+            (others if half_covered(has_data[under]) else strips)[under] = has_data[under]
+        return strips, others
 
     def _lay_over(self, block: Block, classes: Mask) -> Flags:
         """Each map pixel takes the label at its centre, where both hold data. Returns those that did.

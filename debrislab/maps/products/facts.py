@@ -5,13 +5,23 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 
-from consensus.classes import Flags
+from consensus.classes import Mask
 from consensus.estimates import Estimate
 from consensus.volumes import Depths
 from debrislab.maps.raster.blocks import Block
 from imagery.ingest import Location
+
+
+class Ground(IntEnum):
+    """Whose answer a pixel of an event's map is, and whether the check sample speaks for it."""
+
+    MODELLED = 0
+    LABELLED = 1
+    NOT_INGESTED = 2
+    """Modelled too. It would have been in a tile, but for a stopped ingest or a --bbox."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +53,15 @@ class MapFacts:
     """Of the imagery, as far as they are known, in order."""
     labelled_m2: float = 0.0
     """Ground where people's labels replace the model's."""
-    labelled_pixels: Callable[[Block], Flags] | None = None
-    """Which of a block's pixels those are."""
+    ground: Callable[[Block], Mask] | None = None
+    """The `Ground` of each of a block's pixels."""
     estimate: Estimate | None = None
     """From a check sample, rounded."""
     estimate_lacks: str | None = None
     """What a sample that has been drawn is still missing."""
-    untiled_m2: float = 0.0
-    """Mapped ground that lies in no tile, and so in no estimate."""
+    strips_m2: float = 0.0
+    """Along the imagery's edge, in cells that it covers too little of to make tiles."""
+    not_ingested_m2: float = 0.0
     depths: Depths = field(default_factory=dict)
     counts_as_debris: str | None = None
     """In a project's own words, where it is known."""

@@ -37,6 +37,16 @@ def rough_count(m2: float) -> float:
     return float(f"{m2:.2g}")
 
 
+def share_text(share: float) -> str:
+    """
+    >>> share_text(0), share_text(0.00002), share_text(0.0034), share_text(0.256)
+    ('0%', 'under 0.01%', '0.34%', '26%')
+    """
+    if 0 < share < 0.0001:
+        return "under 0.01%"
+    return f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
+
+
 def volume_assumptions(volume: Mapping[str, Any]) -> str:
     depths = " and ".join(
         "{:g} to {:g} m for ".format(*volume["depths_m"][kind.key]) + kind.name.lower()
@@ -54,13 +64,20 @@ def volume_assumptions(volume: Mapping[str, Any]) -> str:
     ).format(*volume["cubic_yards_a_ton"])
 
 
-def estimate_basis(estimate: Mapping[str, Any]) -> str:
-    basis = (
+def estimate_basis(estimate: Mapping[str, Any], summary: Mapping[str, Any] | None = None) -> str:
+    """`summary` is that of the map beside which it stands."""
+    said = [
         f"From people's labels on {counted(estimate['tiles'], 'tile')} drawn at random. The ranges cover the "
         "luck of the draw, not the labels' own errors."
         if estimate["tiles"]
-        else "People labelled every tile, so there is no range."
-    )
-    if share := estimate["unseen_share"]:
-        return f"{basis} About {100 * share:.2g}% of the tiles can't be judged, and are in no figure."
-    return basis
+        else "People labelled every tile."
+    ]
+    not_ingested = summary.get("not_ingested_m2", 0) / summary["mapped_m2"] if summary else 0
+    parts = {
+        "About {} of the tiles can't be judged, and are in no figure.": estimate["unseen_share"],
+        "Strips along the imagery's edge, {} of the ground, count at the tiles' rate.": estimate[
+            "strip_share"
+        ],
+        "The figures leave out the {} of this map that was not ingested.": round(not_ingested, 3),
+    }
+    return " ".join([*said, *(words.format(share_text(share)) for words, share in parts.items() if share)])

@@ -10,7 +10,7 @@ import jinja2
 
 from consensus.classes import DEBRIS_CLASSES
 from debrislab.maps.products.cells import CELL_METERS
-from debrislab.maps.products.headline import estimate_basis, rough_count, volume_assumptions
+from debrislab.maps.products.headline import estimate_basis, rough_count, share_text, volume_assumptions
 from debrislab.maps.products.overview import CLOSE_UP_METERS
 from debrislab.maps.products.topic_wording import REPORT_FILTERS, ROAD_COLOURS
 from debrislab.maps.products.topics import Findings
@@ -37,16 +37,6 @@ def range_text(figure: Mapping[str, float]) -> str:
     """
     ends = "{lower:,.0f} to {upper:,.0f}".format(**figure)
     return f"95% range: {ends}" if figure["lower"] < figure["upper"] else "as labelled"
-
-
-def share_text(share: float) -> str:
-    """
-    >>> share_text(0), share_text(0.00002), share_text(0.0034), share_text(0.256)
-    ('0%', 'under 0.01%', '0.34%', '26%')
-    """
-    if 0 < share < 0.0001:
-        return "under 0.01%"
-    return f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
 
 
 @cache

@@ -4,6 +4,7 @@ import numpy as np
 
 from consensus.classes import HIGH, LOW
 from consensus.estimates import Estimate
+from debrislab.maps.products.facts import Ground
 from debrislab.maps.products.ground import Floats
 
 DEBRIS = [LOW, HIGH]
@@ -14,16 +15,18 @@ NEGLIGIBLE_M2 = 1e-6
 def adjusted_m2(zones: Floats, whole_map: Floats, estimate: Estimate) -> Floats:
     """(zones, 2): low and high. Of zones that tile the map, they add up to the estimate.
 
-    The last two axes of both arrays are (2, 3): the model's ground and then the labelled ground, by class.
+    The last two axes of both arrays are the kinds of `Ground` and the classes. A zone of which nothing was
+    ingested has no share, and gets NaN.
     """
-    unlabelled, labelled = whole_map
+    unlabelled, labelled = whole_map[Ground.MODELLED], whole_map[Ground.LABELLED]
+    modelled, labels = zones[:, Ground.MODELLED], zones[:, Ground.LABELLED]
     to_share = (_class_totals(estimate) - labelled[DEBRIS]).clip(min=0)
     # The ground outside every zone takes its share too.
-    parts = np.vstack([zones[:, 0], (unlabelled - zones[:, 0].sum(axis=0)).clip(min=0)])
+    parts = np.vstack([modelled, (unlabelled - modelled.sum(axis=0)).clip(min=0)])
     ground = parts.sum(axis=1)
     shares = _shares(parts[:, DEBRIS], ground, unlabelled[DEBRIS], unlabelled.sum())
-    adjusted: Floats = zones[:, 1, DEBRIS] + _within(shares * to_share, ground)[:-1]
-    return adjusted
+    adjusted = labels[:, DEBRIS] + _within(shares * to_share, ground)[:-1]
+    return np.where((modelled + labels).any(axis=1, keepdims=True), adjusted, np.nan)
 
 
 def _class_totals(estimate: Estimate) -> Floats:

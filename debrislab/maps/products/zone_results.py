@@ -11,7 +11,7 @@ import numpy as np
 from consensus.classes import NO_DATA, Mask
 from debrislab.maps.products.cells import area_columns
 from debrislab.maps.products.counting import CLASSES, PixelCounter
-from debrislab.maps.products.facts import MapFacts
+from debrislab.maps.products.facts import Ground, MapFacts
 from debrislab.maps.products.geopackage import Columns, GeoPackage
 from debrislab.maps.products.ground import pixel_m2
 from debrislab.maps.products.zone_adjusting import adjusted_m2
@@ -25,8 +25,8 @@ ZONES_FILE = "zones.csv"
 """Of the first layer. Each other one has its name in that of its file."""
 TOP_ZONES = 15
 ADJUSTED = ("adjusted_low_m2", "adjusted_high_m2", "adjusted_debris_m2")
-COUNTED = range(2 * len(CLASSES))
-"""The model's classes, and then the same where people labelled the ground."""
+COUNTED = range(len(Ground) * len(CLASSES))
+"""The classes, for one kind of ground after another."""
 
 
 class ZoneResults:
@@ -35,16 +35,16 @@ class ZoneResults:
     ) -> None:
         self._grid, self._facts = grid, facts
         self._tallies = [ZoneTally(zones, grid, blocks, len(COUNTED)) for zones in layers]
-        self._whole_map = np.zeros((2, len(CLASSES)))
+        self._whole_map = np.zeros((len(Ground), len(CLASSES)))
 
     def add(self, block: Block, classes: Mask) -> None:
         if not self._tallies:
             return
-        if self._facts.estimate and self._facts.labelled_pixels:
-            is_labelled = self._facts.labelled_pixels(block) & (classes != NO_DATA)
-            classes = classes + is_labelled * np.uint8(len(CLASSES))
+        if self._facts.ground:
+            classes = classes + (classes != NO_DATA) * self._facts.ground(block) * np.uint8(len(CLASSES))
         counter, corner = PixelCounter(classes, COUNTED), np.zeros(1, np.int64)
-        self._whole_map += counter.in_rectangles(corner, corner).reshape(2, -1) * pixel_m2(self._grid, block)
+        pixels = counter.in_rectangles(corner, corner).reshape(self._whole_map.shape)
+        self._whole_map += pixels * pixel_m2(self._grid, block)
         for tally in self._tallies:
             tally.add(block, counter)
 
@@ -82,6 +82,8 @@ class ZoneResults:
         if self._facts.estimate:
             low, high = adjusted_m2(m2, self._whole_map, self._facts.estimate).T
             figures |= dict(zip(ADJUSTED, np.round([low, high, low + high], 2), strict=True))
+        labelled_m2, mapped_m2 = m2[:, Ground.LABELLED].sum(axis=1), m2.sum(axis=(1, 2))
+        figures["labelled_share"] = (labelled_m2 / np.where(mapped_m2 > 0, mapped_m2, 1)).round(4)
         # Blank, not 0: nobody knows what lies on ground that the imagery does not show.
         is_seen = (coverage == Coverage.WHOLE) | (coverage == Coverage.PARTIAL)
         for name in figures.keys() - {"coverage", "zone_m2", "mapped_m2", "hit"}:
@@ -128,7 +130,7 @@ def _described(tally: ZoneTally, figures: Columns) -> dict[str, Any]:
         "top": [
             {"zone": index + 1, "name": zone_name(zones, index), "coverage": coverage[index]}
             | {
-                name: float(column[index])
+                name: None if np.isnan(column[index]) else float(column[index])
                 for name, column in figures.items()
                 if name.endswith(("_m2", "_share"))
             }

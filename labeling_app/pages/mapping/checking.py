@@ -14,7 +14,7 @@ from labeling_app.wording.totals import drawn_in_words
 
 
 def offer_to_check(visit: Visit, flight: Flight, now: Totals) -> None:
-    forecast = forecast_draws(visit.project, flight, now)
+    forecast, draws = forecast_draws(visit.project, flight, now), draws_so_far(visit.project, flight)
     with st.container():
         if now.missing:
             st.info(now.missing if now.estimate else f"No checked total yet. {now.missing}")
@@ -25,7 +25,7 @@ def offer_to_check(visit: Visit, flight: Flight, now: Totals) -> None:
         with st.expander(title, expanded=bool(now.uncovered) or not now.sampled):
             for column, offer in zip(st.columns(4), forecast.offers, strict=False):
                 key = f"draw-{flight.id}-{offer.tiles}"
-                seen = as_shown(key, draws_so_far(visit.project, flight))
+                seen = as_shown(key, draws)
                 with column.container(gap="xsmall"):
                     pressed = st.button(f"Draw {counted(offer.tiles, 'tile')}", key=key)
                     gives = (

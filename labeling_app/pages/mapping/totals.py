@@ -10,8 +10,14 @@ from consensus.classes import DEBRIS_CLASSES
 from consensus.errors import DebrislabError
 from consensus.volumes import MOST_DEPTH, checked_depths
 from db.schema.tables import Flight
-from debrislab.maps.products.headline import estimate_basis, rough_count, volume_assumptions, volume_of
-from debrislab.maps.products.report import area_text, range_text, share_text
+from debrislab.maps.products.headline import (
+    estimate_basis,
+    rough_count,
+    share_text,
+    volume_assumptions,
+    volume_of,
+)
+from debrislab.maps.products.report import area_text, range_text
 from debrislab.totals.depths import event_depths, set_depths
 from debrislab.totals.estimating import flight_totals
 from labeling_app.pages.layout import as_shown
@@ -53,7 +59,7 @@ def _show_areas(estimate: dict[str, Any] | None, summary: dict[str, Any] | None)
         labelled = f"Labelled by people, {share_text(summary['labelled_m2'] / summary['mapped_m2'])}"
         _show_figure(last, "Ground mapped", area_text(summary["mapped_m2"]), labelled)
     st.caption(
-        estimate_basis(estimate)
+        estimate_basis(estimate, summary)
         if estimate
         else "False alarms grow with the clear ground, so this can be several times the true area."
     )

@@ -5,7 +5,8 @@ from typing import Any
 import streamlit as st
 
 from debrislab.maps.events.results import EventMap
-from debrislab.maps.products.report import area_text, share_text
+from debrislab.maps.products.headline import share_text
+from debrislab.maps.products.report import area_text
 from labeling_app.pages.mapping.viewer import look_at
 
 

@@ -10,9 +10,18 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.layers import UPLOAD_SUFFIXES, offer_layers
 from debrislab.maps.events.zones import stored_zones
-from debrislab.maps.products.report import area_text, share_text
+from debrislab.maps.products.headline import share_text
+from debrislab.maps.products.report import area_text
 from debrislab.maps.products.zone_results import zone_layers
 from debrislab.project.opening import OpenProject
+
+AREAS = {
+    "adjusted_debris_m2": "Adjusted, m²",
+    "debris_m2": "On the map, m²",
+    "high_m2": "High density, m²",
+    "low_m2": "Low density, m²",
+}
+SHARES = {"debris_share": "Cover", "labelled_share": "Labelled by people"}
 
 
 @dataclass(frozen=True)
@@ -89,21 +98,16 @@ def _show_layer(zones: dict[str, Any]) -> None:
         f"{f'at least {area_text(least)} of' if least else 'any'} debris on the map. "
         f"Partly seen: {coverage['partial']:,}. Not seen: {coverage['outside']:,}."
     )
-    if is_adjusted := zones.get("is_adjusted"):
+    if zones.get("is_adjusted"):
         st.caption("Adjusted is the zone's share of the checked total. The rest is counted from the map.")
     else:
         st.caption("These are the map's own counts, not checked against a sample.")
-    rows = [
-        {
-            "Zone": zone["name"],
-            **({"Adjusted, m²": round(zone["adjusted_debris_m2"])} if is_adjusted else {}),
-            "On the map, m²": round(zone["debris_m2"]),
-            "High density, m²": round(zone["high_m2"]),
-            "Low density, m²": round(zone["low_m2"]),
-            "Cover": share_text(zone["debris_share"]),
-            "Seen": zone["coverage"],
-        }
-        for zone in zones["top"]
-    ]
-    if rows:
-        st.dataframe(rows, height="content")
+    if zones["top"]:
+        st.dataframe([_row(zone) for zone in zones["top"]], height="content")
+
+
+def _row(zone: dict[str, Any]) -> dict[str, Any]:
+    row = {"Zone": zone["name"]}
+    row |= {title: zone[key] and round(zone[key]) for key, title in AREAS.items() if key in zone}
+    row |= {title: share_text(zone[key]) for key, title in SHARES.items() if key in zone}
+    return row | {"Seen": zone["coverage"]}

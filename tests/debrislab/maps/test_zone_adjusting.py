@@ -21,9 +21,10 @@ def estimate(low, high, debris=None):
 
 
 def adjusted(zones, *totals, outside=(NONE, NONE)):
-    """A zone is the model's clear, low and high ground, and then the labelled ground's."""
-    zones = np.array(zones, float)
-    return adjusted_m2(zones, zones.sum(axis=0) + outside, estimate(*totals)).round(6).tolist()
+    """A zone is the model's clear, low and high ground, then the labelled, and any that was not ingested."""
+    zones = np.array([[*zone, NONE][:3] for zone in zones], float)
+    whole_map = zones.sum(axis=0) + np.array([*outside, NONE])
+    return adjusted_m2(zones, whole_map, estimate(*totals)).round(6).tolist()
 
 
 def test_labels_stand_and_the_models_part_is_scaled_class_by_class():
@@ -35,6 +36,11 @@ def test_labels_stand_and_the_models_part_is_scaled_class_by_class():
 
 def test_a_class_that_the_model_missed_is_spread_over_unlabelled_ground():
     assert adjusted([[(290, 10, 0), NONE], [(100, 0, 0), (900, 0, 0)]], 10, 40) == [[10, 30], [0, 10]]
+
+
+def test_ground_that_was_not_ingested_takes_no_share():
+    half, beyond = adjusted([[(90, 10, 0), NONE, (0, 100, 0)], [NONE, NONE, (50, 50, 0)]], 20, 0)
+    assert half == [20, 0] and np.isnan(beyond).all()
 
 
 def test_what_a_zone_has_no_ground_for_goes_to_the_others():
@@ -51,7 +57,7 @@ def test_the_vaguer_class_makes_up_for_rounding():
 @given(arrays(int, (7, 2, 3), elements=st.sampled_from([0, 0, 1, 30, 900])), st.floats(0, 1), st.floats(0, 1))
 def test_zones_that_tile_the_map_add_up_and_none_overflows(zones, covered, low_share):
     totals = zones[:, 1, 1:].sum(axis=0) + zones[:, 0].sum() * covered * np.array([low_share, 1 - low_share])
-    result = np.array(adjusted(zones, *totals))
+    result = np.nan_to_num(adjusted(zones, *totals))
     assert result.sum(axis=0) == pytest.approx(totals, abs=0.01)
     assert (result >= zones[:, 1, 1:]).all()
     assert (result.sum(axis=1) <= zones[:, 0].sum(axis=1) + zones[:, 1, 1:].sum(axis=1) + 1e-5).all()
@@ -63,7 +69,7 @@ def test_every_file_has_the_adjusted_figures_beside_the_raw_ones(tmp_path):
     mapped = Mapped(tmp_path, classes, meters=1, corner=(660_000, 3_312_000))
     first, _ = mapped.blocks
     facts = replace(
-        FACTS, estimate=estimate(0, 300), labelled_pixels=lambda block: np.full((40, 40), block == first)
+        FACTS, estimate=estimate(0, 300), ground=lambda block: np.full((40, 40), block == first, np.uint8)
     )
     lots = write_layer(tmp_path / "z.gpkg", [mapped.box(x, 0, x + 50, 40) for x in (0, 50, 100)])
     (top, _) = mapped.write(lots, facts)["zones"]["top"]
@@ -71,6 +77,7 @@ def test_every_file_has_the_adjusted_figures_beside_the_raw_ones(tmp_path):
     rows = mapped.zone_rows()
     assert [float(row["adjusted_high_m2"]) for row in rows[:2]] == pytest.approx([200, 100], abs=0.1)
     assert rows[2]["adjusted_debris_m2"] == ""
+    assert [row["labelled_share"] for row in rows] == ["0.7949", "0.0", ""]
     assert np.nansum(mapped.layer("zones_z")[1]["adjusted_debris_m2"]) == pytest.approx(300, abs=0.02)
     assert "<td><strong>200 m²</strong></td>" in (mapped.out / "report.html").read_text(encoding="utf-8")
 

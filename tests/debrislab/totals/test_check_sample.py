@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from debrislab.rounds.choosing import return_tiles, tiles_without_work
 from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.rounds.training_sets import freeze_training_set
 from debrislab.totals.drawing import draw_sample
+from imagery.files.crs import LONLAT, projected
 from imagery.progress import silent
 from labeling_app.cli.main import app
 from labeling_app.wording.next_steps import next_steps
@@ -160,7 +162,7 @@ def test_a_map_guides_the_draw_and_then_leads_with_its_estimate(project, lead, m
         project.map_event("storm", out=tmp_path)
 
 
-def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_named(
+def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_counted(
     project, lead, model, tmp_path, monkeypatch
 ):
     pixels = texture(40, 96, 5)
@@ -173,11 +175,37 @@ def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_named(
         older_version.setattr(frames, "black_holes", lambda picture, _: ~picture.valid)
         manifest = next(project.map_event("storm").folder.glob(".*/manifest.json"))
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 1}))
+    paint_piles(project, lead, [tile for tile in tiles_of(project) if tile.id != cloud.id])
     made = project.map_event("storm")
-    assert made.summary["untiled_m2"] == pytest.approx(20 * 50, rel=0.01)
+    assert (made.summary["strips_m2"], made.summary["not_ingested_m2"]) == pytest.approx((1000, 0), rel=0.01)
+    assert made.summary["estimate"] == asdict(project.totals("storm").estimate)
+    assert "edge, 2.1% of the ground, count" in made.report.read_text(encoding="utf-8")
     assert made.summary["mapped_m2"] == pytest.approx(19 * 2500 + 1000 - 500, abs=40)
     with rasterio.open(made.raster) as raster:
         assert next(raster.sample([(650_075, 3_313_925)])) == [NO_DATA]
+
+
+def test_ground_between_two_ingested_areas_is_named_and_takes_no_share_of_the_total(model, tmp_path):
+    project = Project.create(tmp_path / "project", annotators_per_tile=1)
+    row = write_raster(tmp_path / "row.tif", texture(40, 160, 1), north_up(1.25))
+    cells = [
+        shapely.box(650_005 + 50 * place, 3_313_955, 650_045 + 50 * place, 3_313_995) for place in range(4)
+    ]
+    cells = projected(np.array(cells), "EPSG:32616", LONLAT)
+    for area in cells[[0, 3]]:
+        project.ingest([row], event="storm", bbox=area.bounds)
+    add_model(project, model)
+    paint_piles(project, add_person(project, "Second lead", Role.LEAD), tiles_of(project))
+    features = [{"type": "Feature", "geometry": cell.__geo_interface__} for cell in cells]
+    (lots := tmp_path / "lots.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": features})
+    )
+    made = project.map_event("storm", zones=lots)
+    assert made.summary["not_ingested_m2"] == pytest.approx(5000, rel=0.01)
+    assert made.summary["estimate"]["debris_m2"] == {"value": 800, "lower": 800, "upper": 800}
+    assert made.zones["labelled_share"].tolist() == [1, 0, 0, 1]
+    assert made.zones["adjusted_debris_m2"].isna().tolist() == [False, True, True, False]
+    assert "leave out the 50% of this map that was not ingested" in made.report.read_text(encoding="utf-8")
 
 
 def test_tiles_that_a_model_favoured_are_thinned_out_of_its_scores(project, lead):
