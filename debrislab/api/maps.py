@@ -92,9 +92,7 @@ class MapResult:
             table = pandas.read_csv(self.folder / layer["table"], dtype=str, keep_default_na=False)
             table = table.map(from_text_cell).rename(columns=from_text_cell)
             adjusted = ADJUSTED if layer.get("is_adjusted") else ()
-            numbers = {
-                name: pandas.to_numeric(table[name]) for name in (*ZONE_FIGURES, *adjusted) if name in table
-            }
+            numbers = {name: pandas.to_numeric(table[name]) for name in (*ZONE_FIGURES, *adjusted)}
             tables[layer["name"]] = table.assign(**numbers)
         return tables
 
