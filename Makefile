@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# The tests start hundreds of processes, and each would compile our source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
