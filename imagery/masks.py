@@ -30,6 +30,8 @@ CLASS_OF_CODE = {value * GREY_STEP: value for value in MASK_VALUES} | {
 }
 """A palette of these colours is read by them, since programs that shrink a PNG renumber its palette."""
 MAX_KINDS = 256
+FINISHED_NOTE = "Finished"
+"""The PNG text of a complete tile's mask, where an empty one could pass for a frame that nobody opened."""
 NO_DATA_NOTE = "NoData"
 """A text in the PNG that names the value or colour of no data, which its pixels alone may leave in doubt."""
 
@@ -125,9 +127,11 @@ def encode_mask(mask: Mask) -> bytes:
     return encode_png(Image.fromarray(mask), str(NO_DATA) if (mask == NO_DATA).any() else None)
 
 
-def encode_png(image: Image.Image, no_data: str | None = None) -> bytes:
+def encode_png(image: Image.Image, no_data: str | None = None, *, finished: bool = False) -> bytes:
     buffer, notes = io.BytesIO(), PngInfo()
     if no_data:
         notes.add_text(NO_DATA_NOTE, no_data)
+    if finished:
+        notes.add_text(FINISHED_NOTE, "yes")
     image.save(buffer, "PNG", pnginfo=notes)
     return buffer.getvalue()

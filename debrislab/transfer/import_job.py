@@ -1,6 +1,5 @@
 """Importing uploaded labels, or trying to, as a job."""
 
-from collections import Counter
 from dataclasses import replace
 
 from consensus.errors import DebrislabError, Incomplete
@@ -33,7 +32,7 @@ def run_label_import(context: JobContext, request: ImportLabels) -> None:
             classes,
             list(result.named_people)[:MOST_QUESTIONS],
             listing(files),
-            has_no_shapes=chosen.confirm_empty or bool(result.shapeless),
+            has_empty_frames=chosen.confirm_empty or bool(result.maybe_unopened),
             has_other_folders=chosen.ignore_folders or bool(result.in_other_folders),
         )
     )
@@ -46,4 +45,4 @@ def run_label_import(context: JobContext, request: ImportLabels) -> None:
 
 def _counts_of(result: ImportResult) -> ImportResult:
     """Without its lists, which can be as long as the files."""
-    return replace(result, faults=[], unknown={}, shapeless=Counter(), named_people={})
+    return replace(result, faults=[], unknown={}, maybe_unopened=[], named_people={})

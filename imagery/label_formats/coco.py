@@ -15,7 +15,7 @@ from imagery.label_formats.coco_runs import decode_runs, encode_runs
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.folders import LabelPlace
 from imagery.label_formats.image_names import image_folders, image_name
-from imagery.label_formats.interface import Label, LabelledTile, Reading
+from imagery.label_formats.interface import Frame, Label, LabelledTile, Reading
 from imagery.label_formats.json_records import (
     TOP_LIST,
     ListOf,
@@ -55,6 +55,8 @@ class _Image(BaseModel):
     file_name: str
     width: int | None = None
     height: int | None = None
+    finished: Any = None
+    """True in our exports of complete tiles."""
 
 
 class _Category(BaseModel):
@@ -82,10 +84,12 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
     with open_spool() as images, open_spool() as annotations:
         image_ids: dict[str, None] = {}
         categories: dict[str, str] = {}
+        used: set[tuple[str, str]] = set()
         for where, record in read_records(file, ("images", "categories", "annotations")):
             if where == "annotations":
                 annotation = shaped(_Annotation, record, WHAT)
                 annotations.add(annotation.image_id, _packed(annotation))
+                used.add((annotation.image_id, annotation.category_id))
             elif where == "images":
                 image = shaped(_Image, record, WHAT)
                 _claim(image_ids, image.id, None, "images")
@@ -102,17 +106,18 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
             raise DebrislabError(
                 f"Its annotations name {len(strays):,} images that it lacks. Export it again."
             )
-        if annotations.keys():
-            reading.with_shapes.add(str(file))
-        for image_id in image_ids:
+        # An unlabelled tile goes out with its no data marked, which is nobody's work.
+        annotated = {image_id for image_id, one in used if categories.get(one) != CLASS_NAMES[NO_DATA]}
+        for number, image_id in enumerate(image_ids):
             image = _Image.model_validate_json(next(images.get(image_id)))
             draw = partial(_draw, image, annotations, categories, reading.legend)
+            shown = printable(image.file_name)
             yield Label(
-                f"{file}, {printable(image.file_name)}",
+                f"{file}, {shown}",
                 (image_name(image.file_name),),
                 draw,
                 place=LabelPlace.of(image_folders(image.file_name), file),
-                export=str(file),
+                frame=Frame(str(file), shown, image_id in annotated or image.finished is True, number),
             )
 
 
@@ -166,7 +171,9 @@ def write(folder: Path, tiles: Iterable[LabelledTile]) -> None:
             tile.write_image(folder / "images/default")
             height, width = tile.mask.shape
             image = {"id": image_id, "file_name": f"{tile.name}.png", "width": width, "height": height}
-            images.append(image | {"event": tile.event, "split": tile.split})
+            images.append(
+                image | {"event": tile.event, "split": tile.split, "finished": not tile.is_unlabelled}
+            )
             for value, category_id in CATEGORY_IDS.items():
                 if (region := tile.mask == value).any():
                     count += 1

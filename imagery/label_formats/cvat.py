@@ -3,8 +3,11 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+
+from PIL import Image
 
 from consensus.classes import HIGH, LOW, NO_DATA, NO_DEBRIS, Flags, Mask
 from consensus.errors import DebrislabError
@@ -13,13 +16,15 @@ from imagery.label_formats import coco, limits
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.folders import LabelPlace
 from imagery.label_formats.image_names import image_folders
-from imagery.label_formats.interface import Label, LabelledTile, Reading
+from imagery.label_formats.interface import Frame, Label, LabelledTile, Reading
 from imagery.label_formats.legend import CLASS_NAMES, Legend, class_key
-from imagery.label_formats.mask_images import as_colours, mask_names, named_mask, open_label
+from imagery.label_formats.mask_images import as_colours, mask_label, named_mask
 from imagery.label_formats.wording import printable
 from imagery.masks import CLASS_COLOURS, Colour, colours_of, encode_png, in_colours, name_of_colour, values_of
 
 LABEL_MAP, MASKS = "labelmap.txt", "SegmentationClass"
+SUBSETS = "ImageSets/Segmentation"
+"""It has a file for each subset, which lists the frames in the order that CVAT shows them."""
 OBJECT_COLOURS: dict[int, Colour] = {LOW: (128, 0, 0), HIGH: (0, 128, 0), NO_DATA: (128, 128, 0)}
 """Those of the first three objects in PASCAL VOC. Each class of a tile is one object."""
 HOW_TO_IMPORT = (
@@ -33,7 +38,7 @@ STEPS = f"""To open these tiles in CVAT:
 
 To bring labels back to debrislab:
 
-3. Export only finished jobs, as Segmentation mask 1.1. Keep the images' names.
+3. Export the job or task as Segmentation mask 1.1. Keep the images' names.
 4. Import that zip under Export and import, in the format CVAT, one annotator at a time.
 """
 
@@ -53,25 +58,29 @@ def read(reading: Reading) -> Iterator[Label]:
 
 def _read_export(label_file: LabelFile, reading: Reading) -> Iterator[Label]:
     label_map = parse_label_map(decode_text(label_file.read(limits.MAX_LABEL_MAP_BYTES)))
-    folder = label_file.path.parent / MASKS
-    # The files are sorted, so a folder of many exports is not searched whole for each.
-    onwards = reading.files[bisect_left(reading.files, folder, key=lambda file: file.path) :]
-    inside = takewhile(lambda file: file.path.is_relative_to(folder), onwards)
-    masks = [file for file in inside if file.suffix == ".png"]
+    home = label_file.path.parent
+    masks = _files_in(home / MASKS, ".png", reading)
     if not masks:
         raise DebrislabError(f"No masks lie beside it, in {MASKS}. Give the whole zip that CVAT exports.")
-    export = printable(str(folder))
-    for file in masks:
-
-        def draw(valid: Flags, file: LabelFile = file) -> Mask:
-            mask = _draw(file, label_map, valid, reading.legend)
-            if mask.any():
-                reading.with_shapes.add(export)
-            return mask
-
+    listed = {
+        name.strip(): (subset.path, number)
+        for subset in _files_in(home / SUBSETS, ".txt", reading)
+        for number, name in enumerate(decode_text(subset.read(limits.MAX_SUBSET_BYTES)).splitlines())
+    }
+    classes = partial(_classes_in, label_map, reading.legend)
+    for by_name, file in enumerate(masks):
+        name = str(file.path.relative_to(home / MASKS).with_suffix(""))
+        export, number = listed.get(name, (home / MASKS, by_name))
+        frame = Frame(printable(str(export)), printable(name), None, number)
         # CVAT keeps the folders in which the images were uploaded.
-        place = LabelPlace.of(image_folders(str(file.path.relative_to(folder))), label_file)
-        yield Label(str(file), mask_names(file), draw, place=place, export=export)
+        yield mask_label(file, classes, LabelPlace.of(image_folders(name), label_file), frame)
+
+
+def _files_in(folder: PurePosixPath, suffix: str, reading: Reading) -> list[LabelFile]:
+    """The files are sorted, so a folder of many exports is not searched whole for each."""
+    onwards = reading.files[bisect_left(reading.files, folder, key=lambda file: file.path) :]
+    inside = takewhile(lambda file: file.path.is_relative_to(folder), onwards)
+    return [file for file in inside if file.suffix == suffix]
 
 
 def parse_label_map(text: str) -> LabelMap:
@@ -87,8 +96,7 @@ def parse_label_map(text: str) -> LabelMap:
     return labels
 
 
-def _draw(file: LabelFile, label_map: LabelMap, valid: Flags, legend: Legend) -> Mask:
-    image = open_label(file.read(limits.MAX_IMAGE_BYTES), valid)
+def _classes_in(label_map: LabelMap, legend: Legend, image: Image.Image, valid: Flags) -> Mask:
     is_indexed = len(image.getbands()) == 1
     if not is_indexed or image.mode == "P":
         coded = colours_of(image, valid, ignore_alpha=True)
@@ -125,12 +133,12 @@ def _written(folder: Path, tiles: Iterable[LabelledTile]) -> Iterator[LabelledTi
     names = CLASS_NAMES | {NO_DEBRIS: "background"}
     lines = [f"{name}:{','.join(map(str, CLASS_COLOURS[value]))}::\n" for value, name in names.items()]
     (folder / LABEL_MAP).write_bytes("".join(["# label:color_rgb:parts:actions\n", *lines]).encode())
-    (folder / "ImageSets/Segmentation").mkdir(parents=True)
-    with (folder / "ImageSets/Segmentation/default.txt").open("wb") as listing:
+    (folder / SUBSETS).mkdir(parents=True)
+    with (folder / SUBSETS / "default.txt").open("wb") as listing:
         for tile in tiles:
             listing.write(f"{tile.name}\n".encode())
             tile.write_image(folder / "JPEGImages")
-            tile.write(folder / MASKS, as_colours(tile.mask))
+            tile.write(folder / MASKS, as_colours(tile.mask, finished=not tile.is_unlabelled))
             objects = in_colours(tile.mask, OBJECT_COLOURS).convert("RGB")
             tile.write(folder / "SegmentationObject", encode_png(objects))
             yield tile

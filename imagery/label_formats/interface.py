@@ -43,6 +43,18 @@ class NewImage:
     picture: Picture
 
 
+@dataclass(eq=False, slots=True)
+class Frame:
+    """A label's place in a tool's export, which tells whether to believe it if it is empty."""
+
+    export: str
+    name: str
+    shows_work: bool | None
+    """Somebody drew on it, or it says that it is finished. None for a mask that was not read."""
+    number: int | None = None
+    """In the order of work. None where a tool exports only what somebody saved."""
+
+
 @dataclass(frozen=True)
 class Label:
     """One person's answer for one image."""
@@ -63,8 +75,7 @@ class Label:
     """Marked as the truth among the image's labels."""
     image: NewImage | None = None
     place: LabelPlace = NOWHERE
-    export: str | None = None
-    """In formats of shapes: what must hold a shape somewhere, for a blank label to be believed."""
+    frame: Frame | None = None
 
 
 @dataclass
@@ -78,8 +89,6 @@ class Reading:
     notes: Counter[str] = field(default_factory=Counter)
     """How often each thing happened that is no fault but should be known."""
     flights: Collection[str] = ()
-    with_shapes: set[str] = field(default_factory=set)
-    """The exports in which somebody drew, or said that there is nothing to draw."""
 
     def each(
         self, files: Iterable[LabelFile], read: Callable[[LabelFile, "Reading"], Iterable[Label]]

@@ -13,7 +13,7 @@ from consensus.errors import DebrislabError
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.folders import LabelPlace
 from imagery.label_formats.image_names import image_folders, image_name
-from imagery.label_formats.interface import Label, Reading
+from imagery.label_formats.interface import Frame, Label, Reading
 from imagery.label_formats.json_records import ListOf, read_records, shaped
 from imagery.label_formats.legend import Legend
 from imagery.label_formats.mask_images import open_label
@@ -60,10 +60,9 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
         content = shaped(_File, record, "a LabelMe file")
         # People rename an image and its JSON file together, which leaves imagePath behind.
         names = (file.path.stem, image_name(content.imagePath))
-        if content.shapes or any((content.flags or {}).values()):
-            reading.with_shapes.add(EXPORT)
+        frame = Frame(EXPORT, str(file), bool(content.shapes) or any((content.flags or {}).values()))
         place = LabelPlace.of(image_folders(content.imagePath), file)
-        yield Label(str(file), names, partial(_draw, content, reading.legend), place=place, export=EXPORT)
+        yield Label(str(file), names, partial(_draw, content, reading.legend), place=place, frame=frame)
 
 
 def _draw(content: _File, legend: Legend, valid: Flags) -> Mask:

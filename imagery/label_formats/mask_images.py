@@ -7,19 +7,21 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from PIL import Image
 
-from consensus.classes import HIGH, LOW, MASK_VALUES, NO_DATA, NO_DEBRIS, Flags, Mask
+from consensus.classes import HIGH, LOW, MASK_VALUES, NO_DATA, NO_DEBRIS, Flags, Mask, is_debris
 from consensus.errors import DebrislabError
 from imagery.label_formats import limits
 from imagery.label_formats.class_lists import MASK_FOLDERS, ClassList, ClassLists
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.folders import LabelPlace
 from imagery.label_formats.image_names import image_name
-from imagery.label_formats.interface import Label, LabelledTile, Reading
+from imagery.label_formats.interface import Frame, Label, LabelledTile, Reading
 from imagery.label_formats.legend import WHITE, Legend, UnknownClasses
 from imagery.label_formats.shapes import check_size
+from imagery.label_formats.wording import printable
 from imagery.masks import (
     CLASS_COLOURS,
     CLASS_OF_CODE,
+    FINISHED_NOTE,
     NO_DATA_NOTE,
     TRANSPARENT,
     Coded,
@@ -54,29 +56,43 @@ def read(reading: Reading) -> Iterator[Label]:
         raise DebrislabError("These masks come with a labelmap.txt, as CVAT's do. Choose the format cvat.")
     homes |= voc_homes
     lists = ClassLists(reading.files)
-    for file in files:
+    for number, file in enumerate(files):
         is_among_masks = file.path.parent.name == "masks" or _home_of(file, MASK_FOLDERS) in homes
         if is_among_masks or homes.isdisjoint(file.path.parents):
-            yield _label(file, lists, reading)
+            # These may be CVAT's masks, given without the rest of its export.
+            home = _home_of(file, ("SegmentationClass",))
+            frame = home and Frame(printable(str(home / "SegmentationClass")), str(file), None, number)
+            classes = partial(_listed_classes, file, lists, reading)
+            yield mask_label(file, classes, LabelPlace.of((), file), frame)
 
 
 def _home_of(file: LabelFile, subfolders: Collection[str]) -> PurePosixPath | None:
     return next((folder.parent for folder in file.path.parents if folder.name in subfolders), None)
 
 
-def mask_names(file: LabelFile) -> tuple[str, ...]:
-    """Some programs keep the image's suffix, as in roof.jpg.png."""
-    return tuple(dict.fromkeys([file.path.stem, image_name(file.path.stem)]))
-
-
-def _label(file: LabelFile, lists: ClassLists, reading: Reading) -> Label:
+def mask_label(
+    file: LabelFile, classes: Callable[[Image.Image, Flags], Mask], place: LabelPlace, frame: Frame | None
+) -> Label:
     def draw(valid: Flags) -> Mask:
-        mask = open_label(file.read(limits.MAX_IMAGE_BYTES), valid)
-        if listed := lists.of(file):
-            reading.notes[f"Masks whose classes are listed in {listed.source}"] += 1
-        return classes_in(mask, valid, reading.legend, listed)
+        image = open_label(file.read(limits.MAX_IMAGE_BYTES), valid)
+        if frame is None:
+            return classes(image, valid)
+        frame.shows_work = True  # It stays so if its class is unknown.
+        mask = classes(image, valid)
+        frame.shows_work = bool(is_debris(mask[valid]).any()) or FINISHED_NOTE in image.info
+        return mask
 
-    return Label(str(file), mask_names(file), draw, place=LabelPlace.of((), file))
+    # Some programs keep the image's suffix, as in roof.jpg.png.
+    names = tuple(dict.fromkeys([file.path.stem, image_name(file.path.stem)]))
+    return Label(str(file), names, draw, place=place, frame=frame)
+
+
+def _listed_classes(
+    file: LabelFile, lists: ClassLists, reading: Reading, image: Image.Image, valid: Flags
+) -> Mask:
+    if listed := lists.of(file):
+        reading.notes[f"Masks whose classes are listed in {listed.source}"] += 1
+    return classes_in(image, valid, reading.legend, listed)
 
 
 def open_label(content: bytes, valid: Flags | None = None) -> Image.Image:
@@ -173,8 +189,8 @@ def as_palette(mask: Mask) -> bytes:
     return encode_png(in_colours(mask, CLASS_COLOURS))
 
 
-def as_colours(mask: Mask) -> bytes:
-    return encode_png(in_colours(mask, CLASS_COLOURS).convert("RGB"))
+def as_colours(mask: Mask, finished: bool = False) -> bytes:
+    return encode_png(in_colours(mask, CLASS_COLOURS).convert("RGB"), finished=finished)
 
 
 def as_one_hot(mask: Mask) -> bytes:

@@ -56,7 +56,7 @@ def import_labels(
         bool, typer.Option("--ignore-folders", help="Match images by name alone.")
     ] = False,
     confirm_empty: Annotated[
-        bool, typer.Option("--confirm-empty", help="An export without any shape shows no debris.")
+        bool, typer.Option("--confirm-empty", help="Empty frames were all looked at, and show no debris.")
     ] = False,
 ) -> None:
     """Take in labels made elsewhere. Each counts as its annotator's vote and mask."""

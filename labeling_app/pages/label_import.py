@@ -183,7 +183,7 @@ def _ask_questions(
     )
     # What is confirmed of some files does not hold for one that is added later.
     confirm_empty = (
-        questions.has_no_shapes
+        questions.has_empty_frames
         and same_files
         and st.checkbox(
             "All these images are free of debris", last.confirm_empty, key=f"{batch}-empty-{questions.about}"

@@ -14,6 +14,7 @@ from debrislab.transfer.importing.gathering import Gatherer
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep
 from debrislab.transfer.importing.storing import take_in
+from debrislab.transfer.importing.unfinished import hold_back_unopened
 from imagery.label_formats.files import label_files
 from imagery.label_formats.spool import open_spool
 from imagery.progress import Progress, silent
@@ -39,7 +40,12 @@ def import_labels(
     )
     with using_tiles(project.folder), open_spool() as spool:
         with label_files(paths) as files:
-            gathered = Gatherer(project, options, spool, result, keep).gather(files, progress)
+            gatherer = Gatherer(project, options, spool, result, keep)
+            gathered = gatherer.gather(files, progress)
+        if not options.confirm_empty:
+            with project.store.read() as session:
+                result.maybe_unopened = hold_back_unopened(session, gatherer.frames, gathered)
+        gathered = [of_tile for of_tile in gathered if of_tile.arrivals]
         for done, of_tile in enumerate(gathered):
             progress("Comparing masks" if options.dry_run else "Storing masks", done, len(gathered))
             take_in(project, of_tile, options, result, journal, keep)

@@ -1,6 +1,6 @@
 """Reading every label, and sorting the masks by tile. They wait on disk until all are read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,7 +24,7 @@ from debrislab.transfer.importing.result import ImportResult, Keep, Unknown
 from debrislab.transfer.unlabelled import is_untouched_prelabel
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
-from imagery.label_formats.interface import Footprint, Label, NewImage, Reading
+from imagery.label_formats.interface import Footprint, Frame, Label, NewImage, Reading
 from imagery.label_formats.legend import Legend, UnknownClasses
 from imagery.label_formats.spool import Spool
 from imagery.progress import Progress
@@ -40,7 +40,7 @@ class Arrival:
     is_final: bool
     has_debris: bool
     digest: str
-    export: str | None
+    frame: Frame | None
     by_folder: bool | None
 
 
@@ -67,6 +67,7 @@ class Gatherer:
         self._people: dict[str, str] = {}
         self._splitters: dict[int, Splitter] = {}
         self._tiles: dict[int, TileArrivals] = {}
+        self.frames: list[Frame] = []
 
     def gather(self, files: Sequence[LabelFile], progress: Progress) -> list[TileArrivals]:
         options, result, legend = self._options, self._result, Legend(self._options.classes)
@@ -86,15 +87,14 @@ class Gatherer:
             count = 0
             for count, label in enumerate(options.importer.read(reading), start=1):
                 progress("Reading labels", count - 1, 0)
+                self.frames += filter(None, [label.frame])
                 self._try(label, reading, finder, session)
         if not count and not result.faults:
             result.faults.append("No labels were found in these files. Check the path and the format.")
         self._check_renames()
         result.classes = legend.met
         self._leave_out_namesakes()
-        if not options.confirm_empty:
-            self._leave_out_shapeless(reading.with_shapes)
-        return [of_tile for of_tile in self._tiles.values() if of_tile.arrivals]
+        return list(self._tiles.values())
 
     def _try(self, label: Label, reading: Reading, finder: TileFinder, session: Session) -> None:
         try:
@@ -143,6 +143,8 @@ class Gatherer:
             # A format that names people holds only what they submitted. Others return unopened frames too.
             if not self._options.importer.names_people and is_untouched_prelabel(session, tile, mask):
                 notes["Pre-labels that came back untouched, left out as they are a model's work"] += 1
+                if label.frame:
+                    label.frame.shows_work = False
             else:
                 self._keep(tile, mask, label, person, match.by_folder)
 
@@ -171,7 +173,7 @@ class Gatherer:
                 label.is_final,
                 has_debris,
                 digest,
-                label.export,
+                label.frame,
                 by_folder,
             )
         )
@@ -204,16 +206,6 @@ class Gatherer:
         error = InAnotherFolder("another folder", "has a label that names its own")
         self._result.faults += [f"{source}: {error}" for source in strays]
         self._result.in_other_folders += len(strays)
-
-    def _leave_out_shapeless(self, with_shapes: Collection[str]) -> None:
-        for of_tile in self._tiles.values():
-            arrivals, of_tile.arrivals = of_tile.arrivals, []
-            for arrival in arrivals:
-                if arrival.export is None or arrival.export in with_shapes:
-                    of_tile.arrivals.append(arrival)
-                else:
-                    self._result.shapeless[arrival.export] += 1
-                    of_tile.lost_a_label = True
 
     def _check_renames(self) -> None:
         """A slip here would store someone's work under a second name, where it would count twice."""

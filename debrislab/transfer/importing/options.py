@@ -25,7 +25,7 @@ class ImportOptions:
     flight: str | None = None
     ignore_folders: bool = False
     confirm_empty: bool = False
-    """An export without a single shape does say that its images are free of debris."""
+    """Every empty frame was looked at, however unfinished the export seems."""
 
     @property
     def importer(self) -> Importer:

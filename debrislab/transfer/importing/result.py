@@ -30,8 +30,8 @@ class ImportResult:
     faults: list[str] = field(default_factory=list)
     unknown: dict[str, Unknown] = field(default_factory=dict)
     """The names, colours and values that stand for no class."""
-    shapeless: Counter[str] = field(default_factory=Counter)
-    """The exports that hold no shape, with how many masks each would give."""
+    maybe_unopened: list[str] = field(default_factory=list)
+    """The questions about empty frames that were held back."""
     in_other_folders: int = 0
     """Labels left out since their folder is not their image's."""
     classes: dict[str, int | None] = field(default_factory=dict)
@@ -49,8 +49,7 @@ class ImportResult:
     @property
     def problems(self) -> list[str]:
         unknown = [_ask_about(name, unknown) for name, unknown in self.unknown.items()]
-        shapeless = [_ask_if_empty(export, count) for export, count in self.shapeless.items()]
-        return [*unknown, *shapeless, *dict.fromkeys(self.faults)]
+        return [*unknown, *self.maybe_unopened, *dict.fromkeys(self.faults)]
 
     def first_problems(self, most: int) -> list[str]:
         problems = self.problems
@@ -68,12 +67,4 @@ def _ask_about(name: str, unknown: Unknown) -> str:
     because = f" {unknown.because}" if unknown.because else ""
     return (
         f"{where} with the unknown class {name!r}.{because} Map it (--map) to one of: {', '.join(MEANINGS)}."
-    )
-
-
-def _ask_if_empty(export: str, count: int) -> str:
-    return (
-        f"Left out {counted(count, 'mask')}, as there is not one shape in {export}. The work may not have "
-        "been begun, or the export may have dropped it, as Label Studio's COCO drops brushes: then export it "
-        "again. If all were looked at and are free of debris, confirm it (--confirm-empty)."
     )

@@ -83,7 +83,7 @@ def _change(
     for arrival in own:
         user = accounts.find_user(session, arrival.person)
         mask = gathered.mask(arrival, tile)
-        if user is None or not _has_said(session, tile, user, mask, stays_negative):
+        if user is None or not has_said(session, tile, user, mask, stays_negative):
             change.answers.append(arrival)
             if user and annotations.own_answer(session, tile.id, Stage.MASK, user.id):
                 result.notes["In place of that person's earlier mask, which is kept as a revision"] += 1
@@ -114,7 +114,7 @@ def _one_each(tile: Tile, arrivals: Sequence[Arrival], result: ImportResult) -> 
     return [arrival for rivals in of_person.values() if len(rivals) == 1 for arrival in rivals.values()]
 
 
-def _has_said(session: Session, tile: Tile, user: User, mask: Mask, stays_negative: bool) -> bool:
+def has_said(session: Session, tile: Tile, user: User, mask: Mask, stays_negative: bool) -> bool:
     """Also if they have revised it here since: an old file must not undo work that has no other copy."""
     undone, digest = (
         rows_of_undone_steps(session, tile.id, ChangeKind.ANSWERED),

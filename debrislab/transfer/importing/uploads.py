@@ -32,7 +32,7 @@ class Questions:
     people: list[str] = field(default_factory=list)
     about: str = ""
     """The `listing` of the files that it read."""
-    has_no_shapes: bool = False
+    has_empty_frames: bool = False
     has_other_folders: bool = False
 
 

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.folders import LabelPlace
 from imagery.label_formats.image_names import IMAGE_SUFFIX, image_folders, image_name
-from imagery.label_formats.interface import Label, Reading
+from imagery.label_formats.interface import Frame, Label, Reading
 from imagery.label_formats.json_records import ListOf, read_records, shaped
 from imagery.label_formats.label_studio.regions import Result, draw_results
 from imagery.label_formats.label_studio.writing import MERGED_FIELD, PAINTER_FIELD
@@ -63,8 +63,6 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
             continue
         names = tuple(dict.fromkeys(map(image_name, paths)))
         for annotation in answered:
-            if annotation.result:
-                reading.with_shapes.add(EXPORT)
             person, is_merged = _person(annotation), bool(annotation.text_in(MERGED_FIELD))
             yield Label(
                 f"{file}, task {number} ({printable(names[-1])})",
@@ -74,7 +72,7 @@ def _read_file(file: LabelFile, reading: Reading) -> Iterator[Label]:
                 is_answer=not is_merged,
                 is_final=is_merged or bool(annotation.ground_truth),
                 place=LabelPlace.of(image_folders(paths[0]), file),
-                export=EXPORT,
+                frame=Frame(EXPORT, printable(names[-1]), bool(annotation.result)),
             )
 
 
