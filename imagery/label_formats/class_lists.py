@@ -15,6 +15,7 @@ from imagery.files.text_files import decode_text
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile, on_disk
 from imagery.label_formats.legend import Legend, UnknownClasses, class_key
+from imagery.label_formats.wording import printable
 
 CLASS_LIST_NAME = re.compile(
     r"_?(class(es|[_-]?(names|list|dict|map))|label(s|[_-]?(names|map|colou?rs))|id2label|label2id)"
@@ -57,7 +58,10 @@ class ClassList:
         return voids | {name: NO_DEBRIS for name in names if class_key(name) in _BACKGROUNDS}
 
     def doubt(self, legend: Legend) -> str | None:
-        """Why its values cannot be believed: many tools list only what can be drawn, and count from 1."""
+        """Why its values cannot be believed.
+
+        Its first line may be a title. And many tools list only what can be drawn, and count from 1.
+        """
         if not self.is_by_line:
             return None
         meanings: dict[str, int | None] = {}
@@ -66,12 +70,21 @@ class ClassList:
                 meanings |= legend.classes_of([name], self.usual)
             except UnknownClasses:
                 continue
-        if meanings.get(self.by_value[0]) not in (LOW, HIGH) or NO_DEBRIS in meanings.values():
-            return None
-        return (
-            f"{self.source} lists no background, so its first line may be 0 or 1. "
-            "If it is 1, add a line 'background' above it."
-        )
+        first = self.by_value[0]
+        has_background = any(meaning == NO_DEBRIS for name, meaning in meanings.items() if name != first)
+        # People map a title to nothing, to be rid of it.
+        is_dismissed = legend.is_mapped(first) and not meanings[first] and has_background
+        if is_dismissed or first not in meanings:
+            return (
+                f"The first line of {self.source}, {printable(first)!r}, may be a title or the class 0. "
+                "Remove a title, or start each line with its value."
+            )
+        if meanings[first] in (LOW, HIGH) and not has_background:
+            return (
+                f"{self.source} lists no background, so its first line may be 0 or 1. "
+                "If it is 1, add a line 'background' above it."
+            )
+        return None
 
 
 def is_class_list(name: str) -> bool:

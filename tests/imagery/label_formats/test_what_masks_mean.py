@@ -129,6 +129,18 @@ def test_what_a_class_list_leaves_open_is_not_guessed(folder, text, cause):
         read_dataset(folder).tiles[0].read()
 
 
+@pytest.mark.parametrize("above", ["Classes of my project", "Ian, 2022\nsecond pass", "void"])
+def test_a_first_line_that_may_be_a_title_is_a_question(folder, above):
+    (folder / "classes.txt").write_text(f"{above}\nbackground\nhigh\nlow")
+    row(2, 2, 2).save(folder / "masks/t.png")
+    with pytest.raises(DebrislabError, match="may be a title"):
+        read_dataset(folder).tiles[0].read()
+    for meaning in ("none", "ignore"):
+        assert not read("masks", folder, (1, 3), dict.fromkeys(above.splitlines(), meaning)).masks
+    (folder / "classes.txt").write_text(f"{above}\n0 background\n1 high\n2 low")
+    assert both_ways(folder) == [1, 1, 1]
+
+
 def test_a_mapping_overrules_a_class_list_and_the_list_is_part_of_a_dataset(folder):
     row(0, 1, 2).save(folder / "masks/t.png")
     before = read_dataset(folder).content_hash
