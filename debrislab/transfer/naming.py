@@ -42,10 +42,12 @@ class Naming:
         hidden = [] if names else [user.name for user in list_users(session) if user.name != AUTHORS]
         own_parts = [name.partition("@")[0] for name in hidden]
         # Storms have first names too, and hiding a storm's would tell that someone shares it.
-        storms = _words(event.name for event in list_events(session))
-        words = _words(own_parts) - _IN_MADE_UP_NAMES - storms
+        storms = words_of(event.name for event in list_events(session))
+        words = words_of(own_parts) - _IN_MADE_UP_NAMES - storms
         self._words = {word for word in words if len(word) >= SHORTEST_WORD}
-        self._words |= {_plain("".join(_WORD.findall(name))) for name in own_parts if len(_words([name])) > 1}
+        self._words |= {
+            _plain("".join(_WORD.findall(name))) for name in own_parts if len(words_of([name])) > 1
+        }
         # These are written without spaces, so a name is no word of its own there.
         self._unspaced = [
             word for word in sorted(self._words) if unicodedata.east_asian_width(word[0]) == "W"
@@ -57,7 +59,7 @@ class Naming:
 
     def is_in(self, label: str) -> bool:
         """Whether the name of a file, flight or tile holds a person's."""
-        return bool(self._words & _words([label])) or any(word in label for word in self._unspaced)
+        return bool(self._words & words_of([label])) or any(word in label for word in self._unspaced)
 
     def withheld_from(self, text: str) -> tuple[str, int]:
         """The text without e-mail addresses or any word of a person's name, and how many were taken out."""
@@ -71,12 +73,12 @@ class Naming:
 
     def _unless_a_name(self, found: re.Match[str]) -> str:
         word = found[0]
-        return WITHHELD if word not in _ALSO_ORDINARY and _words([word]) & self._words else word
+        return WITHHELD if word not in _ALSO_ORDINARY and words_of([word]) & self._words else word
 
 
-def _words(texts: Iterable[str]) -> set[str]:
+def words_of(texts: Iterable[str]) -> set[str]:
     """
-    >>> sorted(_words(["José-María_02", "flownByAna"]))
+    >>> sorted(words_of(["José-María_02", "flownByAna"]))
     ['ana', 'by', 'flown', 'jose', 'maria']
     """
     return {word for text in texts for word in _WORD.findall(_plain(_JOINED_WORDS.sub(" ", text)))}

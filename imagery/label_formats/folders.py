@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from imagery.label_formats.files import LabelFile
@@ -15,6 +16,10 @@ _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)\Z")
 _OF_ANY_IMAGE = re.compile(
     r"(im(a?ge?s?|agery)|(jpeg|png)images|photos?|pictures|dcim|originals?|raw|rgb|tiles?|frames|masks?|labels?"
     r"|annotations?|segmentation(class)?|data(set)?|default|files|media|uploads?|localfiles|tmp|temp)?"
+)
+_OF_THE_WORK = re.compile(
+    r"(<split>|<number>|<letter>|to|do|done|new|final|my|label(l?ed|l?ing|s|me)?|masks?|annotat(ed|ions?|ors?)"
+    r"|exports?|out(put)?|batch|job|task|round|project|cvat|voc|coco|desktop|downloads|documents)+"
 )
 _DRIVE_OR_BATCH = re.compile(r"[a-z]:|[0-9]{4}-[0-9]{2}-[0-9]{2}-[0-9a-f]{8}")
 _CAMERA_NAME = re.compile(r"(?=.*[a-z_])\w{4}[0-9]{4}|(frame|img|image)[_-]?[0-9]+", re.IGNORECASE)
@@ -85,22 +90,42 @@ class ImagePlace:
         return {folder.key for folder in (*self.folders[-1:], *self.groups)}
 
 
+Home = tuple[Path | None, tuple[str, ...]]
+
+
+def home_of(file: LabelFile, image_folders: Sequence[str] = ()) -> Home:
+    """The same for a label and for the picture that came with it."""
+    return file.given_in, tuple(folder.key for folder in telling([*file.path.parent.parts, *image_folders]))
+
+
 @dataclass(frozen=True)
 class LabelPlace:
     folders: Sequence[Folder] = ()
     """Those that a label gives for its image, or else those that it lies in, which may be anyone's."""
     of_the_survey: Sequence[Folder] = ()
     """Those of them that it gives for its image, and that would have been copied with it."""
+    sorted_into: Folder | None = None
+    """The one that it gives for its image, or else the subfolder that it has in what was given."""
     file: LabelFile | None = None
-    """The label's, unless it gives folders for its image."""
+    home: Home = (None, ())
 
     @classmethod
     def of(cls, image_folders: Sequence[str], file: LabelFile) -> Self:
+        home = home_of(file, image_folders)
         if not (stated := telling(image_folders)[-NEAREST:]):
-            return cls(telling(file.folders)[-NEAREST:], file=file)
-        if not _START_OF_A_COMPUTER.fullmatch(image_folders[0]):
-            return cls(stated, stated)
-        return cls(stated, stated[-2:] if _CARD_FOLDER.fullmatch(stated[-1].name) else stated[-1:])
+            given = {folder.key for folder in telling(file.path.parts[:1])}
+            inner = (folder for folder in telling(file.path.parent.parts[::-1]) if folder.key not in given)
+            return cls(telling(file.folders)[-NEAREST:], (), next(inner, None), file, home)
+        copied = stated
+        if _START_OF_A_COMPUTER.fullmatch(image_folders[0]):
+            copied = stated[-2:] if _CARD_FOLDER.fullmatch(stated[-1].name) else stated[-1:]
+        return cls(stated, copied, stated[-1], file, home)
+
+    def strange_to(self, image: ImagePlace) -> Folder | None:
+        """Its folder, if that may be another place than the image's, and is not just a step of the work."""
+        folder = self.sorted_into
+        is_known = not folder or folder.key in image.keys or _OF_THE_WORK.fullmatch(folder.series)
+        return folder if image.folders and not is_known else None
 
     def confirms(self, image: ImagePlace) -> bool:
         return self.folders[-1].key in image.keys

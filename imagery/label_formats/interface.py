@@ -3,19 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from consensus.classes import Flags, Mask
 from consensus.errors import DebrislabError
-from imagery.images import Picture, as_picture, encode_picture, load_image, picture_hash
-from imagery.label_formats import limits
+from imagery.images import Picture, encode_picture
 from imagery.label_formats.files import LabelFile
 from imagery.label_formats.folders import LabelPlace
 from imagery.label_formats.legend import Legend
 
 NOWHERE = LabelPlace()
-_PICTURE_FOLDERS = (("images",), ("images", "default"), ("JPEGImages",))
 
 
 @dataclass(frozen=True)
@@ -99,24 +96,6 @@ class Reading:
                 yield from read(file, self)
             except DebrislabError as error:
                 self.problems.append(f"{file}: {error}")
-
-    def hash_beside(self, label: Label) -> str | None:
-        """Of the picture that came with a label, where our exports put it."""
-        if (file := label.place.file) is None or isinstance(label.target, Footprint):
-            return None
-        keys = ((file.given_in, home, name) for home in file.path.parents for name in label.target)
-        if (found := next(filter(None, map(self._pictures.get, keys)), None)) is None:
-            return None
-        return picture_hash(as_picture(load_image(found.read(limits.MAX_IMAGE_BYTES), limits.MAX_PIXELS)))
-
-    @cached_property
-    def _pictures(self) -> dict[tuple[Path | None, PurePosixPath, str], LabelFile]:
-        return {
-            (file.given_in, file.path.parents[len(folder)], file.path.stem): file
-            for file in self.files
-            for folder in _PICTURE_FOLDERS
-            if file.suffix == ".png" and file.path.parent.parts[-len(folder) :] == folder
-        }
 
     def having(self, suffixes: Collection[str]) -> list[LabelFile]:
         files = [file for file in self.files if file.suffix in suffixes]

@@ -1,6 +1,6 @@
 """Reading every label, and sorting the masks by tile. They wait on disk until all are read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,12 +15,14 @@ from db.schema.tables import Tile
 from db.schema.vocabulary import Split
 from debrislab.project.opening import OpenProject
 from debrislab.splits.assigning import Splitter
+from debrislab.transfer.importing.faults import Faults
 from debrislab.transfer.importing.matching import TileFinder
-from debrislab.transfer.importing.namesakes import InAnotherFolder
+from debrislab.transfer.importing.namesakes import AnotherImage
 from debrislab.transfer.importing.naming import NoSuchTile
 from debrislab.transfer.importing.new_tiles import add_tile
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep, Unknown
+from debrislab.transfer.importing.strange_folders import StrangeFolders
 from debrislab.transfer.unlabelled import is_untouched_prelabel
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
@@ -67,12 +69,13 @@ class Gatherer:
         self._people: dict[str, str] = {}
         self._splitters: dict[int, Splitter] = {}
         self._tiles: dict[int, TileArrivals] = {}
+        self._faults, self._strange = Faults(), StrangeFolders()
         self.frames: list[Frame] = []
 
     def gather(self, files: Sequence[LabelFile], progress: Progress) -> list[TileArrivals]:
         options, result, legend = self._options, self._result, Legend(self._options.classes)
         with self._project.store.read() as session:
-            finder = TileFinder(self._project, session, options)
+            finder = TileFinder(self._project, session, options, files)
             events = {flight.event.name for flight in finder.flights}
             reading = Reading(
                 files,
@@ -88,37 +91,41 @@ class Gatherer:
             for count, label in enumerate(options.importer.read(reading), start=1):
                 progress("Reading labels", count - 1, 0)
                 self.frames += filter(None, [label.frame])
-                self._try(label, reading, finder, session)
+                self._try(label, finder, session)
+            self._leave_out_namesakes()
+            self._leave_out(self._strange.doubted(session))
+        result.faults += self._faults.messages()
         if not count and not result.faults:
             result.faults.append("No labels were found in these files. Check the path and the format.")
         self._check_renames()
         result.classes = legend.met
-        self._leave_out_namesakes()
         return list(self._tiles.values())
 
-    def _try(self, label: Label, reading: Reading, finder: TileFinder, session: Session) -> None:
+    def _try(self, label: Label, finder: TileFinder, session: Session) -> None:
         try:
-            self._take(label, reading, finder, session)
+            self._take(label, finder, session)
         except UnknownClasses as error:
             for name in error.names:
                 self._result.unknown.setdefault(name, Unknown(label.source, because=error.because)).count += 1
         except StoreUnavailable:
             raise
         except DebrislabError as error:
-            self._result.faults.append(f"{label.source}: {error}")
+            self._fail(label.source, error)
 
-    def _take(self, label: Label, reading: Reading, finder: TileFinder, session: Session) -> None:
+    def _fail(self, source: str, error: DebrislabError) -> None:
+        self._faults.add(source, error)
+        self._result.in_other_folders += isinstance(error, AnotherImage)
+
+    def _take(self, label: Label, finder: TileFinder, session: Session) -> None:
         notes = self._result.notes
         if not label.is_answer and not self._options.as_consensus:
             notes["Merged masks, left out as they are not taken as final (--as-consensus)"] += 1
             return
         person = self._person(label, session)
         try:
-            match = finder.match(label, reading)
-        except InAnotherFolder:
-            self._result.in_other_folders += 1
-            raise
+            match = finder.match(label)
         except NoSuchTile:
+            self._strange.add_unmatched(label)
             if label.image is None or isinstance(label.target, Footprint):
                 raise
             if self._options.dry_run:
@@ -129,6 +136,7 @@ class Gatherer:
             self._result.events.add(label.image.event)
             with self._project.store.write() as writing:
                 self._keep_result(writing, self._result)
+        self._strange.add(label, match.choice, person)
         try:
             drawn = label.draw(match.valid)
         except DebrislabError:
@@ -146,7 +154,7 @@ class Gatherer:
                 if label.frame:
                     label.frame.shows_work = False
             else:
-                self._keep(tile, mask, label, person, match.by_folder)
+                self._keep(tile, mask, label, person, match.choice and match.choice.by_folder)
 
     def _foresee(self, label: Label, image: NewImage, person: str) -> None:
         """Counts a mask whose tile a dry run cannot add."""
@@ -198,14 +206,21 @@ class Gatherer:
 
     def _leave_out_namesakes(self) -> None:
         """Where one label names its image's folder, one that names another folder is for another image."""
-        strays: dict[str, None] = {}
+        error = AnotherImage(
+            "It is for an image in another folder, and the project's image of this name has a label that "
+            "names its own."
+        )
+        confirmed = (one.arrivals for one in self._tiles.values() if any(a.by_folder for a in one.arrivals))
+        self._leave_out({one.source: error for own in confirmed for one in own if one.by_folder is False})
+
+    def _leave_out(self, errors: Mapping[str, DebrislabError]) -> None:
+        """By the labels' sources."""
+        met: dict[str, None] = {}
         for of_tile in self._tiles.values():
-            if any(arrival.by_folder for arrival in of_tile.arrivals):
-                strays |= {one.source: None for one in of_tile.arrivals if one.by_folder is False}
-                of_tile.arrivals = [one for one in of_tile.arrivals if one.by_folder is not False]
-        error = InAnotherFolder("another folder", "has a label that names its own")
-        self._result.faults += [f"{source}: {error}" for source in strays]
-        self._result.in_other_folders += len(strays)
+            met |= {one.source: None for one in of_tile.arrivals if one.source in errors}
+            of_tile.arrivals = [one for one in of_tile.arrivals if one.source not in errors]
+        for source in met:
+            self._fail(source, errors[source])
 
     def _check_renames(self) -> None:
         """A slip here would store someone's work under a second name, where it would count twice."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,13 +16,15 @@ from db.tiles.events import list_events
 from db.tiles.flights import labelled_flights
 from db.tiles.records import get_tile
 from debrislab.project.opening import OpenProject
-from debrislab.transfer.importing.namesakes import choose
-from debrislab.transfer.importing.naming import Names, NoSuchTile
+from debrislab.transfer.importing.namesakes import Choice, choose
+from debrislab.transfer.importing.naming import Candidate, Names, NoSuchTile
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.tile_footprints import footprint_of
 from imagery.images import read_valid
 from imagery.label_formats.cut_images import PART_NAME, CutImage, ImagePart
-from imagery.label_formats.interface import NOWHERE, Footprint, Label, Reading
+from imagery.label_formats.files import LabelFile
+from imagery.label_formats.interface import NOWHERE, Footprint, Label
+from imagery.label_formats.pictures import Beside, Pictures
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,8 @@ class Match:
     tiles: Sequence[Tile]
     valid: Flags
     share_out: Callable[[Mask], Iterator[tuple[Tile, Mask]]]
-    by_folder: bool | None = None
-    """Whether the label's nearest folder is one of the image's. None where folders say nothing."""
+    choice: Choice | None = None
+    """Where it was found by its name."""
 
 
 def _chosen_flights(session: Session, event: str | None, flight: str | None) -> list[Flight]:
@@ -50,7 +53,10 @@ def _chosen_flights(session: Session, event: str | None, flight: str | None) -> 
 
 
 class TileFinder:
-    def __init__(self, project: OpenProject, session: Session, options: ImportOptions) -> None:
+    def __init__(
+        self, project: OpenProject, session: Session, options: ImportOptions, files: Sequence[LabelFile]
+    ) -> None:
+        self._pictures = Pictures(files)
         self._project, self._session, self._options = project, session, options
         self.flights = labelled_flights(session)
         self._chosen = {one.id: one for one in _chosen_flights(session, options.event, options.flight)}
@@ -62,7 +68,7 @@ class TileFinder:
                 if place := footprint_of(tile_id, flight, column, row):
                     yield place
 
-    def match(self, label: Label, reading: Reading) -> Match:
+    def match(self, label: Label) -> Match:
         if isinstance(label.target, Footprint):
             return self.whole(get_tile(self._session, label.target.tile_id))
         if label.image:  # It brings its image, which is new unless a tile has just this name.
@@ -72,9 +78,18 @@ class TileFinder:
         if not found:
             raise NoSuchTile if label.image else self._names.unmatched(label.target[-1])
         place = NOWHERE if self._options.ignore_folders or label.image else label.place
-        chosen, by_folder = choose(self._session, found, place, lambda: reading.hash_beside(label))
-        match = self._cut_image(chosen.tiles) if chosen.is_cut else self.whole(chosen.tiles[0])
-        return replace(match, by_folder=by_folder)
+        beside = self._pictures.beside(place, label.target)
+        choice = choose(self._session, found, place, partial(self._shows, beside))
+        image = choice.image
+        match = self._cut_image(image.tiles) if image.is_cut else self.whole(image.tiles[0])
+        return replace(match, choice=choice)
+
+    def _shows(self, beside: Beside | None, image: Candidate) -> bool | None:
+        if beside is None:
+            return None
+        if beside.is_one_of(image.tiles[0].source_hashes):
+            return True
+        return None if image.is_cut else beside.shows(self._project.picture(image.tiles[0]))
 
     def whole(self, tile: Tile) -> Match:
         valid = self._valid(tile)

@@ -2,28 +2,32 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from consensus.errors import DebrislabError
 from db.engines.store import Session
 from db.schema.names import name_key
 from db.schema.tables import Flight, Tile
 from db.tiles import lookups
 from db.tiles.records import find_tile, full_name, get_tile
 from debrislab.ingest.tile_storing import cell_stem
-from debrislab.transfer.importing.name_index import NameIndex
+from debrislab.transfer.importing.faults import CommonFault
+from debrislab.transfer.importing.name_index import MOST_SUGGESTED, NameIndex
 from imagery.files.names import safe_file_name
 from imagery.label_formats.cut_images import PART_NAME
 from imagery.label_formats.image_names import is_as_uploaded, names_before_upload, start_of_shortened
+from imagery.label_formats.wording import printable
 
-_CELL = re.compile(r"e(-?[0-9]{1,9})_n(-?[0-9]{1,9})", re.IGNORECASE)
+_CELL = re.compile(r"e(-?[0-9]{1,9})_n(-?[0-9]{1,9})\Z", re.IGNORECASE)
 
 
-class NoSuchTile(DebrislabError):
-    def __init__(self, advice: str = "Ingest its image first, or rename it.") -> None:
-        super().__init__(f"No tile has this name. {advice}")
+class NoSuchTile(CommonFault):
+    def __init__(
+        self, nearest: Sequence[str] = (), remedy: str = "Ingest its image first, or rename it."
+    ) -> None:
+        suggested = f" Nearest: {', '.join(nearest)}." if nearest else ""
+        super().__init__(f"No tile has this name.{suggested}", remedy)
 
 
 @dataclass(frozen=True)
@@ -80,19 +84,24 @@ class Names:
                 return found
         if earlier and (start := start_of_shortened(earlier[0])):
             return [one for whole in self._index.starting_with(start) for one in self._uploaded_as(whole)]
-        if self._takes_cells and (cell := _CELL.fullmatch(name)):
-            stems = (cell_stem(flight, (int(cell[1]), int(cell[2]))) for flight in self._flights.values())
-            return [one for stem in stems for one in self.tiles_called(stem)]
-        return []
+        return self._at_cell(cell) if self._takes_cells and (cell := _CELL.fullmatch(name)) else []
 
     def unmatched(self, name: str) -> NoSuchTile:
         name = [name, *names_before_upload(name)][-1]
-        if not (nearest := self._index.nearest(name)):
-            return NoSuchTile()
-        advice = "Rename it, or ingest its image first."
-        if _CELL.fullmatch(name) and nearest[0].casefold().endswith(name.casefold()):
-            advice = "Choose an event (--event), or rename it."
-        return NoSuchTile(f"Nearest: {', '.join(nearest)}. {advice}")
+        if not ((cell := _CELL.search(name)) and (there := self._at_cell(cell))):
+            return NoSuchTile(self._index.nearest(name))
+        remedy = "Choose an event (--event), or rename it."
+        if theirs := printable(name[: cell.start()]):
+            ours = " or ".join(repr(one.name[: -len(cell[0])]) for one in there[:MOST_SUGGESTED])
+            remedy = (
+                f"It is named for another event or flight. If that is the same imagery, change {theirs!r} to "
+                f"{ours} in the labels' names. If not, ingest it first."
+            )
+        return NoSuchTile([one.name for one in there[:MOST_SUGGESTED]], remedy)
+
+    def _at_cell(self, cell: re.Match[str]) -> list[Candidate]:
+        stems = (cell_stem(flight, (int(cell[1]), int(cell[2]))) for flight in self._flights.values())
+        return [one for stem in stems for one in self.tiles_called(stem)]
 
     def _exactly(self, name: str) -> list[Candidate]:
         return self.tiles_called(name) + self._cuts(self._part_ids.get(_key(name), ()))

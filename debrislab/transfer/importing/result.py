@@ -33,7 +33,7 @@ class ImportResult:
     maybe_unopened: list[str] = field(default_factory=list)
     """The questions about empty frames that were held back."""
     in_other_folders: int = 0
-    """Labels left out since their folder is not their image's."""
+    """Labels left out as their folder, or the picture beside them, is not their image's."""
     classes: dict[str, int | None] = field(default_factory=dict)
     named_people: dict[str, None] = field(default_factory=dict)
     """As the files call them."""

@@ -129,6 +129,37 @@ def test_photos_of_one_name_are_told_apart_by_folder(survey, bring, format):
     assert stored == {"harbour/roof.jpg": 0} and "another folder" in result.problems[0]
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_name_alone_does_not_put_a_label_from_another_place_on_a_tile(survey, bring, format):
+    result, stored = bring(survey, format, {"north-pier/roof.jpg": True})
+    assert not stored and re.search("'north-pier'.*harbour/roof.jpg.*--ignore-folders", *result.problems)
+    for folder in ("images/default", "to label", "Batch 2", "valid"):
+        assert bring(survey, format, {f"{folder}/roof.jpg": True}, dry_run=True)[0].imported == 1
+
+    copied = {f"usb stick/{name}.jpg": True for name in ("roof", "ano", "a b")}
+    assert bring(survey, format, copied, dry_run=True)[0].imported == 3
+    others = {f"usb stick/{name}.jpg": True for name in ("dock", "boat", "road", "yard")}
+    result, _ = bring(survey, format, copied | others, dry_run=True)
+    assert not result.imported and "Left out 4 labels for one cause" in result.problems[0]
+
+
+def test_a_folder_may_be_a_persons(survey, tmp_path):
+    labels = write_labels("coco", tmp_path / "labels", {"by_Ngozi/roof.jpg": True})
+    assert import_labels(survey[0], [labels], ImportOptions("Ngozi Okafor", "coco", dry_run=True)).imported
+
+
+@pytest.mark.parametrize(("format", "pictures"), [("coco", "images"), ("cvat", "JPEGImages"), ("masks", "")])
+@pytest.mark.parametrize(("path", "is_ours"), [("north-pier/roof.jpg", True), ("roof.jpg", False)])
+def test_the_picture_that_comes_with_a_label_decides(survey, tmp_path, format, pictures, path, is_ours):
+    project, labels = survey[0], write_labels(format, tmp_path / "labels", {path: True})
+    (picture := labels / pictures / path).parent.mkdir(parents=True, exist_ok=True)
+    Image.open(project.folder.parent / "photos" / ("harbour/roof.jpg" if is_ours else "ano.jpg")).save(
+        picture, quality=90
+    )
+    result = import_labels(project, [labels], ImportOptions("A", format, dry_run=True))
+    assert result.imported == is_ours and (is_ours or "picture that came with it" in result.problems[0])
+
+
 def test_a_name_without_its_folder_is_told_the_folders(survey, bring):
     result, stored = bring(survey, "coco", {"images/DJI_0003.JPG": True})
     assert not stored and "harbour/100MEDIA/DJI_0003.JPG or marina/100MEDIA" in result.problems[0]
@@ -204,13 +235,19 @@ def test_a_name_that_is_only_near_is_suggested_and_not_taken(survey, bring, name
 
 def test_a_mask_named_by_its_cell_needs_its_event(tmp_path):
     project = make_project(tmp_path / "project", tiles=0)
-    add_imagery(project, write_raster(tmp_path / "a.tif", texture(32, 64), north_up(50 / 32)), event="Ian")
+    add_imagery(project, write_raster(tmp_path / "a.tif", texture(32, 128), north_up(50 / 32)), event="Ian")
     tile = tiles_of(project)[1]
     (path := tmp_path / f"{tile.name.removeprefix('Ian_')}.png").write_bytes(encode_mask(box()))
     (problem,) = import_labels(project, [path], ImportOptions("A")).problems
     assert f"Nearest: {tile.name}. Choose an event" in problem
     assert import_labels(project, [path], ImportOptions("A", event="ian")).imported == 1
     assert np.array_equal(stored_masks(project, tile.id)["A"], box())
+
+    (others := tmp_path / "others").mkdir()
+    for tile in tiles_of(project):
+        shutil.copy(path, others / f"{tile.name.replace('Ian', 'ian-post')}.png")
+    (problem,) = import_labels(project, [others], ImportOptions("A")).problems
+    assert re.search("Left out 4 labels.*change 'ian-post_' to 'Ian_'", problem)
 
 
 @pytest.mark.parametrize("format", FORMATS[1:])
