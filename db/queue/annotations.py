@@ -79,6 +79,7 @@ def _add(
             answer.prelabel_id = assignment.prelabel_id = exported[-1]
     else:
         answer.prelabel_id, answer.gold = assignment.prelabel_id, assignment.gold
+        answer.prelabel_lost = assignment.prelabel_lost
         session.get_one(User, user_id).active_at = time.time()
     session.add(answer)
     session.flush()

@@ -99,10 +99,10 @@ def _draw_prelabel(session: Session, tile: Tile) -> int | None:
         return prelabel_id
     drawn = session.scalars(_PAINTERS, {"tile": tile.id}).all()
     painters = [one for one in drawn if one.annotation_id or (one.claimed_until or 0) > time.time()]
-    if any(painter.prelabel_id is None for painter in painters):
+    if any(not painter.had_prelabel for painter in painters):
         return prelabel_id
     # Someone whose claim has lapsed may yet come back with the pre-label they were given.
-    absent = sum(one.prelabel_id is not None for one in drawn if one not in painters)
+    absent = sum(one.had_prelabel for one in drawn if one not in painters)
     slots_left = tile.masks_wanted - sum(painter.annotation_id is None for painter in painters) - absent
     return None if random.random() * slots_left < 1 else prelabel_id
 

@@ -56,10 +56,12 @@ def tile_of(session: Session, ticket: Ticket, tile_id: int) -> Tile | None:
 
 
 def honour(session: Session, ticket: Ticket, tile: Tile, user_id: int) -> None:
-    """Makes the assignment again, if it is gone."""
-    if find_assignment(session, tile.id, ticket.stage, user_id) is None:
+    """Makes the assignment again if it is gone, and records any pre-label that went with the ticket."""
+    if (assignment := find_assignment(session, tile.id, ticket.stage, user_id)) is None:
         assignment = ensure_assignment(session, tile, ticket.stage, user_id)
         assignment.gold = ticket.gold
+    if ticket.prelabel_id and not assignment.had_prelabel:
         assignment.prelabel_id = session.scalar(
             select(Prelabel.id).where(Prelabel.id == ticket.prelabel_id, Prelabel.tile_id == tile.id)
         )
+        assignment.prelabel_lost = assignment.prelabel_id is None

@@ -41,16 +41,14 @@ def measure_tile(session: Session, answers: TileAnswers, hold: HoldSettings) -> 
 def _compare_painters(
     session: Session, answers: TileAnswers, stack: Mask, hold: HoldSettings
 ) -> ReviewReason:
-    had_prelabel = [mask.prelabel_id is not None for mask in answers.masks]
+    had_prelabel = [mask.had_prelabel for mask in answers.masks]
     model_dice: list[float | None] = [None] * len(stack)
     if shown := next((mask.prelabel_id for mask in answers.masks if mask.prelabel_id), None):
         # Someone who started blank is compared with what the others were shown.
-        prelabels = (
-            prelabel_mask(session, answers.tile, mask.prelabel_id or shown) for mask in answers.masks
-        )
-        model_dice = [
-            dice(confusion(prelabel, mask)) for prelabel, mask in zip(prelabels, stack, strict=True)
-        ]
+        for place, answer in enumerate(answers.masks):
+            if not answer.prelabel_lost:
+                prelabel = prelabel_mask(session, answers.tile, answer.prelabel_id or shown)
+                model_dice[place] = dice(confusion(prelabel, stack[place]))
     store_overlap(session, answers.tile, overlap_of(stack, answers.painter_ids), had_prelabel, model_dice)
 
     led = np.array(had_prelabel)

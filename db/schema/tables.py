@@ -6,7 +6,8 @@ import secrets
 import time
 from typing import Annotated, Any, ClassVar
 
-from sqlalchemy import Double, Enum, ForeignKey, Index, MetaData, UniqueConstraint, text
+from sqlalchemy import ColumnElement, Double, Enum, ForeignKey, Index, MetaData, UniqueConstraint, text
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from db.column_types import WHOLE, Day, Json, Text
@@ -329,7 +330,23 @@ class OverlapRecord(Base):
     summary: Mapped[dict[str, Any]]
 
 
-class Annotation(Base):
+class _Start:
+    """What a mask began from."""
+
+    prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
+    prelabel_lost: Mapped[Off]  # There was one, but the backup that was restored since lacked it.
+
+    @hybrid_property
+    def had_prelabel(self) -> bool:
+        return self.prelabel_id is not None or self.prelabel_lost
+
+    @had_prelabel.inplace.expression
+    @classmethod
+    def _had_prelabel(cls) -> ColumnElement[bool]:
+        return cls.prelabel_id.is_not(None) | cls.prelabel_lost
+
+
+class Annotation(_Start, Base):
     """A vote or a mask. Rows are only ever added: a correction is a new revision."""
 
     __tablename__ = "annotations"
@@ -341,7 +358,6 @@ class Annotation(Base):
     stage: Mapped[Stage]
     positive: Mapped[bool]
     digest: Mapped[str]  # Equal for equal answers.
-    prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
     seconds: Mapped[float | None]  # None if imported.
     gold: Mapped[GoldUse | None]
     submission_id: Mapped[str | None]  # The editor's name for it.
@@ -351,7 +367,7 @@ class Annotation(Base):
     user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
 
 
-class Assignment(Base):
+class Assignment(_Start, Base):
     """One person's place at one stage of one tile: their claim, then their latest answer."""
 
     __tablename__ = "assignments"
@@ -367,7 +383,6 @@ class Assignment(Base):
     user_id: Mapped[UserId] = mapped_column(primary_key=True)
     claimed_until: Mapped[float | None]
     skipped_round_id: Mapped[int | None] = mapped_column(ForeignKey("rounds.id"))
-    prelabel_id: Mapped[int | None] = mapped_column(ForeignKey("prelabels.id"))
     annotation_id: Mapped[int | None] = mapped_column(ForeignKey("annotations.id"))
     sent_back_with: Mapped[str | None]
     gold: Mapped[GoldUse | None]  # If set, the answer never counts.

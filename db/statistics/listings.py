@@ -26,7 +26,7 @@ def answer_rows(session: Session) -> Result[*tuple[Any, ...]]:
         Annotation.round_id.label("round"),
         Annotation.seconds,
         Annotation.seconds.is_(None).label("imported"),
-        Annotation.prelabel_id.is_not(None).label("had_prelabel"),
+        Annotation.had_prelabel.label("had_prelabel"),
         User.left_out,
         Annotation.created_at.label("time"),
     )

@@ -92,8 +92,7 @@ def removed_and_trained_on(session: Session) -> list[RemovedTile]:
 def given_prelabels(session: Session, event_id: int) -> set[int]:
     """Tiles on which someone was handed a pre-label, whether or not they have answered yet."""
     given: list[ColumnElement[bool]] = [
-        Tile.id.in_(select(table.tile_id).where(table.prelabel_id.is_not(None)))
-        for table in (Assignment, Annotation)
+        Tile.id.in_(select(table.tile_id).where(table.had_prelabel)) for table in (Assignment, Annotation)
     ]
     given.append(Tile.id.in_(select(Prelabel.tile_id).where(Prelabel.exported)))
     return set(session.scalars(select(Tile.id).where(Tile.event_id == event_id, or_(*given))))

@@ -146,7 +146,7 @@ def _task(session: Session, user: User, tile: Tile, stage: Stage) -> Task:
             task.practice = tile_answers(session, tile).settled_mask
         if assignment.prelabel_id:
             task.prelabel = assignment.prelabel_id, prelabel_mask(session, tile, assignment.prelabel_id)
-        elif stage is Stage.MASK:
+        elif stage is Stage.MASK and not assignment.prelabel_lost:
             task.why_blank = why_blank(session, tile, assignment)
     if answer := work.answer:
         task.positive = answer.positive

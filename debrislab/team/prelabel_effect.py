@@ -99,7 +99,7 @@ def _paintings(tile: PaintedTile, seconds: dict[tuple[int, int], float]) -> list
             seconds.get((tile.tile_id, user_id)),
             dice,
             _mean(pair.dice for people, pair in pairs.items() if user_id in people),
-            blank_dice is not None and blank_dice < NEEDED_WORK_DICE,
+            dice is not None and blank_dice is not None and blank_dice < NEEDED_WORK_DICE,
         )
         for user_id, had_prelabel, dice in painters
     ]

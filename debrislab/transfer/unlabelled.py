@@ -41,7 +41,7 @@ def handing_out(project: OpenProject, tile_ids: Sequence[int], blank: bool) -> I
 def _prelabel_for(session: Session, tile: Tile) -> int | None:
     """As in the editor, a tile's last painter starts blank if none before has."""
     masks = tile_answers(session, tile).masks if tile.masks_wanted == 1 else []
-    if masks and all(mask.prelabel_id for mask in masks):
+    if masks and all(mask.had_prelabel for mask in masks):
         return None
     return current_prelabel_id(session, tile)
 

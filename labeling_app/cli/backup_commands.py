@@ -37,8 +37,8 @@ def restore(file: BackupFile, folder: ProjectFolder, database: DatabaseUrl = Non
     say(f"Restored {folder} as it was on {time.strftime('%Y-%m-%d at %H:%M', time.localtime(made_at))}.")
     say(
         "Nobody is signed in, or has a password. `debrislab serve` prints a lead's link, and the lead makes "
-        "the others' under People. Unsent work in their browsers arrives when they are back, if the address "
-        "is the same."
+        "the others' under People, one by one: disable anyone there who has left since. Unsent work in their "
+        "browsers arrives when they are back, if the address is the same."
     )
 
 

@@ -40,7 +40,7 @@ def review_json(review: TileReview) -> dict[str, Any]:
             {
                 "user": answer.user_id,
                 "name": answer.user.name,
-                "had_prelabel": answer.prelabel_id is not None,
+                "had_prelabel": answer.had_prelabel,
                 "runs": to_runs(mask),
             }
             for answer, mask in painters

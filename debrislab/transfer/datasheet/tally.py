@@ -70,7 +70,7 @@ class Tally:
         self.people.update(answers.verdicts)
         self.by_answers[len(answers.verdicts)] += 1
         for answer in answers.masks:
-            (self.imported if answer.seconds is None else self.painted)[answer.prelabel_id is not None] += 1
+            (self.imported if answer.seconds is None else self.painted)[answer.had_prelabel] += 1
 
     def _add_review(self, answers: TileAnswers) -> None:
         tile, decision = answers.tile, answers.decision

@@ -9,12 +9,15 @@ from consensus.errors import Forbidden, NotFound
 from consensus.runs import to_runs
 from db.schema.tables import Annotation, Assignment
 from db.schema.vocabulary import GoldUse, Role, Stage, TileState
+from db.statistics.overlaps import painted_tiles
+from db.tiles.splits import given_prelabels
 from debrislab.backup.restoring import restore_backup
 from debrislab.backup.writing import write_backup
 from debrislab.labeling.submitting import NewDraft, Painting, Vote, save_draft, submit
 from debrislab.labeling.tasks import claim_tasks
 from debrislab.project.opening import OpenProject
 from debrislab.project.status import project_status
+from debrislab.transfer.exporting import export_labels
 from labeling_app.wording.next_steps import next_steps
 from tests.projects import (
     add_imagery,
@@ -68,6 +71,25 @@ def test_answers_and_drafts_are_taken_though_their_assignments_are_gone(tmp_path
     submit(restored, user, [vote, letter(task), vote])
     assert [answer.prelabel_id for answer in rows(restored, Annotation)] == [None, task.prelabel[0]]
     assert tiles_of(restored, TileState.COMPLETE) and (stored_masks(restored, 1)[user.name] == box()).all()
+
+
+@pytest.mark.parametrize("claims_again", [False, True])
+def test_a_mask_begun_from_a_prelabel_that_the_backup_lacks_is_not_the_blank_one(tmp_path, claims_again):
+    project = make_project(tmp_path / "project", tiles=1, annotators=1)
+    user, other = add_team(project, 2)
+    answer_tile(project, 1, {user: True})
+    restored = restored_now(project)
+    give_model(project, box(5, 5))
+    (task,) = claim_tasks(project, user, Stage.MASK, 1)
+    if claims_again:
+        assert not claim_tasks(restored, user, Stage.MASK, 1)[0].prelabel
+    submit(restored, user, [letter(task)])
+    answer_tile(restored, 1, {other: box()})
+    with restored.store.read() as session:
+        assert [tile.had_prelabel for tile in painted_tiles(session)] == [[True, False]]
+        assert given_prelabels(session, 1) == {1}
+    export_labels(restored, tmp_path / "out")
+    assert "2 masks, 1 (50.0%) began" in (tmp_path / "out/README.md").read_text(encoding="utf-8")
 
 
 def test_a_ticket_is_good_only_for_its_person_tile_stage_and_project(tmp_path):
