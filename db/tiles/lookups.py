@@ -37,6 +37,12 @@ def tile_stems(
     return iter(session.execute(tiles.where(Tile.flight_id.in_(flight_ids)).order_by(Tile.id)))
 
 
+def tile_origins(session: Session, flight_ids: Collection[int]) -> Iterator[Row[int, int, str, str]]:
+    """The id, flight, origin and content hash of each tile of these flights."""
+    tiles = select(Tile.id, Tile.flight_id, Tile.origin, Tile.content_hash)
+    return iter(session.execute(tiles.where(Tile.flight_id.in_(flight_ids))))
+
+
 def cells_of(session: Session, flight_id: int) -> Iterator[Row[int, int | None, int | None]]:
     """The id, column and row of each of a flight's tiles on its grid."""
     cells = select(Tile.id, Tile.cell_column, Tile.cell_row).where(

@@ -13,6 +13,7 @@ from db.tiles.records import get_tile
 from debrislab.project.opening import OpenProject
 from debrislab.project.tile_users import using_tiles
 from debrislab.transfer.choosing import Chosen, ExportResult, choose_unlabelled
+from debrislab.transfer.naming import Naming
 from debrislab.transfer.publishing import Publication
 from debrislab.transfer.records import ForTools, published_record, training_record
 from debrislab.transfer.unlabelled import handing_out
@@ -47,7 +48,7 @@ def export_labels(
     if unlabelled:
         if rule or include_held:
             raise DebrislabError("Unlabelled tiles have no masks to merge. Give no rule, and no held tiles.")
-        return _export_unlabelled(project, out, format, blank, progress)
+        return _export_unlabelled(project, out, format, blank, names, progress)
     if blank:
         raise DebrislabError("Only unlabelled tiles can go out blank. Ask for those too.")
     with using_tiles(project.folder), folder_or_archive(out, progress) as target:
@@ -58,15 +59,16 @@ def export_labels(
         exporter = EXPORTERS[format]
         with project.store.read() as session, whole_folder(target) as folder:
             chosen = Chosen(project, session, rule, include_held, exporter.needs_place)
-            publication, for_tools = Publication(project, session, chosen, names), ForTools(session)
+            publication = Publication(project, session, chosen, names)
+            for_tools = ForTools(session, publication.naming)
             tiles = publication.tiles("Writing labels", progress)
-            exporter.write(folder, (for_tools.labelled(*tile, publication.naming) for tile in tiles))
+            exporter.write(folder, (for_tools.labelled(*tile) for tile in tiles))
             publication.write_datasheet(folder)
         return publication.result
 
 
 def _export_unlabelled(
-    project: OpenProject, out: Path, format: str, blank: bool, progress: Progress
+    project: OpenProject, out: Path, format: str, blank: bool, names: bool, progress: Progress
 ) -> ExportResult:
     if format not in UNLABELLED_FORMATS:
         raise DebrislabError(
@@ -75,7 +77,7 @@ def _export_unlabelled(
 
     def tiles() -> Iterator[LabelledTile]:
         with project.store.read() as session:
-            for_tools = ForTools(session)
+            for_tools = ForTools(session, naming)
             for done, tile_id in enumerate(tile_ids):
                 progress("Writing tiles", done, len(tile_ids))
                 picture = project.picture(tile := get_tile(session, tile_id))
@@ -86,13 +88,14 @@ def _export_unlabelled(
     with using_tiles(project.folder):
         with project.store.read() as session:
             tile_ids, result = choose_unlabelled(session)
+            naming = Naming(session, names)
         with (
             handing_out(project, tile_ids, blank) as prelabels,
             folder_or_archive(out, progress) as target,
             whole_folder(target) as folder,
         ):
             EXPORTERS[format].write(folder, tiles())
-    return replace(result, prelabelled=len(prelabels))
+    return replace(result, prelabelled=len(prelabels), notes=naming.notes())
 
 
 @contextmanager

@@ -15,23 +15,17 @@ from debrislab.transfer.naming import Naming
 from imagery.images import Picture
 from imagery.progress import Progress
 
-MOST_QUOTED = 3
-
 
 class Publication:
     def __init__(self, project: OpenProject, session: Session, chosen: Chosen, names: bool) -> None:
         self._project, self._session, self._chosen = project, session, chosen
         self.naming, self.result = Naming(session, names), chosen.result
         self._tally = Tally(rules_in_force(session).hold)
-        self._telling: dict[str, None] = {}
 
     def tiles(self, step: str, progress: Progress) -> Iterator[tuple[TileAnswers, Picture, Mask]]:
         """As `Chosen.tiles`, taking note of each."""
         for answers, picture, mask in self._chosen.tiles(step, progress):
             self._tally.add(answers, mask)
-            self._telling |= dict.fromkeys(
-                filter(self.naming.is_in, (answers.tile.flight.name, answers.tile.name))
-            )
             yield answers, picture, mask
 
     def write_datasheet(self, folder: Path, content_hash: str | None = None) -> None:
@@ -41,12 +35,4 @@ class Publication:
             self._project, self._session, self.naming, self._tally, rule, left_out, content_hash
         )
         sheet.write(folder)
-        self.result = replace(self.result, notes=(*sheet.notes, *self._about_telling_names()))
-
-    def _about_telling_names(self) -> Iterator[str]:
-        if self._telling:
-            more = " and others" if len(self._telling) > MOST_QUOTED else ""
-            yield (
-                "Flights and tiles keep their names, by which labels come back, and these seem to hold a "
-                f"person's: {', '.join(list(self._telling)[:MOST_QUOTED])}{more}."
-            )
+        self.result = replace(self.result, notes=(*sheet.notes, *self.naming.notes()))

@@ -34,14 +34,19 @@ def training_record(answers: TileAnswers, picture: Picture, mask: Mask) -> Datas
 
 
 def published_record(answers: TileAnswers, picture: Picture, mask: Mask, naming: Naming) -> DatasetRecord:
-    record = training_record(answers, picture, mask)
-    extra = record.extra | _where_and_when(answers.tile)
-    return replace(record, annotator_masks=_own_masks(answers, naming), extra=extra)
+    record, tile = training_record(answers, picture, mask), answers.tile
+    return replace(
+        record,
+        name=naming.of_tile(tile, tile.name),
+        event=naming.of_imagery(tile.event),
+        annotator_masks=_own_masks(answers, naming),
+        extra=record.extra | {"flight": naming.of_imagery(tile.flight)} | _where_and_when(tile),
+    )
 
 
 def _where_and_when(tile: Tile) -> dict[str, str]:
     flight = tile.flight
-    columns = {"flight": flight.name, "flight_date": flight.date.isoformat() if flight.date else ""}
+    columns = {"flight_date": flight.date.isoformat() if flight.date else ""}
     sides = ("west", "south", "east", "north")
     if (place := footprint_of(tile.id, flight, tile.cell_column, tile.cell_row)) is None:
         return columns | dict.fromkeys(("crs", *sides), "")
@@ -55,27 +60,30 @@ def _own_masks(answers: TileAnswers, naming: Naming) -> dict[str, Mask]:
 
 
 class ForTools:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, naming: Naming) -> None:
+        self._naming = naming
         self._shared_stems = {name_key(stem) for _, stem in renamed_tiles(session)}
 
-    def labelled(self, answers: TileAnswers, picture: Picture, mask: Mask, naming: Naming) -> LabelledTile:
+    def labelled(self, answers: TileAnswers, picture: Picture, mask: Mask) -> LabelledTile:
         # Where nobody saw debris nobody painted, and a vote is as good as an empty mask.
         voters = answers.votes if answers.stage is Stage.VOTE else []
-        own = {naming.of(vote.user): blank_mask(picture.valid) for vote in voters}
-        return self._tile(answers.tile, picture, mask, own | _own_masks(answers, naming))
+        own = {self._naming.of(vote.user): blank_mask(picture.valid) for vote in voters}
+        return self._tile(answers.tile, picture, mask, own | _own_masks(answers, self._naming))
 
     def unlabelled(self, tile: Tile, picture: Picture, start: Mask) -> LabelledTile:
         return replace(self._tile(tile, picture, start, {}), is_unlabelled=True)
 
     def _tile(self, tile: Tile, picture: Picture, mask: Mask, answers: dict[str, Mask]) -> LabelledTile:
+        event, flight = self._naming.of_imagery(tile.event), self._naming.of_imagery(tile.flight)
+        place = footprint_of(tile.id, tile.flight, tile.cell_column, tile.cell_row)
         return LabelledTile(
-            name=self._unmistakable_name(tile),
-            event=tile.event.name,
+            name=self._naming.of_tile(tile, self._unmistakable_name(tile)),
+            event=event,
             split=tile.split.value,
             picture=picture,
             mask=mask,
             answers=answers,
-            place=footprint_of(tile.id, tile.flight, tile.cell_column, tile.cell_row),
+            place=place and replace(place, event=event, flight=flight),
         )
 
     def _unmistakable_name(self, tile: Tile) -> str:

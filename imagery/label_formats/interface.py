@@ -1,7 +1,7 @@
 """What every format's reader is given and yields, and what its writer takes."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -86,6 +86,8 @@ class Reading:
     notes: Counter[str] = field(default_factory=Counter)
     """How often each thing happened that is no fault but should be known."""
     flights: Collection[str] = ()
+    real_names: Mapping[str, str] = field(default_factory=dict)
+    """Of events and flights, by what an export may call them."""
 
     def each(
         self, files: Iterable[LabelFile], read: Callable[[LabelFile, "Reading"], Iterable[Label]]

@@ -23,16 +23,18 @@ def describe_sources(project: OpenProject, tally: Tally, naming: Naming) -> Iter
         for one in sorted(tally.flights.values(), key=lambda one: (one.flight.event.name_key, one.flight.id))
     ]
     header = ("event", "flight", "flown", "tiles", "CRS", "tile side", "pixel side")
-    yield markdown.table(header, (_row(*flight) for flight in flights))
+    yield markdown.table(header, (_row(*flight, naming) for flight in flights))
     for one, sources in flights:
-        names = sorted(naming.withheld_from(_file_name(source))[0] for source in sources)
+        names = sorted(naming.withheld_from(_file_name(source), is_prose=False)[0] for source in sources)
         more = f" and {len(names) - MOST_FILES_NAMED:,} more" if len(names) > MOST_FILES_NAMED else ""
         if names:
             listed = ", ".join(map(markdown.text, names[:MOST_FILES_NAMED]))
-            yield f"The tiles of {markdown.text(one.flight.title)} were cut from {listed}{more}."
+            event, flight = naming.of_imagery(one.flight.event), naming.of_imagery(one.flight)
+            title = event if one.flight.is_first else f"{event}, {flight}"
+            yield f"The tiles of {markdown.text(title)} were cut from {listed}{more}."
 
 
-def _row(one: OfFlight, sources: Sequence[Source]) -> list[str]:
+def _row(one: OfFlight, sources: Sequence[Source], naming: Naming) -> list[str]:
     flight, event = one.flight, one.flight.event
     days = sorted({source.flown for source in sources if source.flown})
     # A flight's date is its first day. Where the files say otherwise, a lead has corrected it.
@@ -40,8 +42,8 @@ def _row(one: OfFlight, sources: Sequence[Source]) -> list[str]:
         days = [flight.date]
     centimetres = [f"{100 * meters:.3g}" for meters in sorted(one.pixel_meters)]
     return [
-        markdown.text(event.name),
-        markdown.text(flight.name),
+        markdown.text(naming.of_imagery(event)),
+        markdown.text(naming.of_imagery(flight)),
         _span([day.isoformat() for day in days]) or "not known",
         f"{one.tiles:,}",
         f"EPSG:{event.epsg}" if event.epsg else "not georeferenced",

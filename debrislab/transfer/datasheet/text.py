@@ -63,7 +63,8 @@ class Datasheet:
         (folder / DATASHEET).write_bytes(("\n\n".join(blocks) + "\n").encode())
 
     def _opening(self) -> Iterator[str]:
-        events = ", ".join(sorted({one.flight.event.name for one in self.tally.flights.values()}))
+        flights = self.tally.flights.values()
+        events = ", ".join(sorted({self.naming.of_imagery(one.flight.event) for one in flights}))
         title = self.project.settings.dataset.title.strip() or f"Storm debris labels: {events}"
         yield f"# {markdown.text(title)}"
         tiles = counted(len(self.tally.tile_ids), "tile")

@@ -23,6 +23,7 @@ from debrislab.transfer.importing.new_tiles import add_tile
 from debrislab.transfer.importing.options import ImportOptions
 from debrislab.transfer.importing.result import ImportResult, Keep, Unknown
 from debrislab.transfer.importing.strange_folders import StrangeFolders
+from debrislab.transfer.stand_ins import stand_in
 from debrislab.transfer.unlabelled import is_untouched_prelabel
 from imagery.label_formats import limits
 from imagery.label_formats.files import LabelFile
@@ -86,6 +87,7 @@ class Gatherer:
                 result.faults,
                 result.notes,
                 {flight.name for flight in finder.flights},
+                {stand_in(one): one.name for flight in finder.flights for one in (flight, flight.event)},
             )
             count = 0
             for count, label in enumerate(options.importer.read(reading), start=1):

@@ -12,6 +12,7 @@ from db.schema.tables import Flight, Tile
 from db.tiles import lookups
 from db.tiles.records import find_tile, full_name, get_tile
 from debrislab.ingest.tile_storing import cell_stem
+from debrislab.transfer import stand_ins
 from debrislab.transfer.importing.faults import CommonFault
 from debrislab.transfer.importing.name_index import MOST_SUGGESTED, NameIndex
 from imagery.files.names import safe_file_name
@@ -79,6 +80,8 @@ class Names:
             return found
         earlier = names_before_upload(name)
         for one in (name, *earlier):
+            if one.startswith(stand_ins.PREFIX) and (tile_id := self._by_stand_in.get(one)):
+                return [Candidate((get_tile(self._session, tile_id),), is_named_by_us=True)]
             # After an upload, a_b may have been "a b" just as well.
             if found := self._uploaded_as(one) if is_as_uploaded(one) else self._exactly(one):
                 return found
@@ -127,6 +130,11 @@ class Names:
     @cached_property
     def _index(self) -> NameIndex:
         return NameIndex(self._session, self._flights)
+
+    @cached_property
+    def _by_stand_in(self) -> dict[str, int]:
+        tiles = lookups.tile_origins(self._session, self._flights)
+        return {stand_ins.tile_stand_in(*facts): tile_id for tile_id, *facts in tiles}
 
     @cached_property
     def _part_ids(self) -> dict[str, list[int]]:

@@ -41,7 +41,7 @@ class Layer:
         self.entries: list[Entry] = []
         self.crs = LONLAT
         self._spool, self._class_field = spool, reading.class_field
-        self._count = 0
+        self._real_names, self._count = reading.real_names, 0
         for where, part in read_records(file, ("features",)):
             for record in geojson.feature_records(part, "It") if where == REST else [part]:
                 self._add(geojson.read_feature(record, "It"))
@@ -90,10 +90,8 @@ class Layer:
         properties = {class_key(key): value for key, value in feature.properties.items()}
         fields = [class_key(self._class_field)] if self._class_field else CLASS_FIELDS
         name = next((str(properties[f]) for f in fields if properties.get(f) not in (None, "")), UNCLASSED)
-        event, flight = (
-            sys.intern(str(properties.get(key) or "")[:200].strip().casefold()) or None
-            for key in ("event", "flight")
-        )
+        given = (str(properties.get(key) or "")[:200].strip() for key in ("event", "flight"))
+        event, flight = (sys.intern(self._real_names.get(one, one).casefold()) or None for one in given)
         name = sys.intern(printable(name))
         is_area = shapely.get_dimensions(outline) == 2
         self.entries.append(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -138,15 +139,39 @@ def test_names_are_kept_on_request(worked, dataset, tmp_path):
     assert "Dr MARCHETTI" in (tmp_path / "named/README.md").read_text(encoding="utf-8")
 
 
-def test_names_without_spaces_and_in_tiles_names_are_found(tmp_path):
-    project = make_project(tmp_path / "project", tiles=0, annotators=1)
-    Image.fromarray(texture(32, 32).transpose(1, 2, 0)).save(tmp_path / "roof_by_okafor.png")
-    add_imagery(project, tmp_path / "roof_by_okafor.png")
-    answer_tile(project, 1, {add_person(project, "Ngozi Okafor"): box()})
-    assert "hold a person's: roof_by_okafor." in export_in_words(export_labels(project, tmp_path / "out"))
-    add_person(project, "王芳")
+def test_parts_and_spellings_of_names_are_found(tmp_path):
+    project = make_project(tmp_path / "project", tiles=0)
+    for name in ("王芳", "राम शर्मा", "Łukasz Müller", "n.okafor@example.org"):
+        add_person(project, name)
+    text = "请问王芳老师, राम, Lukasz, MUELLER, Müllers, nokafor, lukasz_m2 or mailto:x+y@mail.example.org."
     with project.store.read() as session:
-        assert Naming(session, False).withheld_from("请问王芳老师") == ("请问(name)老师", 1)
+        assert Naming(session, False).withheld_from(text)[0] == (
+            "请问(name)老师, (name), (name), (name), (name), (name), (name)_m2 or mailto:(name)."
+        )
+
+
+def test_names_of_events_flights_and_tiles_are_withheld_and_labels_still_come_back(tmp_path):
+    project = make_project(tmp_path / "project", tiles=0, annotators=1)
+    for seed, flight in enumerate(("morning", "by will")):
+        raster = write_raster(tmp_path / f"{flight}.tif", texture(32, 32, seed), north_up(50 / 32))
+        add_imagery(project, raster, event="Ngozi's survey", flight=flight)
+    Image.fromarray(texture(32, 32, 2).transpose(1, 2, 0)).save(tmp_path / "roof_nokafor.png")
+    add_imagery(project, tmp_path / "roof_nokafor.png")
+    ngozi, _ = add_person(project, "Ngozi Okafor"), add_person(project, "Will")
+    export_labels(project, tmp_path / "out/unlabelled", "cvat", unlabelled=True)
+    masks = {tile.id: box(tile.id, tile.id) for tile in tiles_of(project)}
+    for tile_id, mask in masks.items():
+        answer_tile(project, tile_id, {ngozi: mask})
+
+    for format in ("dataset", "cvat", "coco", "geojson", "label-studio"):
+        result = export_labels(project, out := tmp_path / "out" / format, format)
+        assert "seem to hold a person's name" in export_in_words(result)
+        reader = "masks" if format == "dataset" else format
+        back = import_labels(project, [out], ImportOptions("Ngozi Okafor", reader))
+        assert (back.problems, back.imported, back.unchanged) == ([], 0, result.tiles)
+    files = files_of(tmp_path / "out")
+    texts = [content.decode() for name, content in files.items() if not name.endswith(".png")]
+    assert not re.search("ngozi|okafor|by.will", " ".join([*files, *texts]).lower())
 
 
 def test_a_pseudonym_outlasts_a_restore_and_a_rename_and_owes_nothing_to_the_name(worked, dataset, tmp_path):
