@@ -27,7 +27,7 @@ _STROKED = str.maketrans("łŁøØđĐı", "lLoOdDi")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 _KINDS_OF_STORM = {"hurricane", "typhoon", "cyclone", "storm"}
 _MOMENTS = {"pre", "post", "before", "after"}
-_IN_MADE_UP_NAMES = {"annotator", "label", "studio", "user", "lead", "team"}
+_IN_MADE_UP_NAMES = {"annotator", "label", "studio", "user", "lead", "team", "first", "flight"}
 """Words of such names as "Label Studio user 3", which tell of nobody."""
 _ALSO_ORDINARY = frozenset(
     re.findall(
