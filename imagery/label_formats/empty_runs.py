@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from itertools import groupby, pairwise
 from math import exp, lgamma
 
-SHORTEST_AT_THE_END, CHANCE_AT_THE_END = 3, 0.02
+SHORTEST_AT_THE_END, CHANCE_AT_THE_END = 5, 0.02
 SHORTEST_BETWEEN, CHANCE_BETWEEN = 10, 0.0005
 """Stricter, as every finished export has many runs between its drawn frames."""
 

@@ -61,7 +61,9 @@ def read(reading: Reading) -> Iterator[Label]:
         if is_among_masks or homes.isdisjoint(file.path.parents):
             # These may be CVAT's masks, given without the rest of its export.
             home = _home_of(file, ("SegmentationClass",))
-            frame = home and Frame(printable(str(home / "SegmentationClass")), str(file), None, number)
+            frame = (
+                Frame(printable(str(home / "SegmentationClass")), str(file), None, number) if home else None
+            )
             classes = partial(_listed_classes, file, lists, reading)
             yield mask_label(file, classes, LabelPlace.of((), file), frame)
 

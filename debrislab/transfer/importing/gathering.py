@@ -156,7 +156,7 @@ class Gatherer:
                 if label.frame:
                     label.frame.shows_work = False
             else:
-                self._keep(tile, mask, label, person, match.choice and match.choice.by_folder)
+                self._keep(tile, mask, label, person, match.choice.by_folder if match.choice else None)
 
     def _foresee(self, label: Label, image: NewImage, person: str) -> None:
         """Counts a mask whose tile a dry run cannot add."""

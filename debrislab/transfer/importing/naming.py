@@ -134,7 +134,10 @@ class Names:
     @cached_property
     def _by_stand_in(self) -> dict[str, int]:
         tiles = lookups.tile_origins(self._session, self._flights)
-        return {stand_ins.tile_stand_in(*facts): tile_id for tile_id, *facts in tiles}
+        return {
+            stand_ins.tile_stand_in(flight_id, origin, pixels): tile_id
+            for tile_id, flight_id, origin, pixels in tiles
+        }
 
     @cached_property
     def _part_ids(self) -> dict[str, list[int]]:

@@ -5,7 +5,10 @@ import shutil
 from itertools import count
 
 import pytest
+from sqlalchemy import update
 
+from db.schema.tables import Tile
+from db.schema.vocabulary import Split
 from debrislab.transfer.exporting import export_labels
 from debrislab.transfer.importing import ImportOptions, import_labels
 from imagery.label_formats.empty_runs import unlikely_runs
@@ -19,7 +22,7 @@ PEOPLE = (f"Painter {number}" for number in count())
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """No tile becomes complete, so that one test's labels say nothing about another's."""
-    return make_project(tmp_path_factory.mktemp("jobs") / "project", tiles=len(HALF), annotators=20)
+    return make_project(tmp_path_factory.mktemp("jobs") / "project", tiles=len(HALF), annotators=15)
 
 
 def job(folder, format, frames, order=range(99)):
@@ -88,12 +91,14 @@ def test_only_formats_that_hold_unopened_frames_are_doubted(project, tmp_path, f
 def test_our_exports_are_believed_only_for_complete_tiles(project, tmp_path):
     own = make_project(tmp_path / "own", tiles=len(HALF), annotators=1)
     give_model(own, box(4, 4))
+    with own.store.write() as session:  # These go out blank.
+        session.execute(update(Tile).where(Tile.id.in_([7, 12])).values(split=Split.VAL))
     export_labels(own, waiting := tmp_path / "waiting", "cvat", unlabelled=True)
     shutil.copytree(
         job(tmp_path, "cvat", "xxxx") / "SegmentationClass", waiting / "SegmentationClass", dirs_exist_ok=True
     )
     result = import_labels(own, [waiting], ImportOptions("Ana", "cvat", dry_run=True))
-    assert result.imported == 4, "neither untouched pre-labels nor the blank frames among them are work"
+    assert result.imported == 4 and "looks unfinished" in result.problems[0]
 
     import_labels(own, [job(tmp_path, "masks", HALF)], ImportOptions("Ana"))
     export_labels(own, tmp_path / "out", "cvat")
