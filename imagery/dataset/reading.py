@@ -148,9 +148,12 @@ class _FilesByName:
 
     def __getitem__(self, name: str) -> Path:
         if name not in self._paths:
+            cause = "a spreadsheet may have turned the name into a number or a date"
+            if not name.isascii() or "?" in name:
+                cause = "if the name is garbled, the table is in another code page: save it as CSV UTF-8"
             raise DebrislabError(
                 f"{TABLE} lists {name!r}, but {self._folder} has no such file. Add the file, or correct or "
-                "remove the row (a spreadsheet may have turned the name into a number or a date)."
+                f"remove the row ({cause})."
             )
         return self._paths[name]
 
