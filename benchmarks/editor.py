@@ -15,15 +15,13 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.editor_parts import effort, speed, survival
 from benchmarks.editor_parts.bench import Bench
-from benchmarks.figures import report
+from benchmarks.figures import chosen_parts, report
 from tests.browser.chromium import launch
 
 PARTS = {"speed": speed.measure, "survival": survival.measure, "effort": effort.measure}
 
 
 def main(names: list[str]) -> None:
-    if not set(names) <= set(PARTS):
-        sys.exit(__doc__)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, sync_playwright() as playwright:
         bench = Bench(Path(folder), launch(playwright))
         with bench.server:
@@ -31,4 +29,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(PARTS))
+    main(chosen_parts(sys.argv[1:], PARTS, __doc__))

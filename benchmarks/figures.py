@@ -2,11 +2,32 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 
 import psutil
 from rich.console import Console
 from rich.table import Table
+
+
+def chosen_parts(asked: Sequence[str], parts: Collection[str], usage: str) -> list[str]:
+    """All of them, unless some are asked for."""
+    if not set(asked) <= set(parts):
+        sys.exit(usage)
+    return list(asked or parts)
+
+
+def report_parts(
+    title: str, parts: Mapping[str, Callable[..., dict[str, float]]], names: Iterable[str], *options: object
+) -> None:
+    """Each part is given an empty folder of its own, then the `options`."""
+
+    def measure(name: str) -> dict[str, float]:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            return parts[name](Path(folder), *options)
+
+    report(title, names, measure)
 
 
 def report(title: str, parts: Iterable[str], measure: Callable[[str], dict[str, float]]) -> None:

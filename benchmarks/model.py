@@ -7,7 +7,6 @@ real weights on `michael`, in the folder named by DEBRISLAB_DATA. All take an ho
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 # This file's own folder would hide the package `consensus` behind the benchmark of that name.
@@ -18,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import training  # noqa: F401 (before torch, whose threads it sets up)
 
 # isort: split
-from benchmarks.figures import report
+from benchmarks.figures import chosen_parts, report_parts
 from benchmarks.model_parts import accuracy, memory, retrain, speed
 
 PARTS = {
@@ -31,15 +30,8 @@ PARTS = {
 }
 
 
-def main(names: list[str]) -> None:
-    if not set(names) <= set(PARTS):
-        sys.exit(__doc__)
+if __name__ == "__main__":
+    names = chosen_parts(sys.argv[1:], PARTS, __doc__)
     if {"accuracy", "thorough", "first_round"} & set(names):
         accuracy.michael()
-    title = "CLIPSeg: random weights. Dice: DINOv2 on michael"
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        report(title, names, lambda name: PARTS[name](Path(folder)))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or list(PARTS))
+    report_parts("CLIPSeg: random weights. Dice: DINOv2 on michael", PARTS, names)

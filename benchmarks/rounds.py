@@ -13,7 +13,6 @@ Other models are DINOv2's real weights. Real data is found in the folder named b
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 # This file's own folder would hide the package `consensus` behind the benchmark of that name.
@@ -24,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import training  # noqa: F401 (before torch, whose threads it sets up)
 
 # isort: split
-from benchmarks.figures import report
+from benchmarks.figures import chosen_parts, report_parts
 from benchmarks.rounds_parts import choosing, clicks, live, searching, survey
 
 PARTS = {
@@ -37,16 +36,7 @@ PARTS = {
 }
 
 
-def main(names: list[str]) -> None:
-    if not set(names) <= set(PARTS):
-        sys.exit(__doc__)
-
-    def measure(name: str) -> dict[str, float]:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            return PARTS[name](Path(folder))
-
-    report("DINOv2's real weights; simulated annotators", names, measure)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(PARTS))
+    report_parts(
+        "DINOv2's real weights; simulated annotators", PARTS, chosen_parts(sys.argv[1:], PARTS, __doc__)
+    )

@@ -7,7 +7,6 @@ DINOv2's real weights, and `seams` needs michael/ and joplin/ in the folder name
 
 import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 # This file's own folder would hide the package `consensus` behind the benchmark of that name.
@@ -18,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import training  # noqa: F401 (before torch, whose threads it sets up)
 
 # isort: split
-from benchmarks.figures import report
+from benchmarks.figures import chosen_parts, report_parts
 from benchmarks.survey_parts import county, ingest, mapping, running_ingest, seams, zones
 
 PARTS = {
@@ -39,14 +38,8 @@ def main() -> None:
     parser.add_argument("--kilometers", type=int, default=2000, help="of the roads in `county`")
     parser.add_argument("--model", type=Path, help="a DINOv2 model folder, in place of those trained here")
     given = parser.parse_args()
-    if not set(given.parts) <= set(PARTS):
-        parser.error(f"the parts are {', '.join(PARTS)}")
-
-    def measure(name: str) -> dict[str, float]:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            return PARTS[name](Path(folder), given)
-
-    report(f"Generated rasters of up to {given.side:,} px. Seams: joplin", given.parts or PARTS, measure)
+    names = chosen_parts(given.parts, PARTS, parser.format_help())
+    report_parts(f"Generated rasters of up to {given.side:,} px. Seams: joplin", PARTS, names, given)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ The annotators are simulated and the imagery is generated. The load takes 8 minu
 
 import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 # This file's own folder would hide the package `consensus` behind the benchmark of that name.
@@ -16,7 +15,7 @@ sys.path.pop(0)
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 
-from benchmarks.figures import report
+from benchmarks.figures import chosen_parts, report_parts
 from benchmarks.team_parts import growth, load, locks
 
 PARTS = {"load": load.measure, "growth": growth.measure, "locks": locks.measure}
@@ -27,14 +26,8 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--scale", type=float, default=1.0)
     asked = parser.parse_args()
-    if not set(asked.parts) <= set(PARTS):
-        sys.exit(__doc__)
-
-    def measure(name: str) -> dict[str, float]:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            return PARTS[name](Path(folder), asked.scale)
-
-    report("Simulated annotators; a tiny CLIPSeg with random weights", asked.parts or PARTS, measure)
+    names = chosen_parts(asked.parts, PARTS, __doc__)
+    report_parts("Simulated annotators; a tiny CLIPSeg with random weights", PARTS, names, asked.scale)
 
 
 if __name__ == "__main__":
