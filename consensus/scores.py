@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from consensus.classes import HIGH, LOW, NO_DATA, Mask
+from consensus.intervals import Places, Terms, confidence_in_lead
 
 Confusion = NDArray[np.int64]
 """(3, 3) pixel counts: rows are the truth, columns the answer."""
@@ -33,22 +34,18 @@ def dice(counts: Confusion, classes: tuple[int, ...] = ANY_DEBRIS) -> float | No
     return 2 * int(counts[np.ix_(chosen, chosen)].sum()) / marked if marked else None
 
 
-def resampled_dices(tiles: Confusion, resamples: int = 1000) -> NDArray[np.float64]:
-    """Pooled Dice of any debris on seeded resamples of (tiles, 3, 3); NaN for one whose truth has none.
-
-    As many tiles are drawn alike, so two answers for the same tiles compare resample by resample.
-
-    >>> right, wrong = np.diag([5, 1, 1]), np.outer([5, 1, 1], [1, 0, 0])
-    >>> np.unique(resampled_dices(np.stack([right, wrong])).round(2)).tolist()
-    [0.0, 0.67, 1.0]
-    """
-    parts = (tiles[:, LOW:, LOW:], tiles[:, LOW:], tiles[:, :, LOW:])
-    sums, random = np.stack([part.sum((1, 2)) for part in parts], 1), np.random.default_rng(0)
-    both, truth, answer = np.array([random.choice(sums, len(sums)).sum(0) for _ in range(resamples)]).T
-    return np.where(truth > 0, 2 * both / np.maximum(truth + answer, 1), np.nan)
+def dice_terms(tiles: Confusion, classes: tuple[int, ...] = ANY_DEBRIS) -> Terms:
+    """Of (tiles, 3, 3), for `ratio`. It rests on the truth: with none, one stray pixel is as bad as all."""
+    chosen = list(classes)
+    truth, answer = tiles[:, chosen].sum((1, 2)), tiles[:, :, chosen].sum((1, 2))
+    return np.stack([2 * tiles[:, chosen][:, :, chosen].sum((1, 2)), truth + answer, truth], 1)
 
 
-def wins_clearly(tiles: Confusion, rivals: Confusion, share: float) -> bool:
-    """Whether the first of two answers for the same tiles has the higher Dice on `share` of the resamples."""
-    own, other = resampled_dices(tiles), resampled_dices(rivals)
-    return bool(np.sum(own > other) >= share * np.sum(~np.isnan(own)) > 0)
+def ratio(sums: Terms) -> float | None:
+    """The first over the second. None where the last, which is what it rests on, is 0."""
+    return float(sums[0] / sums[1]) if sums[-1] else None
+
+
+def confidence_in_higher_dice(tiles: Confusion, rivals: Confusion, places: Places) -> float:
+    """Of any debris, for the first of two answers for the same tiles."""
+    return confidence_in_lead(dice_terms(tiles), dice_terms(rivals), places, ratio)

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from consensus.errors import DebrislabError
+from consensus.intervals import Interval
 from imagery.files.atomic import write_whole
 from imagery.files.versions import parse_versioned
 from training.backbones.weights import BaseWeights
@@ -36,6 +37,16 @@ class Scores(Record):
     """Share of pixels marked on negative tiles."""
     paper_per_image_dice: float | None
     """The paper's convention, over positive tiles: each tile's mean Dice of all three classes, averaged."""
+
+
+Intervals = dict[str, Interval | None]
+"""Of 95%, by the name of the score. None where too few places bear on it."""
+
+
+class Assessment(Record):
+    tiles: int
+    scores: Scores
+    intervals: Intervals
 
 
 class DatasetSummary(Record):
@@ -95,9 +106,10 @@ class ModelCard(Record):
     """Trained elsewhere, so it has no dataset, scores or history here."""
     dataset: DatasetSummary | None = None
     val_scores: Scores | None = None
-    val_intervals: dict[str, list[float] | None] = {}
-    """Of 95%, over resamples of the val tiles."""
     """None without val tiles."""
+    val_intervals: Intervals = {}
+    cross_validated: Assessment | None = None
+    """Where val was too small to go by: each tile against a head that had not learnt from its block."""
     best_step: int = 0
     history: tuple[Validation, ...] = ()
     notes: tuple[str, ...] = ()

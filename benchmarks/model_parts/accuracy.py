@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.model_parts.clocks import StepClock
-from imagery.dataset import read_dataset
+from imagery.dataset import DatasetTile, read_dataset
 from imagery.progress import silent
 from training.compute import Compute
 from training.fitting.train import train_model
@@ -42,13 +42,14 @@ def measure_thorough(folder: Path) -> dict[str, float]:
 def _over_seeds(folder: Path, preset: Preset) -> dict[str, float]:
     """Mean scores. The interval, the time from a cold cache and the other precision are the first seed's."""
     cache, runs, vals, times = folder / "michael-cache", [], [], []
+    placed = _copy(read_dataset(michael()).split("test"), folder / "michael-test")
     for seed in range(SEEDS):
         model, clock = folder / f"michael-{preset}-{seed}", StepClock()
         settings = TrainingSettings(backbone="dinov2", preset=preset, seed=seed)
         vals.append(train_model(michael(), model, settings, cache_dir=cache, progress=clock).val_dice)
         clock("Done", 0, 0)
         times.append(sum(clock.spent.values()) / 60)
-        runs.append(evaluate_model(model, michael(), "test", cache_dir=cache, before_fine_tuning=False))
+        runs.append(evaluate_model(model, placed, "test", cache_dir=cache, before_fine_tuning=False))
         print(
             f"{preset}, seed {seed}: {vals[-1]:.3f} on val, {runs[-1]['dice_debris']:.3f} on test",
             file=sys.stderr,
@@ -75,8 +76,7 @@ def measure_first_round(folder: Path) -> dict[str, float]:
     cache, runs = folder / "michael-cache", []
     for seed in range(FIRST_ROUND_DRAWS):
         dataset, model = _first_round(folder / f"first-round-{seed}", seed), folder / f"first-model-{seed}"
-        # As a retrain does it. A name begins with its source image's.
-        blocks = {tile.name: tile.name.split("-")[0] for tile in read_dataset(dataset).tiles}
+        blocks = {tile.name: tile.block for tile in read_dataset(dataset).tiles}  # As a retrain does it.
         settings = TrainingSettings(backbone="dinov2", seed=seed)
         card = train_model(dataset, model, settings, cache_dir=cache, ridge_blocks=blocks)
         runs.append(
@@ -96,14 +96,22 @@ def measure_first_round(folder: Path) -> dict[str, float]:
 
 def _first_round(out: Path, seed: int) -> Path:
     dataset, random = read_dataset(michael()), np.random.default_rng(seed)
-    rows = ["name,event,split,label"]
-    for kind in ("images", "masks"):
-        (out / kind).mkdir(parents=True)
+    tiles: list[DatasetTile] = []
     for (split, positive), count in FIRST_ROUND.items():
         alike = [tile for tile in dataset.split(split) if tile.positive is positive]
-        for tile in random.choice(alike, count, replace=False):
-            shutil.copy(tile.image_path, out / "images")
-            shutil.copy(tile.mask_path, out / "masks")
-            rows.append(f"{tile.name},{tile.event},{split},{'positive' if positive else 'negative'}")
+        tiles += list(random.choice(alike, count, replace=False))
+    return _copy(tiles, out)
+
+
+def _copy(tiles: list[DatasetTile], out: Path) -> Path:
+    """With a `block` for each tile: its source image, which its name begins with."""
+    rows = ["name,event,split,label,block"]
+    for kind in ("images", "masks"):
+        (out / kind).mkdir(parents=True)
+    for tile in tiles:
+        shutil.copy(tile.image_path, out / "images")
+        shutil.copy(tile.mask_path, out / "masks")
+        label = "positive" if tile.positive else "negative"
+        rows.append(f"{tile.name},{tile.event},{tile.split},{label},{tile.name.split('-')[0]}")
     (out / "tiles.csv").write_text("\n".join(rows) + "\n", encoding="utf-8")
     return out

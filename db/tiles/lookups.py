@@ -17,6 +17,10 @@ def tile_ids_by_name(session: Session, states: Collection[TileState]) -> list[in
     return [tile_id for _, tile_id in sorted((key, tile_id) for key, tile_id in rows)]
 
 
+def blocks_by_tile(session: Session, states: Collection[TileState]) -> dict[int, str]:
+    return dict(session.execute(select(Tile.id, Tile.block).where(Tile.state.in_(states))).all())
+
+
 def renamed_tiles(session: Session) -> Iterator[Row[int, str]]:
     """The ids and stems of the tiles whose name another had taken."""
     return iter(session.execute(select(Tile.id, Tile.stem).where(Tile.name != Tile.stem).order_by(Tile.id)))

@@ -11,6 +11,7 @@ from debrislab.mending.listing import list_files, summarise_flights
 from debrislab.project.opening import OpenProject
 from debrislab.project.positives import count_positives
 from debrislab.project.status import project_models, project_status
+from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.team.report import team_report
 
 
@@ -53,11 +54,21 @@ def status(project: OpenProject) -> pandas.DataFrame:
 
 
 def models(project: OpenProject) -> pandas.DataFrame:
+    listed = project_models(project)
+    tested = {key: score.dice for key, score in scores_on_test(project, [one.id for one in listed]).items()}
     rows = [
-        (model.id, model.round_id, model.val_dice, model.is_current, str(project.folder / model.folder))
-        for model in project_models(project)
+        (
+            one.id,
+            one.round_id,
+            tested.get(one.id),
+            one.val_dice,
+            one.is_current,
+            str(project.folder / one.folder),
+        )
+        for one in listed
     ]
-    return _frame(("model", "round", "val_dice", "current", "folder"), rows).astype({"val_dice": float})
+    table = _frame(("model", "round", "test_dice", "val_dice", "current", "folder"), rows)
+    return table.astype({"test_dice": float, "val_dice": float})
 
 
 def flights(project: OpenProject) -> pandas.DataFrame:

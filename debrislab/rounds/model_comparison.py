@@ -1,4 +1,4 @@
-"""Models side by side, from the answers that jobs have stored for the val tiles, and today's labels."""
+"""Models side by side, from the answers that jobs have stored, and today's labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ import numpy as np
 from PIL import Image
 
 from consensus.classes import HIGH, LOW
-from consensus.scores import ANY_DEBRIS, Confusion, dice
+from consensus.scores import ANY_DEBRIS, Confusion
 from db.engines.store import Session
 from db.models.predictions import predicted_mask
 from db.review.answers import tile_answers
+from db.schema.tables import Tile
 from db.schema.vocabulary import Split, TileState
 from db.statistics.counts import count_tiles
 from db.statistics.label_scores import Scored, split_predictions
@@ -19,50 +20,43 @@ from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
 from debrislab.review.label_scores import scores_now
 from debrislab.review.merging import Merger
+from debrislab.rounds.held_out_scores import HeldOutScore
 
 DICE_OF = {"any debris": ANY_DEBRIS, "low density": (LOW,), "high density": (HIGH,)}
 
 
 @dataclass(frozen=True)
 class Comparison:
-    counts: dict[int, list[Confusion]]
-    """By tile id, for the val tiles that all the models have been scored on; one entry a model."""
+    tile_ids: list[int]
+    """Of the split's tiles that all the models have been scored on."""
+    scores: list[HeldOutScore]
+    """Each model's, on those tiles."""
     complete_tiles: int
-    """The val tiles that there were to score at that same moment."""
-
-    def dice(self, place: int, classes: tuple[int, ...]) -> float | None:
-        return dice(self.pooled(place), classes)
-
-    def pooled(self, place: int) -> Confusion:
-        return sum((counts[place] for counts in self.counts.values()), np.zeros((3, 3), np.int64))
+    """The split's tiles that there were to score at that same moment."""
 
     def worst_tiles(self, count: int) -> list[int]:
         """Those on which the first model has the largest share of pixels wrong."""
-
-        def share_right(tile_id: int) -> float:
-            counts = self.counts[tile_id][0]
-            return float(np.trace(counts) / max(counts.sum(), 1))
-
-        return sorted(self.counts, key=share_right)[:count]
+        counts = self.scores[0].counts
+        shares_right = counts.trace(axis1=1, axis2=2) / counts.sum((1, 2)).clip(min=1)
+        return [self.tile_ids[index] for index in np.argsort(shares_right, kind="stable")[:count]]
 
 
-def compare_models(project: OpenProject, model_ids: Sequence[int]) -> Comparison:
-    by_model: dict[int, dict[int, Confusion]] = {model_id: {} for model_id in model_ids}
+def compare_models(project: OpenProject, model_ids: Sequence[int], split: Split = Split.VAL) -> Comparison:
+    by_model: dict[int, dict[int, tuple[Tile, Confusion]]] = {model_id: {} for model_id in model_ids}
     complete = 0
 
     def find(session: Session) -> list[Scored]:
         nonlocal complete
         groups = count_tiles(session)
-        complete = sum(
-            one.tiles for one in groups if (one.split, one.state) == (Split.VAL, TileState.COMPLETE)
-        )
-        return split_predictions(session, model_ids, Split.VAL)
+        complete = sum(one.tiles for one in groups if (one.split, one.state) == (split, TileState.COMPLETE))
+        return split_predictions(session, model_ids, split)
 
     for one, counts in scores_now(project, find):
-        by_model[one.author_id][one.tile.id] = counts
+        by_model[one.author_id][one.tile.id] = one.tile, counts
     scored = [by_model[model_id] for model_id in model_ids]
-    shared = [tile_id for tile_id in scored[0] if all(tile_id in counts for counts in scored)]
-    return Comparison({tile_id: [counts[tile_id] for counts in scored] for tile_id in shared}, complete)
+    shared = [tile_id for tile_id in scored[0] if all(tile_id in own for own in scored)]
+    scores = [HeldOutScore.of(split, [own[tile_id] for tile_id in shared]) for own in scored]
+    return Comparison(shared, scores, complete)
 
 
 def side_by_side(

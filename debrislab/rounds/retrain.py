@@ -16,13 +16,12 @@ from debrislab.jobs.requests import Retrain
 from debrislab.messages.counting import counted
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.choosing import fill_round
-from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.rounds.live.retiring import promote_over_live
 from debrislab.rounds.model_files import DATASETS, MODELS
 from debrislab.rounds.prelabel import prelabel, prelabel_head_of_queue
-from debrislab.rounds.promotion import Verdict, judge
+from debrislab.rounds.promotion import Contender, Verdict, judge
 from debrislab.rounds.ranking import rank_pool
-from debrislab.rounds.scoring import score_on_val, store_answers
+from debrislab.rounds.scoring import score_alike
 from debrislab.rounds.training_run import TrainingRun
 from debrislab.rounds.training_sets import freeze_training_set
 from debrislab.rounds.unneeded_files import remove_unneeded
@@ -31,7 +30,7 @@ from imagery.dataset.links import LINKS
 from imagery.files.atomic import remove_whole
 from training.backbones.weights import fetch_weights
 from training.fitting.train import train_model
-from training.model_card import Weighing, read_card
+from training.model_card import read_card
 from training.settings import BadSetting
 
 
@@ -40,7 +39,7 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
     fetch_weights(project.settings.training.backbone, progress=context.progress)
     model = _train(context, project_status(project).round, request)
     weighing = read_card(project.folder / model.folder).weighing
-    val_dice, verdict = _judge(context, model, weighing)
+    val_dice, verdict = _judge(context, model, has_weighed=weighing is not None)
     context.progress("Ending the round", 0, 0)  # The last moment at which Cancel leaves it open.
     with project.store.write() as session, context.recording(Retrained, session) as facts:
         stored = catalogue.get_model(session, model.id)
@@ -65,25 +64,21 @@ def run_retrain(context: JobContext, request: Retrain) -> None:
         with context.recording(Retrained) as facts:
             facts.carried_over, facts.ranked, facts.added = carried_over, ranked, added
     prelabel(context)
-    store_answers(context, [model], Split.TEST)
-    scores = scores_on_test(project, [model.id])
+    (on_test,) = score_alike(context, [model], Split.TEST)
     with context.recording(Retrained) as facts:
-        facts.test_score = "".join(f"Model {number}: {score}" for number, score in scores.items())
+        facts.test_score = f"Model {model.id}: {on_test}" if on_test.tiles else ""
         facts.finished = True
 
 
-def _judge(context: JobContext, model: Model, weighing: Weighing | None) -> tuple[float | None, Verdict]:
+def _judge(context: JobContext, model: Model, *, has_weighed: bool) -> tuple[float | None, Verdict]:
     """With its val Dice. A live model is no rival where the run has just weighed a ridge of its own."""
-    with context.project.store.read() as session:
-        rivals = [catalogue.current_model(session), None if weighing else catalogue.live_model(session)]
-    val_dice, *theirs = score_on_val(context, [model, *filter(None, rivals)])
-    minimum = context.project.settings.rounds.first_model_min_dice
-    if weighing and weighing.cross_validated and not theirs:
-        return val_dice, judge(
-            weighing.kept_dice, None, is_first=True, first_model_min_dice=minimum, how="cross-validated"
-        )
-    best = max((dice or 0 for dice in theirs), default=None)
-    return val_dice, judge(val_dice, best, is_first=not theirs, first_model_min_dice=minimum)
+    project = context.project
+    with project.store.read() as session:
+        others = [catalogue.current_model(session), None if has_weighed else catalogue.live_model(session)]
+    models = [model, *filter(None, others)]
+    cards = [read_card(project.folder / one.folder) for one in models]
+    new, *rivals = map(Contender, [one.id for one in models], cards, score_alike(context, models, Split.VAL))
+    return new.on_val.dice, judge(new, rivals, project.settings.rounds.first_model_min_dice)
 
 
 def _train(context: JobContext, round_id: int, request: Retrain) -> Model:

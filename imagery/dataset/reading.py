@@ -33,6 +33,8 @@ class DatasetTile:
     mask_path: Path
     prompts: tuple[tuple[int, Path], ...] = ()
     class_list: ClassList | None = field(default=None, hash=False)
+    block: str = ""
+    """Its place, as `block_of` tells it."""
 
     def read(self) -> tuple[Pixels, Mask]:
         """The image and its mask, which is no-data wherever the image is."""
@@ -111,6 +113,7 @@ def read_dataset(folder: Path) -> Dataset:
             masks[name],
             own_prompts,
             listed,
+            row.block,
         )
     return Dataset(folder, list(tiles.values()))
 

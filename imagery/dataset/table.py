@@ -11,6 +11,7 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from imagery.dataset.layout import NEGATIVE, POSITIVE, REQUIRED_COLUMNS, SPLITS
+from imagery.dataset.places import block_of
 from imagery.files.spreadsheet import as_text_cell, from_text_cell
 from imagery.files.text_files import decode_text
 
@@ -28,6 +29,8 @@ class Row:
     positive: bool
     tile_meters: float | None
     extra: dict[str, str] = field(default_factory=dict)
+    block: str = ""
+    """Worked out on reading."""
 
 
 def write_table(path: Path, rows: Sequence[Row]) -> None:
@@ -117,12 +120,14 @@ def _column_names(cells: list[str]) -> list[str]:
 def _parse_row(cells: dict[str, str], place: str) -> Row:
     if not cells.get("name"):
         raise DebrislabError(f"{place} has no name. Give the name of the tile's image, without its suffix.")
+    tile_meters = _parse_meters(cells.get("tile_meters", ""), place)
     return Row(
         name=unicodedata.normalize("NFC", cells["name"]),
         event=unicodedata.normalize("NFC", cells.get("event", "")),
         split=_one_of(cells, "split", SPLITS, place),
         positive=_one_of(cells, "label", (POSITIVE, NEGATIVE), place) == POSITIVE,
-        tile_meters=_parse_meters(cells.get("tile_meters", ""), place),
+        tile_meters=tile_meters,
+        block=block_of(cells, tile_meters),
     )
 
 

@@ -23,7 +23,7 @@ from labeling_app.cli.arguments import AsJson, Backbone, OnDevice, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table, showing_progress
 from labeling_app.cli.running import if_stopped, reporting_job
 from labeling_app.cli.score_tables import figure, say_scores
-from labeling_app.wording.models import role_of
+from labeling_app.wording.models import role_of, score_in_words
 from labeling_app.wording.results import deletion_in_words
 from training.settings import MAX_DEVICES, BadSetting, Preset, TrainingSettings
 
@@ -159,13 +159,12 @@ def list_models(folder: ProjectFolder) -> None:
     """List the project's models, the newest first."""
     project = Project(folder)
     models = project_models(project)
-    rows = [(one.id, one.round_id, figure(one.val_dice), one.folder, role_of(one, models)) for one in models]
+    rows = [(one.id, one.round_id, one.folder, role_of(one, models)) for one in models]
     if rows:
-        say_table(("Model", "Round", "Val Dice then", "Folder", ""), rows)
-        for number, score in sorted(
-            scores_on_test(project, [one.id for one in models]).items(), reverse=True
-        ):
-            say(f"Model {number}: {score}")
+        say_table(("Model", "Round", "Folder", ""), rows)
+        on_test = scores_on_test(project, [one.id for one in models])
+        for one in models:
+            say(f"Model {one.id}: {score_in_words(one, on_test.get(one.id))}")
     else:
         say("There is no model yet.")
 

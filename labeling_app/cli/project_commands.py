@@ -7,9 +7,11 @@ import typer
 from db.schema.vocabulary import TileState
 from debrislab import Project
 from debrislab.project.positives import count_positives
-from debrislab.project.status import project_status
+from debrislab.project.status import project_models, project_status
+from debrislab.rounds.held_out_scores import scores_on_test
 from labeling_app.cli.arguments import AsJson, Backbone, ProjectFolder
 from labeling_app.cli.console import note, say, say_json, say_table
+from labeling_app.wording.models import score_in_words
 from labeling_app.wording.results import staffing_warning
 
 DatabaseUrl = Annotated[
@@ -48,5 +50,9 @@ def status(folder: ProjectFolder, as_json: AsJson = False) -> None:
         ("Tiles", f"Round {now.round}", "Project"), [*rows, ("all", now.count(round=now.round), now.count())]
     )
     say(f"Current model: {now.model.folder if now.model else 'none yet'}")
+    if now.model:
+        say(score_in_words(now.model, scores_on_test(project, [now.model.id]).get(now.model.id)))
+    if live := next((model for model in project_models(project) if model.live), None):
+        say(f"Model {live.id} pre-labels now. {live.verdict}")
     if warning := staffing_warning(now):
         note(warning)

@@ -35,6 +35,8 @@ def say_scores(scores: Scores) -> None:
         for key, name in HEADLINES.items()
     ]
     say_table((f"{scores['tiles']:,} {scores['split']} tiles", "Model (95% interval)", *RIVALS), rows)
+    if scores["split"] != "test":
+        say(f"The {scores['split']} tiles helped to make the model, so it may score lower on other ground.")
     for convention, title in CONVENTIONS.items():
         rows = [
             (name, *(figure(answer["table"][subset][convention][key]) for answer in answers))
@@ -59,4 +61,5 @@ def figure(score: float | None) -> str:
 
 def _with_interval(scores: Scores, key: str) -> str:
     interval = scores["intervals"][key]
-    return figure(scores[key]) + (" ({:.3f}-{:.3f})".format(*interval) if interval else "")
+    spread = "{:.3f}-{:.3f}".format(*interval) if interval else "too few places"
+    return figure(scores[key]) + f" ({spread})" * (scores[key] is not None)

@@ -105,8 +105,8 @@ def _retrain(facts: of.Retrained, job: Job) -> Sentences:
         yield DONE, f"Model {facts.trained} was trained and saved."
         yield UNDONE, "It was not promoted, and the round stays open. Compare and promote it under Models."
         return
-    yield DONE, f"Model {facts.trained}: {facts.verdict}"
-    yield from ((DONE, said) for said in (facts.weighing, facts.test_score) if said)
+    verdict = f"Model {facts.trained}: {facts.verdict}"
+    yield from ((DONE, said) for said in (facts.test_score, verdict, facts.weighing) if said)
     if facts.added is None:
         yield DONE, f"Round {facts.next_round} is open, and takes over the unfinished tiles."
         yield UNDONE, "Choosing its new tiles was not finished. It tops itself up from the pool."

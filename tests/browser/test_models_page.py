@@ -145,6 +145,14 @@ def test_compare_follows_the_labels_and_says_which_tiles_it_covers(project, visi
     assert_dice(page, "0.18", "0.30")
     expect(button(page, "Score on today's 3 val tiles")).to_be_enabled()
 
+    with project.store.write() as session:
+        store_prediction(session, val[0], 1, box(side=5), box(side=5))
+    page.reload()
+    page.get_by_role("tab", name="All models").click()
+    sees(page, "all on the same 1 val tile, which helped to choose them")
+    expect(page.locator('[aria-label^="model: 3; Dice: 0.17"]')).to_be_visible()
+    expect(button(page, "Score all on today's 3 val tiles")).to_be_enabled()
+
 
 def test_work_that_was_partly_done_is_headed_so(project, visit, tmp_path):
     (write_images(tmp_path, 3) / "bad.tif").write_text("no raster")
@@ -233,7 +241,9 @@ def test_the_live_model_is_switched_on_and_off_and_a_model_is_scored_on_test(pro
     page.reload()
     page.get_by_role("tab", name="Retrain").click()
     sees(page, "Model 1 on the test tiles")
-    score = page.get_by_text(re.compile(r"Dice [\d.]+ \(95% interval [\d.]+ to [\d.]+\) on 2 test tiles"))
+    score = page.get_by_text(
+        re.compile(r"Dice [\d.]+ on 2 test tiles, 2 with debris. Debris lies in too few")
+    )
     expect(score.first).to_be_visible()
     switch, waiting = page.get_by_text("Fit a quick model"), page.get_by_text("It starts once 5 train tiles")
     switch.click()

@@ -34,6 +34,7 @@ def server(tmp_path):
         server={"imagery_folder": str(imagery)},
         training={
             "backbone": str(save_tiny_clipseg(tmp_path / "weights")),
+            "input_size": 32,
             "steps": TINY_STEPS,
             **MOSTLY_POSITIVES,
         },

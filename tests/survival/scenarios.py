@@ -147,9 +147,8 @@ def _predictions(project):
     with project.store.read() as session:
         assert not session.scalar(select(Tile.id).where(Tile.stale))
         masks = set(session.execute(select(Prelabel.tile_id, Prelabel.mask)))
-    return masks, {
-        tile_id: counts.tolist() for tile_id, (counts,) in compare_models(project, [1]).counts.items()
-    }
+    compared = compare_models(project, [1])
+    return masks, dict(zip(compared.tile_ids, compared.scores[0].counts.tolist(), strict=True))
 
 
 def _ready_model_import(project, inputs):

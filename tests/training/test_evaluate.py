@@ -5,10 +5,11 @@ import pytest
 
 from consensus.errors import DebrislabError
 from consensus.scores import confusion
+from imagery.dataset.table import read_table
 from tests.training.scenes import easy_tiles, write_tiles
 from training.scoring.evaluate import evaluate_model
 from training.scoring.paper_table import paper_table
-from training.scoring.pooling import as_all_background, bootstrap_intervals, score_tiles, selection_score
+from training.scoring.pooling import as_all_background, score_intervals, score_tiles, selection_score
 
 TENTH_HIGH = [2] + [0] * 9
 
@@ -87,12 +88,41 @@ def test_the_papers_table_in_both_conventions():
     assert paper_table(tiles[:1])["debris_free"] is None
 
 
-def test_intervals_are_those_of_resampled_tiles():
+def test_intervals_are_those_of_independent_places():
     tiles = [counts([0], [index % 2]) for index in range(100)] + [counts([1], [1])]
-    intervals = bootstrap_intervals(tiles)
+    intervals = score_intervals(tiles, range(101))
     # A share of 0.5 among 100 has a standard error of 0.05.
     assert intervals["false_alarm_rate"] == pytest.approx([0.402, 0.598], abs=0.015)
     assert intervals["dice_debris"] is None, "one tile says nothing of the spread"
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows"),
+    [
+        ("", ["Ian_e4_n8", "Ian_May_e7_n11-2", "Ian_e8_n8"]),
+        ("", ["pier_r00_c00", "pier_r03_c12", "roof_r00_c00"]),
+        (",Block", ["a,pier", "b,pier", "pier,"]),
+        (",west,south,east,north", ["a,200,0,250,50", "b,350,150,400,200", "c,400,0,450,50"]),
+        (",west,south,east,north", ["a_r0_c0,-85.1,30,-85.0,30.1", "a_r0_c1,?,,,", "c,-85.1,30,-85.0,30.1"]),
+    ],
+)
+def test_a_table_tells_which_tiles_share_a_place(columns, rows, tmp_path):
+    lines = [f"event,split,label,name{columns}", *(f"Ian,test,positive,{row}" for row in rows)]
+    (tmp_path / "tiles.csv").write_text("\n".join(lines))
+    first, neighbour, other = (row.block for row in read_table(tmp_path / "tiles.csv"))
+    assert first == neighbour != other
+
+
+def test_evaluate_gives_no_interval_for_the_tiles_of_one_place(trained_models, tmp_path):
+    dataset = write_tiles(tmp_path / "dataset", easy_tiles(test=10))
+
+    def spread():
+        return evaluate_model(trained_models["clipseg"], dataset, before_fine_tuning=False)["intervals"]
+
+    assert spread()["dice_debris"]
+    header, *rows = (dataset / "tiles.csv").read_text().splitlines()
+    (dataset / "tiles.csv").write_text("\n".join([f"block,{header}", *(f"pier,{row}" for row in rows)]))
+    assert not any(spread().values())
 
 
 def test_scores_by_event_and_before_fine_tuning(trained_models, tmp_path):

@@ -101,6 +101,7 @@ def test_no_code_in_the_file_runs(hub_shaped, tmp_path):
     ("spoil", "message"),
     [
         (Path.unlink, "There is no file"),
+        (lambda path: (path.unlink(), path.mkdir()), "is a folder"),
         (lambda path: path.write_text("<html>Sign in</html>"), "no Lightning checkpoint"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "cut short"),
         (lambda path: torch.save({"state_dict": {"fc.weight": torch.ones(1)}}, path), "no CLIPSeg decoder"),

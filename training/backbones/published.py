@@ -109,7 +109,8 @@ def _decoder_tensors(path: Path) -> dict[str, Tensor]:
 
 def _state_dict(path: Path) -> dict[Any, Any]:
     if not path.is_file():
-        raise DebrislabError(f"There is no file {path}. {REMEDY}")
+        fault = f"{path} is a folder, not a checkpoint" if path.is_dir() else f"There is no file {path}"
+        raise DebrislabError(f"{fault}. {REMEDY}")
     try:
         stand_ins: list[Any] = [
             (_plain_dict if name == "collections.defaultdict" else _Inert, name)

@@ -22,8 +22,7 @@ from training.fitting.trainer import fit
 from training.model_card import DatasetSummary, ModelCard
 from training.model_folder import check_out, write_model
 from training.ridge.weighing import weigh
-from training.scoring.evaluate import compare_tiles
-from training.scoring.pooling import bootstrap_intervals, score_tiles
+from training.scoring.evaluate import scored_on_val
 from training.scoring.predict import Segmenter
 from training.settings import Device, TrainingSettings
 
@@ -98,9 +97,7 @@ def _card(request: Request, prepared: Prepared, run: FineTuning, progress: Progr
     train, val = prepared.train, prepared.val
     draws = prepared.draws.views[: run.best_step * len(prepared.draws) // run.steps]
     drawn = list({sample.tile.name: sample for sample, _ in draws}.values())
-    model = Segmenter(prepared.encoder, prepared.learner.decoder)
-    val_counts = compare_tiles(model, [sample.tile for sample in val], progress)
-    return ModelCard(
+    card = ModelCard(
         settings=prepared.settings,
         base_weights=prepared.base_weights,
         started_from=request.start_from.resolve().name if request.start_from else None,
@@ -112,9 +109,8 @@ def _card(request: Request, prepared: Prepared, run: FineTuning, progress: Progr
             val_tiles=len(val),
             val_positives=count_positives(val),
         ),
-        val_scores=score_tiles(val_counts) if val else None,
-        val_intervals=bootstrap_intervals(val_counts) if val else {},
         best_step=run.best_step,
         history=tuple(run.history),
         notes=label_notes(train, val, len(train) - len(drawn)),
     )
+    return scored_on_val(card, Segmenter(prepared.encoder, prepared.learner.decoder), val, progress)

@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from consensus.scores import Confusion, dice, wins_clearly
+from consensus.scores import Confusion, confidence_in_higher_dice, dice
 from imagery.progress import Progress
 from training.backbones.interface import Decoder
 from training.data.encoding import Encoder
@@ -19,8 +19,8 @@ from training.model_card import ModelCard, Weighing
 from training.ridge.examples import Example, count_answers
 from training.ridge.fitting import clear_weight, fit_ridge, middle_of_the_best, moments_of, solve, weighted
 from training.ridge.folds import folds_of
-from training.scoring.evaluate import compare_tiles
-from training.scoring.pooling import score_tiles
+from training.scoring.evaluate import scored_on_val
+from training.scoring.pooling import assess
 from training.scoring.predict import Segmenter
 
 FOLDS = 3
@@ -60,7 +60,10 @@ def weigh(
         ridges, decoders = weighted(fit.held_out, examples), weighted(counts[:, chosen], examples)
         dices = dice(ridges.sum(0)) or 0, dice(decoders.sum(0)) or 0
         # So few tiles often favour the decoder by chance, and it varies far more from run to run.
-        keeps_ridge = not wins_clearly(decoders, ridges, CLEARLY)
+        places = [one.block for one in examples]
+        keeps_ridge = confidence_in_higher_dice(decoders, ridges, places) < CLEARLY
+        held_out = fit.held_out if keeps_ridge else counts[:, chosen]
+        card = card.model_copy(update={"cross_validated": assess(held_out, places)})
     else:
         dices = _scored(card, prepared, ridge, progress).val_dice or 0, card.val_dice or 0
         keeps_ridge = dices[0] > dices[1]
@@ -119,8 +122,7 @@ def _cross_validate(
 
 
 def _scored(card: ModelCard, prepared: Prepared, head: Decoder, progress: Progress) -> ModelCard:
-    counts = compare_tiles(Segmenter(prepared.encoder, head), [one.tile for one in prepared.val], progress)
-    return card.model_copy(update={"val_scores": score_tiles(counts) if counts else None})
+    return scored_on_val(card, Segmenter(prepared.encoder, head), prepared.val, progress)
 
 
 def _of_the_ridge(card: ModelCard, prepared: Prepared, train: Sequence[Example]) -> ModelCard:

@@ -12,10 +12,10 @@ from imagery.progress import Progress, silent
 from training.backbones.weights import fetch_base_weights
 from training.compute import Compute
 from training.data.encoding import in_batches
-from training.data.samples import read_tile
-from training.model_card import read_card
+from training.data.samples import Sample, read_tile
+from training.model_card import ModelCard, read_card
 from training.scoring.paper_table import paper_table
-from training.scoring.pooling import as_all_background, bootstrap_intervals, holds_debris, score_tiles
+from training.scoring.pooling import as_all_background, assess, holds_debris, score_intervals, score_tiles
 from training.scoring.predict import Predictor, Segmenter
 from training.settings import Device
 
@@ -51,7 +51,11 @@ def evaluate_model(
         before = compare_tiles(model.before_fine_tuning(), tiles, progress, "Scoring the base weights")
 
     def report(indexes: Sequence[int]) -> dict[str, Any]:
-        return _report([counts[i] for i in indexes], before and [before[i] for i in indexes], intervals)
+        own = [counts[i] for i in indexes]
+        scores = _report(own, before and [before[i] for i in indexes])
+        if intervals:
+            scores["intervals"] = score_intervals(own, [tiles[i].block for i in indexes])
+        return scores
 
     events = defaultdict(list)
     for index, tile in enumerate(tiles):
@@ -74,7 +78,15 @@ def compare_tiles(
     return counts
 
 
-def _report(counts: list[Confusion], before: list[Confusion] | None, intervals: bool) -> dict[str, Any]:
+def scored_on_val(card: ModelCard, model: Segmenter, val: Sequence[Sample], progress: Progress) -> ModelCard:
+    if not val:
+        return card
+    tiles = [sample.tile for sample in val]
+    found = assess(compare_tiles(model, tiles, progress), [tile.block for tile in tiles])
+    return card.model_copy(update={"val_scores": found.scores, "val_intervals": found.intervals})
+
+
+def _report(counts: list[Confusion], before: list[Confusion] | None) -> dict[str, Any]:
     report = {
         "tiles": len(counts),
         "positive_tiles": sum(map(holds_debris, counts)),
@@ -83,8 +95,6 @@ def _report(counts: list[Confusion], before: list[Confusion] | None, intervals: 
     }
     if before:
         report["before_fine_tuning"] = _scores(before)
-    if intervals:
-        report["intervals"] = bootstrap_intervals(counts)
     return report
 
 

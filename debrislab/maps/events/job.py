@@ -18,15 +18,17 @@ from debrislab.maps.events.labels import HumanLabels
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.events.roads import stored_roads, take_roads
 from debrislab.maps.events.zones import stored_zones, take_zones
-from debrislab.maps.products import MapFacts
+from debrislab.maps.products import MapFacts, ModelScores
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.running.run import MapOptions, MapResult, make_map
 from debrislab.messages.browser import for_browser
 from debrislab.messages.counting import counted, rough_time
+from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.totals.depths import event_depths
 from debrislab.totals.estimating import flight_totals
 from imagery.progress import Progress
 from training.model_card import read_card
+from training.scoring.pooling import assess
 
 SECONDS_BEFORE_ESTIMATE = 3
 
@@ -68,6 +70,9 @@ def _map_flight(
         )
         if flight.date != min(facts.dates, default=None):  # A lead corrected what the files say.
             told = replace(told, dates=[flight.date] if flight.date else [])
+        on_test = scores_on_test(project, [model_id]).get(model_id)
+        if on_test and on_test.positives:
+            told = replace(told, scores=ModelScores.of("test", assess(on_test.counts, on_test.places)))
         failures = [for_browser(project, failure) for failure in facts.failures]  # They go into the report.
         if labels.excluded:
             notes.append(f"Not seen, and in no figure: {counted(labels.excluded, 'excluded tile')}.")

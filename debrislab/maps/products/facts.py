@@ -7,12 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
+from typing import Self
 
 from consensus.classes import Mask
 from consensus.estimates import Estimate
 from consensus.volumes import Depths
 from debrislab.maps.raster.blocks import Block
 from imagery.ingest import Location
+from training.model_card import Assessment
 
 
 class Ground(IntEnum):
@@ -29,13 +31,20 @@ class ModelScores:
     """Pooled over all pixels of the tiles scored. None where those tiles give a score no meaning."""
 
     split: str
+    """`test`, `val` or `cross-validation`."""
     tiles: int
     dice_debris: float | None
     dice_low: float | None
     dice_high: float | None
     false_alarm_rate: float | None
     intervals: Mapping[str, Sequence[float] | None] = field(default_factory=dict)
-    """Each score's 95% interval, where the model's card has one."""
+    """Each score's 95% interval: None where too few places bear on it, and absent for an older model."""
+
+    @classmethod
+    def of(cls, split: str, found: Assessment) -> Self:
+        figures = found.scores.model_dump(exclude={"paper_per_image_dice"})
+        intervals = {name: spread for name, spread in found.intervals.items() if name in figures}
+        return cls(split, found.tiles, **figures, intervals=intervals)
 
 
 @dataclass(frozen=True)

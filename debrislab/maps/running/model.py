@@ -10,7 +10,7 @@ from consensus.errors import DebrislabError
 from debrislab.maps.products import ModelScores
 from debrislab.maps.raster.blending import Probabilities
 from imagery.ingest.tiles import check_tile_meters
-from training.model_card import ModelCard, read_card
+from training.model_card import Assessment, ModelCard, read_card
 
 if TYPE_CHECKING:
     from training.compute import Compute
@@ -47,12 +47,16 @@ class MapModel:
 
     @property
     def scores(self) -> ModelScores | None:
-        val, dataset = self.card.val_scores, self.card.dataset
-        if val is None or dataset is None:
+        """The best that its card has. A project may have test scores."""
+        card = self.card
+        if card.cross_validated:
+            return ModelScores.of("cross-validation", card.cross_validated)
+        if card.val_scores is None or card.dataset is None:
             return None
-        figures = val.model_dump(exclude={"paper_per_image_dice"})
-        intervals = {name: self.card.val_intervals.get(name) for name in figures}
-        return ModelScores("val", dataset.val_tiles, **figures, intervals=intervals)
+        on_val = Assessment(
+            tiles=card.dataset.val_tiles, scores=card.val_scores, intervals=card.val_intervals
+        )
+        return ModelScores.of("val", on_val)
 
     def tile_meters(self, given: float | None) -> float:
         tile_meters = self.card.tile_meters if given is None else given

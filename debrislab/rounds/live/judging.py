@@ -1,6 +1,7 @@
 """Whether a live model may pre-label. Only tiles with debris count, as painters meet no others."""
 
-from consensus.scores import Confusion, dice, wins_clearly
+from consensus.intervals import Places
+from consensus.scores import Confusion, confidence_in_higher_dice, dice
 from debrislab.messages.counting import counted
 from debrislab.rounds.promotion import Verdict
 
@@ -16,10 +17,12 @@ def judge_alone(held_out: Confusion, least_dice: float) -> Verdict:
     return Verdict(False, f"{said}, and a pre-label needs more than {least_dice:g}.")
 
 
-def judge_against(held_out: Confusion, rivals: Confusion, rival_id: int, *, leads: bool) -> Verdict:
+def judge_against(
+    held_out: Confusion, rivals: Confusion, places: Places, rival_id: int, *, leads: bool
+) -> Verdict:
     """Both are of the same tiles. Unless a ridge `leads` already, it must win clearly."""
     own, other = (dice(counts.sum(0)) or 0 for counts in (held_out, rivals))
-    wins = own > other and (leads or wins_clearly(held_out, rivals, CLEARLY))
+    wins = own > other and (leads or confidence_in_higher_dice(held_out, rivals, places) >= CLEARLY)
     said = (
         f"On {counted(len(held_out), 'tile')} with debris that model {rival_id} has not learnt from, its "
         f"cross-validated Dice is {own:.2f}, and that model's {other:.2f}"

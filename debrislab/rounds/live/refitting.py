@@ -34,9 +34,10 @@ from imagery.files.atomic import write_whole
 from training.model_card import DatasetSummary, ModelCard
 from training.model_folder import write_model
 from training.ridge.examples import Example, count_answers
-from training.ridge.fitting import fit_ridge
+from training.ridge.fitting import RidgeFit, fit_ridge
 from training.ridge.folds import folds_of
 from training.ridge.head import RidgeHead
+from training.scoring.pooling import assess
 from training.scoring.predict import Segmenter
 
 FOLDS = 5
@@ -66,9 +67,9 @@ def refit(bench: Workbench) -> int:
     # Also while they are too few, so that little is left to do when there are enough.
     if (studied := study(bench, lesson)) is None:
         return 1
-    verdict, head = _fit(bench, [example for _, example in studied], rival, leads)
-    if head:
-        saved = _save(bench, studied, head, verdict.reason, hashlib.sha256(repr(lesson).encode()).hexdigest())
+    verdict, fit = _fit(bench, [example for _, example in studied], rival, leads)
+    if fit:
+        saved = _save(bench, studied, fit, verdict.reason, hashlib.sha256(repr(lesson).encode()).hexdigest())
     with project.store.write_politely() as session:
         current = catalogue.current_model(session)
         if (current and current.id) != (rival and rival.id) or not labels_stand(session, lesson):
@@ -89,8 +90,8 @@ def refit(bench: Workbench) -> int:
 
 def _fit(
     bench: Workbench, examples: Sequence[Example], rival: Model | None, leads: bool
-) -> tuple[Verdict, RidgeHead | None]:
-    """The head only if it may pre-label."""
+) -> tuple[Verdict, RidgeFit | None]:
+    """The fit only if it may pre-label."""
     learnt = names_learnt(bench.project.folder, rival) if rival else set()
     if learnt is None:
         return Verdict(
@@ -108,25 +109,25 @@ def _fit(
         other = bench.segmenter(rival)
         answer = partial(other.encoder.backbone.compute.in_parts, other.decoder)
         rivals = count_answers([examples[index] for index in fresh], other.encoder, answer)[:, 0]
-        verdict = judge_against(
-            fit.held_out[fresh], rivals, rival.id, leads=leads or isinstance(other.decoder, RidgeHead)
-        )
-    return verdict, fit.head if verdict.promote else None
+        leads |= isinstance(other.decoder, RidgeHead)
+        places = [examples[index].block for index in fresh]
+        verdict = judge_against(fit.held_out[fresh], rivals, places, rival.id, leads=leads)
+    return verdict, fit if verdict.promote else None
 
 
 def _save(
-    bench: Workbench, studied: Sequence[tuple[Tile, Example]], head: RidgeHead, verdict: str, digest: str
+    bench: Workbench, studied: Sequence[tuple[Tile, Example]], fit: RidgeFit, verdict: str, digest: str
 ) -> Saved:
     project, tiles = bench.project, [tile for tile, _ in studied]
     folder = project.folder / MODELS / f"{LIVE_PREFIX}{secrets.token_hex(6)}"
     positives = sum(example.positive for _, example in studied)
-    write_model(folder, _card(bench, folder, tiles, positives, digest), bench.encoder.backbone, head)
+    write_model(folder, _card(bench, folder, tiles, fit, positives, digest), bench.encoder.backbone, fit.head)
     write_whole(folder / LEARNT_FILE, "".join(f"{tile.name}\n" for tile in tiles).encode())
     record_checksums(folder)
     with project.store.read() as session:
         first = tiles_lacking_live_prelabel(session, None, FIRST_PRELABELS + len(bench.unreadable))
     read = bench.pictures(first, FIRST_PRELABELS)
-    answers = Segmenter(bench.encoder, head).probabilities(picture for _, picture in read)
+    answers = Segmenter(bench.encoder, fit.head).probabilities(picture for _, picture in read)
     model = Model(
         folder=project.stored_path(folder),
         dataset_folder="",
@@ -139,7 +140,9 @@ def _save(
     return Saved(model, [(tile, *masks_of(chances, picture)) for (tile, picture), chances in pairs])
 
 
-def _card(bench: Workbench, folder: Path, tiles: Sequence[Tile], positives: int, digest: str) -> ModelCard:
+def _card(
+    bench: Workbench, folder: Path, tiles: Sequence[Tile], fit: RidgeFit, positives: int, digest: str
+) -> ModelCard:
     sides = (
         one.meters_per_pixel and round(one.meters_per_pixel * max(one.width, one.height), 3) for one in tiles
     )
@@ -156,6 +159,7 @@ def _card(bench: Workbench, folder: Path, tiles: Sequence[Tile], positives: int,
             val_tiles=0,
             val_positives=0,
         ),
+        cross_validated=assess(fit.held_out, [tile.block for tile in tiles]),
         notes=(
             f"This is a live model: a ridge, fitted in seconds on {counted(positives, 'tile')} with debris.",
         ),

@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from consensus.agreement_intervals import (
-    RESAMPLES,
     Agreement,
     dice_agreement,
     mask_agreement,
     unanimous_shares,
     vote_agreement,
 )
+from consensus.intervals import TOO_FEW_PLACES
 from consensus.overlap import Overlap
 from db.engines.store import Session
 from db.review.answers import tile_answers
 from db.schema.vocabulary import TileState
 from db.statistics.overlaps import painted_tiles
-from db.tiles.lookups import tile_ids_by_name
+from db.tiles.lookups import blocks_by_tile, tile_ids_by_name
 from db.tiles.records import get_tile
 from debrislab.messages.counting import counted
 from debrislab.transfer.datasheet.markdown import bullets, share, table
@@ -33,27 +33,31 @@ TOO_FEW = "not measurable"
 
 def describe_agreement(session: Session, tally: Tally) -> Iterator[str]:
     overlaps = {tile.tile_id: tile.overlap for tile in painted_tiles(session)}
-    exported = set(tally.tile_ids)
+    exported, blocks = set(tally.tile_ids), blocks_by_tile(session, list(TileState))
     held = [tile_id for tile_id in tile_ids_by_name(session, [TileState.HELD]) if tile_id not in exported]
-    columns = {"these tiles": _figures(tally.tile_ids, tally.votes, overlaps)}
+    columns = {"these tiles": _figures(tally.tile_ids, tally.votes, overlaps, blocks)}
     if held:
         votes = [independent_votes(tile_answers(session, get_tile(session, tile_id))) for tile_id in held]
         title = f"with the {counted(len(held), 'held tile')} left out of this export"
-        columns[title] = _figures(tally.tile_ids + held, tally.votes + votes, overlaps)
+        columns[title] = _figures(tally.tile_ids + held, tally.votes + votes, overlaps, blocks)
     yield table(("between people's own answers", *columns), zip(MEASURES, *columns.values(), strict=True))
     yield (
-        f"Brackets give 95% intervals, from {RESAMPLES:,} resamples of whole tiles. Neighbouring tiles are "
-        "alike, so the true intervals are somewhat wider. Figures of pixels cover the tiles that two or more "
-        "people painted, without no data."
+        "Brackets give 95% intervals over places, which are blocks of ground or source pictures. Figures of "
+        "pixels cover the tiles that two or more people painted, without no data."
         + (" Leaving held tiles out flatters a team: the last column does not." if held else "")
     )
 
 
 def _figures(
-    tile_ids: Sequence[int], votes: Sequence[Sequence[bool]], of: Mapping[int, Overlap]
+    tile_ids: Sequence[int],
+    votes: Sequence[Sequence[bool]],
+    of: Mapping[int, Overlap],
+    blocks: Mapping[int, str],
 ) -> list[str]:
-    overlaps = [of[tile_id] for tile_id in tile_ids if tile_id in of]
-    agreements = vote_agreement(votes), mask_agreement(overlaps), dice_agreement(overlaps)
+    painted = [tile_id for tile_id in tile_ids if tile_id in of]
+    overlaps, places = [of[tile_id] for tile_id in painted], [blocks[tile_id] for tile_id in painted]
+    of_votes = vote_agreement(votes, [blocks[tile_id] for tile_id in tile_ids])
+    agreements = of_votes, mask_agreement(overlaps, places), dice_agreement(overlaps, places)
     shares = unanimous_shares(overlaps)
     return [*map(_with_interval, agreements), *(TOO_FEW if one is None else f"{one:.1%}" for one in shares)]
 
@@ -61,7 +65,7 @@ def _figures(
 def _with_interval(agreement: Agreement | None) -> str:
     if agreement is None:
         return TOO_FEW
-    interval = "{:.2f} to {:.2f}".format(*agreement.interval) if agreement.interval else "no interval"
+    interval = "{:.2f} to {:.2f}".format(*agreement.interval) if agreement.interval else TOO_FEW_PLACES
     return f"{agreement.value:.2f} ({interval}), on {counted(agreement.tiles, 'tile')}"
 
 

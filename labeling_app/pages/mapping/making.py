@@ -55,8 +55,7 @@ def ask_which_map(visit: Visit, flight: Flight, models: Sequence[Model], last: J
 
 
 def _name(model: Model) -> str:
-    dice = "" if model.val_dice is None else f", Dice {model.val_dice:.2f}"
-    return f"Model {model.id}{dice}{' (current)' if model.is_current else ''}"
+    return f"Model {model.id}, from round {model.round_id}{' (current)' if model.is_current else ''}"
 
 
 def offer_to_make(flight: Flight, made: EventMap, last: Job | None) -> MapOrder | None:

@@ -1,8 +1,7 @@
-"""Dice by round, and each model's card."""
+"""Each model's card."""
 
 from collections.abc import Sequence
 
-import altair as alt
 import streamlit as st
 
 from db.schema.tables import Model
@@ -11,33 +10,22 @@ from debrislab import load_model
 from debrislab.jobs.control import start_job
 from debrislab.jobs.requests import Export, Promote, Score
 from debrislab.messages.counting import counted
-from debrislab.project.status import project_models, project_status
+from debrislab.project.status import project_status
 from debrislab.rounds.held_out_scores import HeldOutScore, scores_on_test
 from debrislab.rounds.model_files import was_moved_away
-from labeling_app.pages.charts import PAIR
-from labeling_app.pages.downloads import chart_heading
 from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.messages import showing_errors
 from labeling_app.pages.modeling.curves import show_curves
+from labeling_app.pages.modeling.trend import show_trend
 from labeling_app.pages.visit import Visit
 from labeling_app.wording.models import role_of
 from training.model_card import ModelCard
 
 
 def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
-    ever = [*models, *project_models(visit.project, deleted=True)]
-    rows = [{"round": m.round_id, "model": m.id, "Dice": m.val_dice} for m in ever if m.val_dice is not None]
-    if rows:
-        chart_heading(
-            "Dice by round", "dice-by-round", rows, "Of any debris, on the val tiles complete at the time."
-        )
-        line = alt.Chart(alt.InlineData(rows), height=220).mark_line(color=PAIR[0], point={"size": 80})
-        by_round = alt.X("round:O", axis=alt.Axis(labelAngle=0))
-        st.altair_chart(
-            line.encode(x=by_round, y="Dice:Q", tooltip=["model:N", alt.Tooltip("Dice:Q", format=".3f")])
-        )
     current_id = next((model.id for model in models if model.is_current), 0)
     scores = scores_on_test(visit.project, [model.id for model in models])
+    show_trend(visit, models, scores.keys(), busy)
     test_tiles = project_status(visit.project).count(state=TileState.COMPLETE, split=Split.TEST)
     for model in models:
         with st.container(border=True):
@@ -48,8 +36,8 @@ def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
                 action = "Roll back to it" if model.id < current_id else "Promote"
                 if not model.is_current and st.button(action, key=f"promote-{model.id}", disabled=busy):
                     start_and_follow(visit, Promote(model_id=model.id))
-            st.text(f"At the time: {model.verdict}")
             _show_test_score(visit, model, scores.get(model.id), test_tiles, busy)
+            st.text(f"At the time: {model.verdict}")
             with st.expander("Data, settings and scores"), showing_errors():
                 _show_card(model, load_model(visit.project.folder / model.folder).card)
                 _offer_training_set(visit, model)

@@ -24,7 +24,7 @@ def show_comparison(visit: Visit, models: Sequence[Model], busy: bool) -> None:
     names = list(dict.fromkeys([first, second]))
     model_ids = [ids[name] for name in names]
     comparison = compare_models(visit.project, model_ids)
-    covered, complete = len(comparison.counts), comparison.complete_tiles
+    covered, complete = len(comparison.tile_ids), comparison.complete_tiles
     if not complete:
         st.info("Models are compared on complete val tiles, and there are none yet.")
         return
@@ -44,11 +44,18 @@ def show_comparison(visit: Visit, models: Sequence[Model], busy: bool) -> None:
     if not covered:
         return
 
+    scores = dict(zip(names, comparison.scores, strict=True))
+    st.text("\n".join(f"{name}: {score}" for name, score in scores.items()))
     rows = [
-        {"name": title, **{name: comparison.dice(place, classes) for place, name in enumerate(names)}}
+        {"name": title, **{name: score.dice_of(classes) for name, score in scores.items()}}
         for title, classes in DICE_OF.items()
     ]
-    chart_heading(f"Dice on the same {counted(covered, 'val tile')}", "model-comparison", rows)
+    chart_heading(
+        f"Dice on the same {counted(covered, 'val tile')}",
+        "model-comparison",
+        rows,
+        "Val helps to choose models, so they may score lower on other ground.",
+    )
     st.altair_chart(named_bars(rows, names, ".2f"))
     for tile_name, pictures in side_by_side(
         visit.project, comparison.worst_tiles(WORST_TILES), model_ids

@@ -52,7 +52,7 @@ def _show_retrain(visit: Visit, busy: bool) -> None:
         st.info(
             "A model needs complete train tiles with debris to learn from. Label more, or settle held tiles."
         )
-    elif not positives[Split.VAL] and (status.model or not visit.project.settings.rounds.live_model):
+    elif not positives[Split.VAL] and not visit.project.settings.rounds.live_model:
         st.info("No complete val tile has debris yet, so a new model can't be scored, and won't be promoted.")
     if held := status.count(state=TileState.HELD, positive=True):
         st.warning(
@@ -86,7 +86,7 @@ def _offer_thorough(visit: Visit, disabled: bool) -> bool:
     st.markdown("**For the model that will make the map**")
     st.write(
         "A thorough retrain also trains part of the backbone, which helps most once a few hundred tiles "
-        "with debris are labelled. It ends the round too, and its model is promoted only if it scores better."
+        "with debris are labelled. It ends the round too, and its model is judged on val like any other."
     )
     with showing_errors():
         expected = expected_thorough_time(visit.project)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from sqlalchemy import select, update
+from typer.testing import CliRunner
 
 from consensus.errors import DebrislabError
 from consensus.scores import confusion, dice
@@ -15,13 +16,15 @@ from debrislab import load_model
 from debrislab.backup.checking import check_project
 from debrislab.labeling.blank_starts import WhyBlank
 from debrislab.labeling.tasks import claim_tasks, reopen_task
-from debrislab.maps.events.results import EventMap
-from debrislab.project.status import project_models
+from debrislab.project.status import project_models, project_status
 from debrislab.project.tile_users import using_tiles
 from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.rounds.live import attempts
 from debrislab.rounds.live.judging import judge_against
 from debrislab.rounds.model_deletion import plan_deletion
+from labeling_app.cli.main import app
+from tests.event_maps import map_event
+from tests.imagery.rasters import north_up, texture, write_raster
 from tests.jobs import run, work
 from tests.projects import (
     add_imagery,
@@ -145,20 +148,60 @@ def test_labels_that_teach_nothing_give_no_prelabels(project):
     assert not live_of(project) and "needs more than 0.2" in attempts.last_attempt(project).verdict
 
 
-def test_one_that_has_made_a_map_is_kept(project):
-    finish(project, range(10))
-    mapped = live_of(project)
-    EventMap(project, project.tile[0].flight_id, mapped.id).folder.mkdir(parents=True)
-    finish(project, [11])
+def test_ridges_make_maps_whose_reports_name_their_scores_and_one_that_has_is_kept(tmp_path):
+    training = {"backbone": str(save_tiny_dinov2(tmp_path / "weights")), "input_size": 32}
+    training |= {"steps": 1, "batch_size": 2, "learning_rate": 1e-9}
+    project = make_project(tmp_path / "project", tiles=0, annotators=1, training=training)
+    pixels, square = texture(32, 26 * 32, 0) // 8 + 60, box(8, 8, 16, value=2)
+    pixels[0, np.tile(np.hstack([square, 0 * square]), 13) > 0] = 240
+    add_imagery(project, write_raster(project.folder / "imagery/strip.tif", pixels, north_up(50 / 32)))
+    tiles, (painter,) = sorted(tiles_of(project), key=lambda tile: tile.cell_column), add_team(project, 1)
+    with project.store.write() as session:
+        for number, tile in enumerate(tiles):
+            session.get(Tile, tile.id).split = Split.TRAIN if number < 22 else Split.TEST
+
+    def label_up_to(end, start=0):
+        for number in range(start, end):
+            answer_tile(project, tiles[number].id, {painter: False if number % 2 else square})
+        assert not work(project)
+
+    def scores_of_map(model):
+        made = map_event(project, model_id=model.id)
+        assert made.summary()["debris_m2"] == pytest.approx(13 * 25**2, rel=0.25)
+        return made.summary()["model"]["scores"], (made.folder / "report.html").read_text()
+
+    def status():
+        return " ".join(CliRunner().invoke(app, ["status", str(project.folder)]).stdout.split())
+
+    label_up_to(20)
+    scores, report = scores_of_map(live_of(project))
+    assert (scores["split"], scores["tiles"]) == ("cross-validation", 20) and scores["dice_debris"] > 0.7
+    assert scores["intervals"]["dice_debris"][0] < scores["dice_debris"] and "are cross-validated" in report
+    assert "Model 1 pre-labels now. A live model of 20 tiles." in status()
+    label_up_to(24, start=20)
     assert [(model.id, model.live) for model in project_models(project)] == [(2, True), (1, False)]
     assert not check_project(project.folder).problems
+
+    assert "The ridge was kept" in run(project, JobKind.RETRAIN)
+    scores, report = scores_of_map(project_models(project)[0])
+    assert (scores["split"], scores["tiles"], scores["intervals"]["dice_debris"]) == ("test", 2, None)
+    assert "2 test tiles" in report and "too few places" in report
+    assert f"Dice {scores['dice_debris']:.2f} on 2 test tiles" in status()
 
 
 @pytest.mark.parametrize("project", [save_tiny_clipseg], indirect=True)
 def test_a_retrain_keeps_the_better_head_and_a_live_model_must_beat_it_on_new_tiles(project):
     finish(project, [*range(10), *range(40, 50)])
     project.change_settings({"training": {"learning_rate": 1e-9}})  # The decoder learns nothing.
-    said = run(project, JobKind.RETRAIN)
+
+    def cancel_in_a_fold(step, done, total):
+        if step.endswith("fold 2 of 3"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(DebrislabError, match="kept for Resume"):
+        run(project, JobKind.RETRAIN, cancel_in_a_fold)
+    assert project_models(project)[0].live and project_status(project).round == 1
+    said = run(project, JobKind.RETRAIN, resume=True)
     (ridge,) = project_models(project)
     card = read_card(project.folder / ridge.folder)
     assert ridge.is_current and card.head == "ridge" and "its cross-validated Dice" in said
@@ -170,7 +213,7 @@ def test_a_retrain_keeps_the_better_head_and_a_live_model_must_beat_it_on_new_ti
     tests = [tile for tile in tiles_of(project, TileState.COMPLETE) if int(tile.name) >= 44]
     counts = sum(confusion(truth(tile), model.predict(project.picture(tile).pixels)) for tile in tests)
     assert (score.tiles, score.positives, score.dice) == (6, 3, dice(counts)) and str(score) in said
-    assert score.interval[0] < score.dice < score.interval[1]
+    assert score.interval is None and said.index("too few places") < said.index("promoted")
 
     finish(project, range(10, 18))
     assert (
@@ -204,4 +247,4 @@ def test_to_take_over_it_must_win_clearly(hits, leads, wins):
     def counts(found):
         return np.array([[[90, 0, 0], [10 - own, own, 0], [0, 0, 0]] for own in found])
 
-    assert judge_against(counts(hits), counts([5] * 5), 1, leads=leads).promote is wins
+    assert judge_against(counts(hits), counts([5] * 5), range(5), 1, leads=leads).promote is wins

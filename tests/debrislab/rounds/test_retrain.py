@@ -3,12 +3,10 @@ import pytest
 from PIL import Image
 
 from consensus.errors import DebrislabError
-from consensus.scores import ANY_DEBRIS
 from db.models.predictions import current_prelabel_id
 from db.schema.vocabulary import JobKind, Split, TileState
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.model_comparison import compare_models
-from debrislab.rounds.promotion import judge
 from debrislab.rounds.training_run import TrainingRun
 from imagery.dataset import read_dataset
 from tests.jobs import add_job, prelabels_are_missing, run_job, work
@@ -37,6 +35,7 @@ def truth(name):
 def project(tmp_path):
     training = {
         "backbone": str(save_tiny_clipseg(tmp_path / "weights")),
+        "input_size": 32,
         "steps": 3 * TINY_STEPS,
         "batch_size": 16,
         "validations": 2,
@@ -91,8 +90,7 @@ def test_a_round_ends_with_a_model_that_chooses_and_prelabels_the_next(project):
     assert project_status(project).model.id == 1
     run(project, JobKind.PROMOTE, model_id=2)
     assert project_status(project).model.id == 2
-    comparison = compare_models(project, [1, 2])
-    assert comparison.dice(0, ANY_DEBRIS) == comparison.dice(1, ANY_DEBRIS) == model.val_dice
+    assert [score.dice for score in compare_models(project, [1, 2]).scores] == [model.val_dice] * 2
 
     # Tiles that come later get pre-labels too.
     project.change_settings({"rounds": {"tiles": 500}})
@@ -160,11 +158,3 @@ def test_a_retrain_that_fails_leaves_the_round_as_it_was(project):
     assert project_status(project).round == 1
     assert not TrainingRun(project).can_resume
     assert not [*project.folder.glob("datasets/*"), *project.folder.glob("models/*")]
-
-
-@pytest.mark.parametrize(
-    ("dice", "current", "promoted"),
-    [(0.19, None, False), (0.21, None, True), (None, None, False), (0.5, 0.6, False), (0.1, 0.05, True)],
-)
-def test_a_model_must_beat_the_current_one_or_the_minimum(dice, current, promoted):
-    assert judge(dice, current, is_first=current is None, first_model_min_dice=0.2).promote is promoted

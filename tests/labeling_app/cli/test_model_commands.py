@@ -110,7 +110,8 @@ def test_train_sets_whatever_its_errors_name(debrislab, dataset, tmp_path):
 
 
 def test_retrain(debrislab, tmp_path):
-    training = {"backbone": str(save_tiny_clipseg(tmp_path / "w")), "steps": TINY_STEPS, "batch_size": 32}
+    training = {"backbone": str(save_tiny_clipseg(tmp_path / "w")), "steps": TINY_STEPS, "batch_size": 16}
+    training["input_size"] = 32
     project = make_project(tmp_path / "p", tiles=0, annotators=1, training=training)
     Path("masks").mkdir()
     for number in range(24):
