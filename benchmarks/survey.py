@@ -3,6 +3,7 @@
 `ingest`, `running`, `map` and `zones` run on generated rasters in degrees. The last two and `seams` run
 DINOv2's real weights, and `seams` needs michael/ and joplin/ in the folder named by DEBRISLAB_DATA.
 `county` writes the files of a drawn map with parcels, roads and an earlier flight, with any --model loaded.
+`flights` and `roads` misplace a flight and centre lines by known amounts, on generated scenes and on Joplin.
 """
 
 import argparse
@@ -18,13 +19,24 @@ import training  # noqa: F401 (before torch, whose threads it sets up)
 
 # isort: split
 from benchmarks.figures import chosen_parts, report_parts
-from benchmarks.survey_parts import county, ingest, mapping, running_ingest, seams, zones
+from benchmarks.survey_parts import (
+    county,
+    ingest,
+    mapping,
+    misplaced_flights,
+    misplaced_roads,
+    running_ingest,
+    seams,
+    zones,
+)
 
 PARTS = {
     "ingest": lambda folder, given: ingest.measure(folder, given.side),
     "running": lambda folder, given: running_ingest.measure(folder, given.tiles),
     "map": lambda folder, given: mapping.measure(folder, given.side, given.model),
     "county": lambda folder, given: county.measure(folder, given.kilometers, given.model),
+    "flights": lambda folder, given: misplaced_flights.measure(folder),
+    "roads": lambda folder, given: misplaced_roads.measure(folder),
     "seams": lambda folder, given: seams.measure(folder, given.model),
     "zones": lambda folder, given: zones.measure(folder, given.model),
 }

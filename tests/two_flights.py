@@ -23,13 +23,15 @@ STREETS = {"Oak": LineString([(2, -25), (98, -25)]), "Elm": LineString([(10, -92
 
 
 def project_flown_twice(folder, model):
-    """3 x 2 tiles, then 2 x 3 that lie 2.5 m off. The third row of those is in the pool."""
+    """3 x 2 tiles, then 2 x 3 that lie 10 m east and 2.5 m north. The third row of those is in the pool."""
     project = make_project(folder, tiles=0, annotators=1, rounds={"tiles": 1})
     painter = add_person(project, "Painter")
-    later = [affinity.translate(REMAINING, 2.5, 2.5), NEW]
+    later = [affinity.translate(REMAINING, 10, 2.5), NEW]
     flights = [("first", 3, 2, [CLEARED, REMAINING, NOT_FLOWN_AGAIN]), (SECOND, 2, 3, later)]
+    ground = texture(3 * TILE_PIXELS, 3 * TILE_PIXELS)
     for flight_id, (name, columns, rows, piles) in enumerate(flights, 1):
-        pixels = texture(rows * TILE_PIXELS, columns * TILE_PIXELS, seed=flight_id)
+        pixels = ground[:, : rows * TILE_PIXELS, : columns * TILE_PIXELS]
+        ground = np.roll(ground, (-2, 8), (1, 2))
         path = write_raster(folder / "imagery" / f"{flight_id}.tif", pixels, north_up(PIXEL))
         add_imagery(project, path, flight=name, date=datetime.date(2022, 10, flight_id))
         for across, down in np.ndindex(columns, 2):

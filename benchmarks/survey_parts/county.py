@@ -72,10 +72,11 @@ def _draw_maps(folder: Path, blocks_a_side: int) -> None:
     )
     low, high = np.percentile(noise, DEBRIS_PERCENTILES)
     flights = {"later": np.digitize(noise, (low, high)), "earlier": np.roll(noise > 2 * low - high, 15, 1)}
-    grey = Picture(np.full((*noise.shape, 3), 90, np.uint8), np.ones(noise.shape, bool))
+    ground = np.random.default_rng(1).integers(0, 255, (*noise.shape, 3), np.uint8)
     for name, classes in flights.items():
         blocks = FinishedBlocks(folder / name, GRID)
-        blocks.put(FIRST_BLOCK, classes.astype(np.uint8), preview_of(grey))
+        picture = Picture(np.roll(ground, 15 * (name == "earlier"), 1), np.ones(noise.shape, bool))
+        blocks.put(FIRST_BLOCK, classes.astype(np.uint8), preview_of(picture))
         sides = (blocks_a_side if name == "later" else EARLIER_COLUMNS, blocks_a_side)
         first, *others = product(*(range(at, at + side) for at, side in zip(FIRST_BLOCK, sides, strict=True)))
         for block, suffix in product(others, ("png", "webp")):
@@ -107,7 +108,9 @@ def _write_files(folder: Path, name: str, model: Path | None) -> tuple[float, fl
     if name == "county":
         zones = read_zones(ZoneChoice([LayerFile(folder / "parcels.gpkg")]))
         topics["roads"] = RoadTopic(read_roads(LayerFile(folder / "roads.gpkg")), lambda bounds: ())
-        topics["change"] = ChangeTopic(FinishedBlocks(folder / "earlier", GRID), 1, "earlier", None)
+        topics["change"] = ChangeTopic(
+            FinishedBlocks(folder / "earlier", GRID), MapFacts("", ""), 1, "earlier", None
+        )
     (out := folder / name).mkdir()
     write_products(FinishedBlocks(folder / "later", GRID), out, MapFacts(name, "drawn"), zones, topics=topics)
     unit = 1 if sys.platform == "darwin" else 1024

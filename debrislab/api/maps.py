@@ -99,7 +99,7 @@ class MapResult:
     @cached_property
     def roads(self) -> "pandas.DataFrame":
         """A row for each stretch, as in roads.csv; none if the map was made without roads."""
-        return self._table(ROADS_FILE, ["name", "state"])
+        return self._table(ROADS_FILE, ["name", "state", "finding"])
 
     @cached_property
     def change(self) -> "pandas.DataFrame":

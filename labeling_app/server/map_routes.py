@@ -31,6 +31,10 @@ def roads(call: Call) -> Response:
     return FileResponse(_map(call).road_lines(), media_type="application/json", headers=NO_STORE)
 
 
+def offsets(call: Call) -> Response:
+    return FileResponse(_map(call).offsets(), media_type="application/json", headers=NO_STORE)
+
+
 def imagery(call: Call) -> Response:
     return FileResponse(_map(call).imagery(_place(call)), media_type="image/webp", headers=NO_STORE)
 
@@ -50,6 +54,7 @@ def map_routes(site: Site) -> list[Route]:
         "{model:int}/files/{name}": download,
         "{model:int}/overview": overview,
         "{model:int}/roads": roads,
+        "{model:int}/offsets": offsets,
         "{model:int}/imagery/{column:int}/{row:int}": imagery,
         "{model:int}/marks/{column:int}/{row:int}": marks,
         "tiles/{column:int}/{row:int}": tile,

@@ -11,7 +11,8 @@ COLOUR_AT = """([canvas, right, up, wanted]) => {
     const [x, y] = [canvas.width / 2 + right * scale, canvas.height / 2 - up * scale];
     const [red, green, blue] = canvas.getContext("2d").getImageData(x - 3, y - 1, 7, 3).data
         .reduce((sums, value, at) => sums.with(at % 4, sums[at % 4] + value / 21), [0, 0, 0, 0]);
-    const colour = red > 190 && blue < 80 ? "red" : Math.min(red, blue) > green + 70 ? "magenta" : "other";
+    const isRed = red > 4 * Math.max(green, blue);
+    const colour = isRed ? "red" : Math.min(red, blue) > green + 70 ? "magenta" : "other";
     return colour === wanted;
 }"""
 """Metres from the middle of a close look."""
@@ -36,27 +37,27 @@ def test_a_lead_gives_roads_compares_two_flights_and_sends_a_stretch(tmp_path, o
         page.get_by_role("button", name="Update the map").click()
         expect(page.get_by_text("Since flight first (2022-10-01).")).to_be_visible(timeout=120_000)
         expect(page.get_by_test_id("stMetric").filter(has_text="Cleared")).to_contain_text("600 m²")
-        expect(page.get_by_text("Blocked, no gap")).to_have_count(2)
+        expect(page.get_by_text("Blocked: no gap")).to_have_count(2)
 
         canvas = page.get_by_role("img", name="The debris map").element_handle()
         edge = page.get_by_role("slider", name="The edge between the two flights")
         expect(edge).to_contain_text(f"{SECOND} (2022-10-02)")
-        # Oak's barrier comes first. The pile that was cleared lies 50 m west of it.
+        # Oak's barrier comes first. The pile that was cleared lies 45 m west of it, once lined up.
         page.get_by_role("button", name="Show on the map").first.click()
         expect(edge).to_be_hidden()
         page.get_by_role("button", name="Compare flights").click()
-        page.wait_for_function(COLOUR_AT, arg=[canvas, -50, 10, "magenta"])
-        page.wait_for_function(COLOUR_AT, arg=[canvas, 20, 0, "red"])
+        page.wait_for_function(COLOUR_AT, arg=[canvas, -45, 10, "magenta"])
+        page.wait_for_function(COLOUR_AT, arg=[canvas, 15, 0, "red"])
         edge.hover()
         page.mouse.down()
         page.mouse.move(0, 300)
         page.mouse.up()
-        page.wait_for_function(COLOUR_AT, arg=[canvas, -50, 10, "other"])
+        page.wait_for_function(COLOUR_AT, arg=[canvas, -45, 10, "other"])
         edge.press("End")
-        page.wait_for_function(COLOUR_AT, arg=[canvas, 20, 0, "other"])
+        page.wait_for_function(COLOUR_AT, arg=[canvas, 15, 0, "other"])
         page.get_by_role("button", name="Pick an area").click()
         expect(edge).to_be_hidden()
-        page.wait_for_function(COLOUR_AT, arg=[canvas, 20, 0, "red"])
+        page.wait_for_function(COLOUR_AT, arg=[canvas, 15, 0, "red"])
 
         page.get_by_role("button", name="Send the 1 tile under these to be labelled").click()
         expect(page.get_by_text("No tile under these stretches is left in the pool.")).to_be_visible()

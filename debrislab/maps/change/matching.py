@@ -1,6 +1,5 @@
-"""What became of debris between two maps of the same ground, which may lie a few metres apart."""
+"""What became of debris between two maps of the same ground, whose pictures have been lined up."""
 
-import math
 from enum import IntEnum
 
 import numpy as np
@@ -8,14 +7,11 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from consensus.classes import NO_DATA, Flags, Mask, is_debris
-from debrislab.maps.raster.pasting import paste
-from debrislab.maps.raster.sampling import MISPLACED_METERS
 
+ASKEW_METERS = 5.0
+"""How far a pile may still lie from itself, as two cameras see a slope or a roof from different sides."""
 SLIVER_METERS = 1.0
 """Two outlines of one pile differ by this much, whoever draws them."""
-
-Shift = tuple[int, int]
-"""Pixels down and to the right."""
 
 
 class Change(IntEnum):
@@ -24,6 +20,9 @@ class Change(IntEnum):
     CLEARED = 1
     REMAINING = 2
     NEW = 3
+    NOT_LINED_UP = 4
+    CORRECTED_ONCE = 5
+    """By people, on one of the flights alone. Ground of these two kinds is not compared."""
 
 
 def compare(earlier: Mask, later: Mask, meters_per_pixel: float) -> Mask:
@@ -32,46 +31,37 @@ def compare(earlier: Mask, later: Mask, meters_per_pixel: float) -> Mask:
     >>> earlier, later = np.zeros((2, 1, 16), np.uint8)
     >>> earlier[0, [1, 2, 8]], later[0, [2, 3, 14]] = 1, 2
     >>> compare(earlier, later, meters_per_pixel=4).tolist()
-    [[255, 0, 2, 2, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 3, 0]]
+    [[0, 0, 2, 2, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 3, 0]]
     """
-    before, now, seen_before = is_debris(earlier), is_debris(later), earlier != NO_DATA
+    before, now = is_debris(earlier), is_debris(later)
     if before.any() and now.any():
-        before, common = _lined_up(before, now, MISPLACED_METERS / meters_per_pixel)
-        seen_before = _moved(seen_before, common) | before
+        before = _lined_up(before, now, ASKEW_METERS / meters_per_pixel)
         reach = round(SLIVER_METERS / meters_per_pixel)
         before = (before & ~_slivers(before & ~now, now, reach)) | _slivers(now & ~before, before, reach)
     change = np.zeros(later.shape, np.uint8)
     change[before], change[now] = Change.CLEARED, Change.NEW
     change[before & now] = Change.REMAINING
-    change[~seen_before | (later == NO_DATA)] = NO_DATA
+    change[((earlier == NO_DATA) & ~before) | (later == NO_DATA)] = NO_DATA
     return change
 
 
-def _lined_up(before: Flags, now: Flags, most_pixels: float) -> tuple[Flags, Shift]:
-    """`before`, with each group of piles moved to where it best covers `now`, and the shift of them all.
+def _lined_up(before: Flags, now: Flags, most_pixels: float) -> Flags:
+    """`before`, with each group of piles moved to where it best covers `now`.
 
     Moving keeps a pile's area, so a street that was opened through it, or a half that was hauled away, counts
-    in full. Each group has its own shift, as a mosaic's frames do; a tie goes to that of them all.
+    in full.
     """
     reach = int(most_pixels)
     groups, _ = ndimage.label(ndimage.maximum_filter(before | now, reach + 1))
-    boxes = dict(enumerate(ndimage.find_objects(groups), 1))
-
-    def part(flags: Flags, group: int) -> Flags:
-        own: Flags = flags[boxes[group]] & (groups[boxes[group]] == group)
-        return own
-
-    earlier_groups = np.unique(groups[before]).tolist()
-    in_both = set(earlier_groups).intersection(np.unique(groups[now]).tolist())
-    overlaps = {group: _overlaps(part(before, group), part(now, group), reach) for group in in_both}
-    common = _best(sum(overlaps.values(), np.zeros((2 * reach + 1,) * 2)), most_pixels, (0, 0))
     moved = np.zeros(np.add(before.shape, 2 * reach), bool)
-    for group in earlier_groups:
-        down, right = _best(overlaps[group], most_pixels, common) if group in overlaps else common
-        (rows, columns), piles = boxes[group], part(before, group)
+    for group, (rows, columns) in enumerate(ndimage.find_objects(groups), 1):
+        piles, later = (flags[rows, columns] & (groups[rows, columns] == group) for flags in (before, now))
+        down, right = (
+            _best(_overlaps(piles, later, reach), most_pixels) if piles.any() and later.any() else (0, 0)
+        )
         top, left = rows.start + reach + down, columns.start + reach + right
         moved[top : top + piles.shape[0], left : left + piles.shape[1]] |= piles
-    return moved[reach : reach + before.shape[0], reach : reach + before.shape[1]], common
+    return moved[reach : reach + before.shape[0], reach : reach + before.shape[1]]
 
 
 def _overlaps(before: Flags, now: Flags, reach: int) -> NDArray[np.float64]:
@@ -83,18 +73,12 @@ def _overlaps(before: Flags, now: Flags, reach: int) -> NDArray[np.float64]:
     return counts
 
 
-def _best(overlaps: NDArray[np.float64], most_pixels: float, usual: Shift) -> Shift:
+def _best(overlaps: NDArray[np.float64], most_pixels: float) -> tuple[int, int]:
+    """Pixels down and to the right. A tie goes to the shortest."""
     down, right = np.indices(overlaps.shape).reshape(2, -1) - len(overlaps) // 2
-    # A shift of the full distance may be rounded outwards on both axes.
-    too_far = np.hypot(down, right) > most_pixels + math.sqrt(0.5)
-    best = np.lexsort((np.hypot(down - usual[0], right - usual[1]), -overlaps.ravel(), too_far))[0]
+    far = np.hypot(down, right)
+    best = np.lexsort((far, -overlaps.ravel(), far > most_pixels))[0]
     return int(down[best]), int(right[best])
-
-
-def _moved(flags: Flags, shift: Shift) -> Flags:
-    moved = np.zeros_like(flags)
-    paste(flags, moved, shift[1], shift[0])
-    return moved
 
 
 def _slivers(difference: Flags, other: Flags, reach: int) -> Flags:

@@ -44,7 +44,7 @@ def run_event_map(context: JobContext, request: MapEvent) -> None:
     change = None
     for earlier in flights[:-1]:
         made = _map_flight(context, earlier, request.model_id, change, f"Flight {earlier.name}: ")
-        change = ChangeTopic(made.blocks, earlier.id, earlier.name, earlier.date, is_whole=not made.failures)
+        change = ChangeTopic(made.blocks, made.facts, earlier.id, earlier.name, earlier.date)
     made = _map_flight(context, flight, request.model_id, change)
     with context.recording(Mapped) as facts:
         facts.mapped_m2, facts.problems, facts.finished = made.summary["mapped_m2"], list(made.failures), True

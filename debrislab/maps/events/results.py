@@ -16,7 +16,13 @@ from db.tiles.records import tile_at
 from debrislab.maps.products.cover import cover_of_tiles
 from debrislab.maps.products.ground import Floats, Integers
 from debrislab.maps.products.styles import RASTER_STYLE_FILE
-from debrislab.maps.products.topics import CHANGE_FILE, ROAD_LINES_FILE, ROAD_PICTURES_FILE, ROADS_FILE
+from debrislab.maps.products.topics import (
+    CHANGE_FILE,
+    OFFSETS_FILE,
+    ROAD_LINES_FILE,
+    ROAD_PICTURES_FILE,
+    ROADS_FILE,
+)
 from debrislab.maps.products.views import encode_marks
 from debrislab.maps.products.writing import (
     COVER_FILE,
@@ -87,6 +93,9 @@ class EventMap:
 
     def overview(self) -> Path:
         return self._made(self.folder / OVERVIEW_FILE)
+
+    def offsets(self) -> Path:
+        return self._made(self.folder / OFFSETS_FILE)
 
     def road_lines(self) -> Path:
         return self._made(self.folder / ROAD_LINES_FILE)

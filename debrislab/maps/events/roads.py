@@ -16,8 +16,8 @@ from debrislab.jobs.context import JobContext
 from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.layers import LayerShelf, offer_layers
 from debrislab.maps.events.results import EventMap
-from debrislab.maps.raster.sampling import MISPLACED_METERS
 from debrislab.maps.roads.lines import ROADS
+from debrislab.maps.roads.passage import MISPLACED_METERS
 from debrislab.project.opening import OpenProject
 from debrislab.rounds.choosing import add_tiles
 from imagery.layers import SUFFIXES, LayerFile

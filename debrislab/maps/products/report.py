@@ -12,7 +12,7 @@ from consensus.classes import DEBRIS_CLASSES
 from debrislab.maps.products.cells import CELL_METERS
 from debrislab.maps.products.headline import estimate_basis, rough_count, share_text, volume_assumptions
 from debrislab.maps.products.overview import CLOSE_UP_METERS
-from debrislab.maps.products.topic_wording import REPORT_FILTERS, ROAD_COLOURS
+from debrislab.maps.products.topic_wording import REPORT_FILTERS, REPORT_WORDS
 from debrislab.maps.products.topics import Findings
 from debrislab.maps.products.worst import CELLS_APART
 
@@ -59,7 +59,7 @@ def _template() -> jinja2.Template:
         "acres": lambda m2: f"{m2 / M2_PER_ACRE:,.{2 if m2 < 10 * M2_PER_ACRE else 0}f} acres",
     }
     templates.filters |= REPORT_FILTERS
-    templates.globals["road_colours"] = ROAD_COLOURS
+    templates.globals |= REPORT_WORDS
     return templates.get_template("template.html")
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from consensus.classes import DEBRIS_CLASSES
-from debrislab.maps.products.topic_wording import ROAD_COLOURS
+from debrislab.maps.products.topic_wording import ROAD_LOOKS
 from imagery.files.atomic import write_whole
 from imagery.files.qgis import Look, by_pixel_value, by_range, by_value
 
@@ -27,20 +27,15 @@ ZONES_STYLE = by_value(
         "unknown": Look("Unknown: not all of it was seen", (120, 120, 120), 90),
     },
 )
-ROADS_STYLE = by_value(
-    "state",
-    {
-        state: Look(state.capitalize(), colour, millimetres={"blocked": 1.4, "narrowed": 1.0}.get(state, 0.4))
-        for state, colour in ROAD_COLOURS.items()
-    },
-    lines=True,
-)
+ROADS_STYLE = by_value("finding", ROAD_LOOKS, lines=True)
 CHANGE_STYLE = by_value(
     "change",
     {
-        "cleared": Look("Cleared", (37, 99, 235)),
-        "remaining": Look("Remaining", (253, 200, 39)),
-        "new": Look("New", (220, 38, 38)),
+        "cleared": Look("Cleared, unchecked", (37, 99, 235)),
+        "remaining": Look("Remaining, unchecked", (253, 200, 39)),
+        "new": Look("New, unchecked", (220, 38, 38)),
+        "not lined up": Look("Not compared: not lined up", (107, 114, 128)),
+        "corrected once": Look("Not compared: corrected on one flight", (190, 195, 205)),
     },
 )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from debrislab.maps.products.facts import MapFacts
 from debrislab.maps.products.geopackage import GeoPackage
 from debrislab.maps.products.zones import Zones
 from debrislab.maps.raster.blocks import FinishedBlocks
@@ -14,7 +15,7 @@ from imagery.progress import Progress
 TOPICS = ("roads", "change")
 """Each is a key of summary.json, null unless asked for, and has a template of its name for the report."""
 ROADS_FILE, CHANGE_FILE = "roads.csv", "change.csv"
-ROAD_LINES_FILE, ROAD_PICTURES_FILE = ".road-lines.json", ".road-pictures.json"
+ROAD_LINES_FILE, ROAD_PICTURES_FILE, OFFSETS_FILE = ".road-lines.json", ".road-pictures.json", ".offsets.json"
 """For the Map page."""
 
 
@@ -23,6 +24,7 @@ class MapInHand:
     """What a topic reads, and where it writes."""
 
     blocks: FinishedBlocks
+    facts: MapFacts
     zones: Sequence[Zones]
     out: Path
     package: GeoPackage
@@ -46,4 +48,5 @@ def topic_files(summary_file: Path) -> list[str]:
     except (FileNotFoundError, ValueError):
         return []
     roads = [ROADS_FILE, ROAD_LINES_FILE, ROAD_PICTURES_FILE] if summary.get("roads") else []
-    return [*roads, CHANGE_FILE] if (summary.get("change") or {}).get("zone_layers") else roads
+    change = summary.get("change") or {}
+    return roads + [OFFSETS_FILE] * bool(change) + [CHANGE_FILE] * bool(change.get("zone_layers"))

@@ -58,7 +58,8 @@ def write_products(
                 "Every tile is excluded, so no ground is left to map. Undo that under Review."
             )
         zone_keys = by_zone.write(out, package)
-        found = {key: ask(MapInHand(blocks, zones, out, package, progress)) for key, ask in topics.items()}
+        in_hand = MapInHand(blocks, facts, zones, out, package, progress)
+        found = {key: ask(in_hand) for key, ask in topics.items()}
 
     worst, areas = totals.worst.listed(blocks), area_figures(totals.m2)
     summary: dict[str, Any] = {

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from consensus.classes import NO_DATA, Flags, Mask, is_debris
-from debrislab.maps.raster.sampling import MISPLACED_METERS
 
 STEP = 0.25
+MISPLACED_METERS = 5.0
+"""How far imagery may lie from a centre line. NOAA states 3 to 5 m for its own."""
 BLOCKED_UNDER_METERS = 3.0
 """A truck is 2.6 m wide without its mirrors."""
 PRECISION_METERS = 0.5
@@ -26,10 +27,7 @@ LEAST_BANK = 0.25
 """By how much of its length the ground on each side of a lane must hold more debris than the lane."""
 COST_A_METER = 0.03
 """The cover that each metre of a move must take off the road: a bank's does, and a short pile's does not."""
-AS_LIKELY = 0.1
-"""A place with this much more cover than the lane may be the road's too."""
 
-_PLAY = round(MISPLACED_METERS / STEP)
 _CORNERS_JOIN = np.ones((3, 3), bool)
 
 
@@ -42,9 +40,22 @@ class State(StrEnum):
     NO_DEBRIS_SEEN = "no debris seen"
 
 
+class Finding(StrEnum):
+    """What holds wherever the road lies, the worst first. The state is that of its likeliest place alone."""
+
+    BLOCKED = "blocked"
+    BLOCKED_UNLESS_MISPLACED = "blocked, unless misplaced"
+    MAY_BE_BLOCKED = "may be blocked"
+    NARROWED = "narrowed"
+    MAY_BE_NARROWED = "may be narrowed"
+    UNSEEN = "unseen"
+    NO_DEBRIS_SEEN = "no debris seen"
+
+
 @dataclass(frozen=True)
 class Passage:
     state: State
+    finding: Finding
     gap_m: float = math.nan
     """Where the road most likely lies."""
     gap_least_m: float = math.nan
@@ -54,45 +65,70 @@ class Passage:
     moved_m: float = 0.0
     """From the line to where the road was taken to lie, towards the last column."""
     row: int | None = None
-    """Of the narrowest place."""
+    """Of the narrowest place, or else of the one that may be."""
 
 
 def strip_columns(width_m: float) -> int:
-    return 2 * (_half(width_m) + _PLAY + round(BESIDE_METERS / STEP))
+    return 2 * (_half(width_m) + round((MISPLACED_METERS + BESIDE_METERS) / STEP))
 
 
 def _half(width_m: float) -> int:
     return round(width_m / STEP / 2)
 
 
-def judge(strip: Mask, own: slice, width_m: float) -> Passage:
-    """`own` are the stretch's rows. Those around them show a barrier that runs on into the next stretch."""
+def judge(
+    strip: Mask,
+    own: slice,
+    width_m: float,
+    shown_at_m: float | None = None,
+    misplaced_m: float = MISPLACED_METERS,
+) -> Passage:
+    """`own` are the stretch's rows. Those around them show a barrier that runs on into the next stretch.
+
+    `shown_at_m` is the road's shift from its line, where the imagery shows it. That can be mistaken, so it
+    decides the state and never the finding's doubt.
+    """
     debris, unseen = _without_specks(is_debris(strip)), _without_specks(strip == NO_DATA)
-    middle, half = strip.shape[1] // 2, _half(width_m)
+    middle, half, play = strip.shape[1] // 2, _half(width_m), round(misplaced_m / STEP)
     full = _rounded(2 * half * STEP)
 
     def road(shift: int) -> slice:
         return slice(middle + shift - half, middle + shift + half)
 
-    if not (debris[own].any() or unseen[own].any()):
-        return Passage(State.NO_DEBRIS_SEEN, full, full, full, 0.0)
-    shift, shifts = _placed(debris[own], half)
-    touched = [one for one in shifts if debris[own, road(one)].any()]
+    near = slice(max(own.start - play, 0), own.stop + play)  # A line may be misplaced lengthwise too.
+    if not (debris[near].any() or unseen[own].any()):
+        return Passage(State.NO_DEBRIS_SEEN, Finding.NO_DEBRIS_SEEN, full, full, full, 0.0)
+    shift = _placed(debris[own], half, play) if shown_at_m is None else round(shown_at_m / STEP)
+    shifts = sorted({shift, *range(-play, play + 1, round(PRECISION_METERS / STEP))})
+    touched = [one for one in shifts if debris[near, road(one)].any()]
     gaps: dict[int, tuple[float, int | None]] = dict.fromkeys(shifts, (full, None))
     if touched:
         room = ndimage.distance_transform_edt(~debris)
         gaps |= {one: _widest_way(room[:, road(one)]) for one in touched}
-    (gap, row), widths = gaps[shift], [width for width, _ in gaps.values()]
-
-    if gap < min(BLOCKED_UNDER_METERS, full - PRECISION_METERS):
-        state = State.BLOCKED
-    elif unseen[own, road(shift)].any():
-        return Passage(State.UNSEEN)
-    else:
-        state = State.NARROWED if gap < full - PRECISION_METERS else State.NO_DEBRIS_SEEN
     m2 = float(debris[own, road(shift)].sum()) * STEP**2
-    row = None if row is None or gap == full else min(max(row, own.start), own.stop - 1)
-    return Passage(state, gap, min(widths), max(widths), m2, shift * STEP, row)
+    likeliest = gaps[shift] if m2 else (full, None)
+    ways = sorted([likeliest, *gaps.values()], key=lambda way: way[0])
+    gap, least, most = likeliest[0], ways[0][0], ways[-1][0]
+    state, worst, best = (_state(width, full) for width in (gap, least, most))
+    if state is not State.BLOCKED and unseen[own, road(-play).start : road(play).stop].any():
+        return Passage(State.UNSEEN, Finding.MAY_BE_BLOCKED if worst is State.BLOCKED else Finding.UNSEEN)
+    _, row = likeliest if state is worst else ways[0]
+    row = None if row is None or least == full else min(max(row, own.start), own.stop - 1)
+    return Passage(state, _finding(state, worst, best), gap, least, most, m2, shift * STEP, row)
+
+
+def _state(gap_m: float, full_m: float) -> State:
+    if gap_m >= full_m - PRECISION_METERS:
+        return State.NO_DEBRIS_SEEN
+    return State.BLOCKED if gap_m < BLOCKED_UNDER_METERS else State.NARROWED
+
+
+def _finding(likeliest: State, worst: State, best: State) -> Finding:
+    if worst is best:
+        return Finding(worst)
+    if worst is State.NARROWED:
+        return Finding.MAY_BE_NARROWED
+    return Finding.BLOCKED_UNLESS_MISPLACED if likeliest is State.BLOCKED else Finding.MAY_BE_BLOCKED
 
 
 def _without_specks(flags: Flags) -> Flags:
@@ -103,24 +139,20 @@ def _without_specks(flags: Flags) -> Flags:
     return kept
 
 
-def _placed(debris: Flags, half: int) -> tuple[int, list[int]]:
-    """The likeliest shift of the road from its line, and all those that it may have.
+def _placed(debris: Flags, half: int, play: int) -> int:
+    """The likeliest shift of the road from its line, by the debris alone.
 
     A lane with debris along both its sides is the street itself. Open ground beside a single pile may as well
     be a lawn, so that is no reason to move the road off the pile.
     """
-    cover, shifts = debris.mean(axis=0), np.arange(-_PLAY, _PLAY + 1)
+    cover, shifts = debris.mean(axis=0), np.arange(-play, play + 1)
     first = len(cover) // 2 + shifts - half
     before = np.r_[0, cover.cumsum()]
     on_road = (before[first + 2 * half] - before[first]) / (2 * half)
     left, right = np.maximum.accumulate(cover), np.maximum.accumulate(cover[::-1])[::-1]
     is_lane = np.minimum(left[first - 1], right[first + 2 * half]) - on_road >= LEAST_BANK
-    possible, best = shifts % round(1 / STEP) == 0, _PLAY
-    if is_lane.any():
-        best = int(np.where(is_lane, on_road + COST_A_METER * STEP * abs(shifts), np.inf).argmin())
-        possible &= on_road <= on_road[best] + AS_LIKELY
-    possible[[_PLAY, best]] = True
-    return int(shifts[best]), shifts[possible].tolist()
+    costs = np.where(is_lane, on_road + COST_A_METER * STEP * abs(shifts), np.inf)
+    return int(shifts[costs.argmin()]) if is_lane.any() else 0
 
 
 def _widest_way(room: NDArray[np.float64]) -> tuple[float, int]:

@@ -38,6 +38,12 @@ class Course:
         heading = np.arctan2(north, east)
         return np.stack([np.sin(heading), -np.cos(heading)], axis=1)
 
+    def beside(self, along: Floats, right: Floats) -> tuple[Floats, Floats]:
+        """Eastings and northings, each (along, right)."""
+        middles, sideways = self.places(along), self.to_the_right(along)
+        east, north = (middles[:, [axis]] + sideways[:, [axis]] * right for axis in (0, 1))
+        return east, north
+
     def part(self, start: float, end: float) -> shapely.LineString:
         first, last = np.searchsorted(self._along, start, "right"), np.searchsorted(self._along, end)
         return shapely.linestrings(self.places(np.r_[start, self._along[first:last], end]))
@@ -87,10 +93,7 @@ class Stretch:
     def ground(self, rows: Floats) -> tuple[Floats, Floats]:
         """The easting and northing of each pixel of its strip."""
         columns = strip_columns(self.width_m)
-        right = (np.arange(columns) - columns / 2 + 0.5) * STEP
-        middles, sideways = self.course.places(rows), self.course.to_the_right(rows)
-        east, north = (middles[:, [axis]] + sideways[:, [axis]] * right for axis in (0, 1))
-        return east, north
+        return self.course.beside(rows, (np.arange(columns) - columns / 2 + 0.5) * STEP)
 
 
 def cut(road: int, shape: shapely.Geometry, width_m: float) -> Iterator[Stretch]:

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from consensus.classes import is_debris
 from debrislab.maps.products.ground import Floats
 from debrislab.maps.raster.blocks import FinishedBlocks
 from debrislab.maps.raster.sampling import ClassReader
-from debrislab.maps.roads.passage import Passage, State, judge
+from debrislab.maps.roads.kerbs import Kerbs
+from debrislab.maps.roads.passage import Finding, Passage, State, judge
 from debrislab.maps.roads.stretches import Stretch
 from imagery.progress import Progress, silent
 
 WORST_STRETCHES = 12
 WORST_APART_METERS = 60
 """Or one barrier, which two stretches or two streets may share, would be listed twice."""
-OBSTRUCTED = (State.BLOCKED, State.NARROWED)
+RANKS = {finding: rank for rank, finding in enumerate(Finding)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,28 +34,33 @@ def judge_all(
     """In the order given."""
     reader, middles = ClassReader(blocks), np.reshape([stretch.middle for stretch in stretches], (-1, 2))
     columns, block_rows = (middles // blocks.grid.block_meters).T
-    judged: dict[int, Judged] = {}
+    kerbs, judged = Kerbs(stretches, blocks), dict[int, Judged]()
     for done, index in enumerate(np.lexsort((columns, -block_rows)).tolist()):
         progress("Measuring roads", done, len(stretches))
         stretch = stretches[index]
         rows, own = stretch.rows()
-        passage = judge(reader.at(*stretch.ground(rows)), own, stretch.width_m)
+        strip = reader.at(*stretch.ground(rows))
+        passage = judge(strip, own, stretch.width_m, kerbs.shift_m(index) if is_debris(strip).any() else None)
         place = middles[index] if passage.row is None else stretch.place(rows[passage.row], passage.moved_m)
         judged[index] = Judged(stretch, passage, place)
     return [judged[index] for index in range(len(stretches))]
 
 
 def worst_of(judged: Sequence[Judged]) -> list[int]:
-    """The narrowest first. Of those equally narrow, the ones that are so wherever the road lies."""
+    """By their finding, and then the narrowest first."""
 
-    def badness(index: int) -> tuple[bool, float, float, float]:
+    def badness(index: int) -> tuple[int, float, float, float]:
         passage = judged[index].passage
-        return passage.state is not State.BLOCKED, passage.gap_m, passage.gap_most_m, -passage.debris_m2
+        return RANKS[passage.finding], passage.gap_m, passage.gap_most_m, -passage.debris_m2
+
+    def is_listed(index: int) -> bool:
+        passage = judged[index].passage
+        if passage.state is State.NO_DEBRIS_SEEN:
+            return passage.finding is Finding.MAY_BE_BLOCKED
+        return passage.state is not State.UNSEEN
 
     chosen: list[int] = []
-    for index in sorted(
-        (at for at, one in enumerate(judged) if one.passage.state in OBSTRUCTED), key=badness
-    ):
+    for index in sorted(filter(is_listed, range(len(judged))), key=badness):
         if all(
             np.hypot(*judged[index].place - judged[other].place) >= WORST_APART_METERS for other in chosen
         ):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from consensus.classes import Flags
 from consensus.errors import DebrislabError
 from debrislab.maps.products.geopackage import Columns
 from debrislab.maps.products.ground import lonlat
@@ -24,9 +25,9 @@ from debrislab.maps.products.topics import (
 )
 from debrislab.maps.products.zone_tally import in_map_pixels
 from debrislab.maps.raster.blocks import FinishedBlocks
-from debrislab.maps.raster.sampling import MISPLACED_METERS, ClassReader
+from debrislab.maps.raster.sampling import ClassReader
 from debrislab.maps.roads.lines import USUAL_WIDTH_M, Roads, ground_meters
-from debrislab.maps.roads.passage import BLOCKED_UNDER_METERS, State
+from debrislab.maps.roads.passage import BLOCKED_UNDER_METERS, MISPLACED_METERS, Finding, State
 from debrislab.maps.roads.pictures import Imagery, picture_of
 from debrislab.maps.roads.stretches import MOST_METERS, Stretch, cut
 from debrislab.maps.roads.survey import Judged, judge_all, worst_of
@@ -35,7 +36,7 @@ from imagery.files.spreadsheet import as_text_cell
 MAX_KILOMETERS = 25_000
 """On and around the map."""
 MOST_DRAWN = 100_000
-"""Of one state, on the Map page."""
+"""Of one finding, on the Map page."""
 COARSE_METERS = 1.5
 PASSAGE_COLUMNS = ("gap_m", "gap_least_m", "gap_most_m", "debris_m2")
 
@@ -70,7 +71,8 @@ class RoadTopic:
             "file": roads.file_name,
             "stretches": {state: int(own.sum()) for state, own in in_state.items()},
             "length_m": {state: round(length) for state, length in meters.items()},
-            "may_be_blocked": int(_may_be_blocked(columns).sum()),
+            "in_doubt_m": {state: _in_doubt(columns, own) for state, own in in_state.items()},
+            "may_be_blocked": int((columns["finding"] == Finding.MAY_BE_BLOCKED).sum()),
             "worst": [_described(judged[index], columns, index) for index in worst],
             "assumed": {
                 "stretch_m": MOST_METERS,
@@ -120,15 +122,18 @@ def _columns(judged: Sequence[Judged], roads: Roads, epsg: int) -> Columns:
         "length_m": np.round([stretch.end - stretch.start for stretch in stretches], 1),
         "width_m": np.array([stretch.width_m for stretch in stretches], float),
         "state": np.array([passage.state.value for passage in passages], object),
+        "finding": np.array([passage.finding.value for passage in passages], object),
         **{name: np.round([getattr(passage, name) for passage in passages], 1) for name in PASSAGE_COLUMNS},
         "latitude": latitude.round(6),
         "longitude": longitude.round(6),
     }
 
 
-def _may_be_blocked(columns: Columns) -> Any:
-    least = columns["gap_least_m"]
-    return (least < BLOCKED_UNDER_METERS) & (least < columns["gap_m"]) & (columns["state"] != State.BLOCKED)
+def _in_doubt(columns: Columns, chosen: Flags) -> dict[str, int]:
+    """The metres of those stretches whose finding is not their state, by the finding."""
+    doubtful = chosen & (columns["finding"] != columns["state"])
+    parts = {finding.value: doubtful & (columns["finding"] == finding) for finding in Finding}
+    return {finding: round(columns["length_m"][own].sum()) for finding, own in parts.items() if own.any()}
 
 
 def _write_table(columns: Columns, path: Path) -> None:
@@ -143,14 +148,14 @@ def _write_table(columns: Columns, path: Path) -> None:
 def _write_lines(lines: Shapes, columns: Columns, path: Path) -> None:
     """From an origin nearby, as a canvas holds too few digits for a northing."""
     origin = shapely.get_coordinates(lines[:1])[:1].sum(axis=0).round()
-    by_state = {
-        state.value: [
+    by_finding = {
+        finding.value: [
             (shapely.get_coordinates(line) - origin).round(1).tolist()
-            for line in shapely.simplify(lines[columns["state"] == state][:MOST_DRAWN], 0.5)
+            for line in shapely.simplify(lines[columns["finding"] == finding][:MOST_DRAWN], 0.5)
         ]
-        for state in State
+        for finding in Finding
     }
-    path.write_text(json.dumps({"origin": origin.tolist(), "lines": by_state}, separators=(",", ":")))
+    path.write_text(json.dumps({"origin": origin.tolist(), "lines": by_finding}, separators=(",", ":")))
 
 
 def _described(judged: Judged, columns: Columns, index: int) -> dict[str, Any]:

@@ -68,6 +68,7 @@ class MapOptions:
 @dataclass(frozen=True)
 class MapResult:
     blocks: FinishedBlocks
+    facts: MapFacts
     failures: tuple[str, ...]
     """One message for each file that is missing from the map, wholly or in part."""
     summary: dict[str, Any]
@@ -163,7 +164,7 @@ def make_map(
         with publishing(out, replaced, last=SUMMARY_FILE) as staging:
             write_debris_raster(blocks, staging / RASTER_FILE, progress)
             summary = write_products(blocks, staging, facts, zones, progress, topics)
-    return MapResult(blocks, tuple(problems), summary)
+    return MapResult(blocks, facts, tuple(problems), summary)
 
 
 def _nothing_to_map(problems: Sequence[str]) -> DebrislabError:

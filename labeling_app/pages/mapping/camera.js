@@ -26,6 +26,12 @@ class Camera {
     [this.east, this.north, this.scale] = [(west + east) / 2, (south + north) / 2, this.scaleFor(bounds)];
   }
 
+  /** @returns {Camera} another, so many metres away */
+  movedBy(east, north) {
+    const whole = this.whole.map((at, side) => at + (side % 2 ? north : east));
+    return Object.assign(new Camera(), this, { east: this.east + east, north: this.north + north, whole });
+  }
+
   toGround(x, y) {
     const [width, height] = this.size;
     return [this.east + (x - width / 2) / this.scale, this.north - (y - height / 2) / this.scale];

@@ -1,6 +1,6 @@
-// The roads' stretches, each in the colour of its state.
+// The roads' stretches, each in the colour of its finding.
 
-const ROAD_PIXELS = { blocked: 4, narrowed: 3, other: 1.5 };
+const PIXELS_A_MILLIMETRE = 3.3;
 
 class Roads {
   constructor(root) {
@@ -10,19 +10,19 @@ class Roads {
   }
 
   /**
-   * @param {{origin: number[], lines: Object<string, number[][][]>}|null} data metres from the origin, by state
-   * @param {{name: string, colour: string}[]} colours the worst state first
+   * @param {{origin: number[], lines: Object<string, number[][][]>}|null} data metres from the origin, by finding
+   * @param {{name: string, colour: string, millimetres: number}[]} looks the worst finding first
    */
-  show(data, colours) {
+  show(data, looks) {
     this.button.hidden = !data;
     this.origin = data?.origin;
-    this.states = (data ? colours : []).map((state) => {
+    this.findings = (data ? looks : []).map((look) => {
       const path = new Path2D();
-      for (const [first, ...rest] of data.lines[state.name]) {
+      for (const [first, ...rest] of data.lines[look.name]) {
         path.moveTo(...first);
         for (const point of rest) path.lineTo(...point);
       }
-      return { ...state, path };
+      return { ...look, path };
     });
   }
 
@@ -32,7 +32,7 @@ class Roads {
 
   /** @returns {Legend} */
   get legend() {
-    const entries = this.isWanted ? this.states : [];
+    const entries = this.isWanted ? this.findings : [];
     return { title: entries.length ? "Roads:" : "", entries };
   }
 
@@ -42,8 +42,8 @@ class Roads {
     context.save();
     context.transform(scale, 0, 0, -scale, ...camera.toScreen(...this.origin));
     context.lineJoin = "round";
-    for (const { name, colour, path } of [...this.states].reverse()) {
-      const pixels = ROAD_PIXELS[name] ?? ROAD_PIXELS.other;
+    for (const { colour, millimetres, path } of [...this.findings].reverse()) {
+      const pixels = millimetres * PIXELS_A_MILLIMETRE;
       Object.assign(context, { strokeStyle: "#fff", lineWidth: (1.5 * pixels) / scale }).stroke(path);
       Object.assign(context, { strokeStyle: colour, lineWidth: pixels / scale }).stroke(path);
     }

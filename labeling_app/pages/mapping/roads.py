@@ -11,11 +11,12 @@ from db.schema.tables import Flight
 from debrislab.maps.events.layers import UPLOAD_SUFFIXES
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.events.roads import offer_roads, pool_under, stored_roads
-from debrislab.maps.products.topic_wording import ROAD_COLOURS, gap_text, length_text, road_basis
+from debrislab.maps.products.topic_wording import doubt_text, length_text, road_basis, stretch_text
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
 from labeling_app.pages.adding_tiles import offer_to_add
 from labeling_app.pages.layout import as_shown
+from labeling_app.pages.mapping.figures import show_figure
 from labeling_app.pages.mapping.viewer import look_at
 from labeling_app.pages.visit import Visit
 
@@ -62,8 +63,9 @@ def show_roads(visit: Visit, flight: Flight, made: EventMap, summary: dict[str, 
     if not (roads := summary.get("roads")):
         return
     st.markdown("**Roads**")
-    for column, state in zip(st.columns(len(ROAD_COLOURS)), ROAD_COLOURS, strict=True):
-        column.metric(state.capitalize(), length_text(roads["length_m"][state]))
+    lengths = roads["length_m"]
+    for column, (state, meters) in zip(st.columns(len(lengths)), lengths.items(), strict=True):
+        show_figure(column, state.capitalize(), length_text(meters), doubt_text(roads["in_doubt_m"][state]))
     st.caption(road_basis(roads))
     if not (worst := roads["worst"]):
         return
@@ -90,7 +92,7 @@ def _show_stretch(
         f'style="grid-area: 1 / 1; width: 100%"><img src="{picture["marks"]}" alt="" '
         'style="grid-area: 1 / 1; width: 100%"></div>'
     )
-    st.text(f"{stretch['name']}\n{stretch['state'].capitalize()}, {gap_text(stretch)}")
+    st.text(f"{stretch['name']}\n{stretch_text(stretch)}")
     with st.container(horizontal=True):
         st.button(
             "Show on the map", type="tertiary", key=f"road-{number}", on_click=look_at, args=(made, stretch)

@@ -1,6 +1,7 @@
 // An earlier flight's map, shown to the left of an edge that the lead drags.
 
 const SWIPE_KEYS = { ArrowLeft: -0.05, ArrowRight: 0.05, Home: -1, End: 1 };
+const NOT_LINED_UP = { name: "Not lined up, so not compared", colour: "#1c243099" };
 
 class Swipe {
   /** @param {() => void} onChange called whenever it must be drawn again */
@@ -32,8 +33,12 @@ class Swipe {
     return Boolean(this.earlier) && this.isWanted;
   }
 
-  show(earlier, laterName) {
-    this.earlier = earlier;
+  /** @param {{meters: number, areas: Object<string, number[]|null>}} offsets of the earlier flight, by place */
+  show(earlier, laterName, offsets) {
+    Object.assign(this, { earlier, offsets });
+    this.notLinedUp = Object.entries(offsets?.areas ?? {})
+      .filter(([, offset]) => !offset)
+      .map(([place]) => place.split("/").map(Number));
     const [left, right] = this.handle.querySelectorAll("span");
     [left.textContent, right.textContent] = [earlier?.data.name, laterName];
     this.button.hidden = !earlier;
@@ -56,6 +61,19 @@ class Swipe {
     this.handle.setAttribute("aria-valuenow", Math.round(100 * this.share));
   }
 
+  /** A camera that lines the earlier flight up where the eye compares them: in the middle of the edge. */
+  linedUp(camera) {
+    const { meters, areas } = this.offsets;
+    const middle = camera.toGround(this.share * camera.size[0], camera.size[1] / 2);
+    const [east, north] = areas[middle.map((at) => Math.floor(at / meters)).join("/")] ?? [0, 0];
+    return camera.movedBy(east, north);
+  }
+
+  /** @returns {Legend} */
+  get legend() {
+    return { title: "", entries: this.isOn && this.notLinedUp.length ? [NOT_LINED_UP] : [] };
+  }
+
   /** Over the later flight, and its roads. @returns {Legend|null} */
   draw(context, camera, how) {
     if (!this.isOn) return null;
@@ -64,7 +82,12 @@ class Swipe {
     context.rect(0, 0, Math.round(this.share * camera.size[0]), camera.size[1]);
     context.clip();
     Object.assign(context, { fillStyle: NO_IMAGERY }).fill();
-    const legend = this.earlier.draw(context, camera, how);
+    const legend = this.earlier.draw(context, this.linedUp(camera), how);
+    context.fillStyle = NOT_LINED_UP.colour;
+    for (const [column, row] of this.notLinedUp) {
+      const bounds = [column, row, column + 1, row + 1].map((at) => at * this.offsets.meters);
+      context.fillRect(...camera.rectangle(bounds));
+    }
     context.restore();
     return legend;
   }

@@ -36,15 +36,16 @@ class Viewer {
       const parts = await Promise.all([
         fetchJson(`${data.map}/overview`),
         data.earlier && fetchJson(`${data.earlier.map}/overview`),
-        data.roadColours && fetchJson(`${data.map}/roads`),
+        data.earlier && fetchJson(`${data.map}/offsets`),
+        data.roadLooks && fetchJson(`${data.map}/roads`),
       ]).catch(() => null);
       if (!parts) return this.say("The map could not be fetched. Reload the page.");
-      const [overview, earlier, lines] = parts;
+      const [overview, earlier, offsets, lines] = parts;
       this.camera.whole = overview.bounds;
       if (!this.layers) this.camera.show(overview.bounds);
       this.layers = new Layers(data, overview, () => this.redraw());
-      this.swipe.show(earlier && new Layers(data.earlier, earlier, () => this.redraw()), data.name);
-      this.roads.show(lines, data.roadColours);
+      this.swipe.show(earlier && new Layers(data.earlier, earlier, () => this.redraw()), data.name, offsets);
+      this.roads.show(lines, data.roadLooks);
     }
     if (before && data.focus && data.focus.asked !== before.focus?.asked) {
       this.lookAt(data.focus);
@@ -189,7 +190,7 @@ class Viewer {
     // Each overview of a wide map has a scale of its own.
     const differ = earlierLegend && JSON.stringify(earlierLegend) !== JSON.stringify(legend);
     const legends = differ ? [onSide("Left", earlierLegend), onSide("Right", legend)] : [legend];
-    showLegends(this.root.querySelector(".legend"), [...legends, this.roads.legend]);
+    showLegends(this.root.querySelector(".legend"), [...legends, this.swipe.legend, this.roads.legend]);
   }
 }
 

@@ -12,7 +12,7 @@ from db.tiles.rounds import CellArea
 from debrislab.maps.events.earlier import compared_with, earlier_flights
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.products.overview import class_legend
-from debrislab.maps.products.topic_wording import ROAD_COLOURS, flight_text
+from debrislab.maps.products.topic_wording import ROAD_LOOKS, flight_text
 from debrislab.project.status import project_flights
 from labeling_app.pages.visit import Visit
 
@@ -63,10 +63,13 @@ def _earlier_layers(visit: Visit, flight: Flight, made: EventMap) -> dict[str, A
 
 def show_viewer(visit: Visit, flight: Flight, made: EventMap, summary: dict[str, Any]) -> CellArea | None:
     """The area that is picked, if one is."""
-    road_colours = [{"name": state, "colour": f"rgb{colour}"} for state, colour in ROAD_COLOURS.items()]
+    road_looks = [
+        {"name": finding, "colour": f"rgb{look.colour}", "millimetres": look.millimetres}
+        for finding, look in ROAD_LOOKS.items()
+    ]
     data = _layers(visit, flight, made, summary) | {
         "earlier": _earlier_layers(visit, flight, made),
-        "roadColours": road_colours if summary.get("roads") else None,
+        "roadLooks": road_looks if summary.get("roads") else None,
         "worst": summary["worst_areas"],
         "focus": st.session_state.get(f"{_key(made)}-focus"),
     }

@@ -19,15 +19,20 @@ def on_ground(shape):
     return affinity.translate(shape, WEST, SOUTH)
 
 
-def drawn(folder, piles=(), scattered=(), unseen=(), pixel=0.2):
-    """A square of `METERS` in four blocks. The shapes count east and north from its south-west corner."""
+def drawn(folder, piles=(), scattered=(), unseen=(), pixel=0.2, ground=None):
+    """A square of `METERS` in four blocks. The shapes count east and north from its south-west corner.
+
+    `ground` gives the imagery's grey at such places.
+    """
     side = round(METERS / pixel)
     kinds = {LOW: scattered, HIGH: piles, NO_DATA: unseen}
     shapes = [(shape, value) for value, own in kinds.items() for shape in own]
     classes = np.zeros((side, side), np.uint8)
     if shapes:
         rasterize(shapes, out=classes, transform=(pixel, 0, 0, 0, -pixel, METERS))
-    return Mapped(folder, classes, pixel, side // 2, (WEST, SOUTH + METERS))
+    centres = (np.arange(side) + 0.5) * pixel
+    grey = ground(*np.meshgrid(centres, METERS - centres)) if ground else 90
+    return Mapped(folder, classes, pixel, side // 2, (WEST, SOUTH + METERS), grey=grey)
 
 
 def disc(east, north, radius):

@@ -17,19 +17,22 @@ FACTS = MapFacts("Storm", "model 1")
 
 
 class Mapped:
-    """`classes`, whole blocks of them, with their north-west corner near `corner`."""
+    """`classes`, whole blocks of them, with their north-west corner near `corner`. `grey` is the imagery."""
 
-    def __init__(self, folder, classes, meters=1.5, side=40, corner=(660_000, 3_312_000), epsg=32616):
+    def __init__(
+        self, folder, classes, meters=1.5, side=40, corner=(660_000, 3_312_000), epsg=32616, grey=90
+    ):
         self.folder, self.classes = folder, classes
         grid = BlockGrid(epsg, meters, side)
         self.blocks = FinishedBlocks(folder / "blocks", grid)
         first_column, end_row = (round(place / grid.block_meters) for place in corner)
         self.west, self.north = first_column * grid.block_meters, end_row * grid.block_meters
         self.transform = Affine(meters, 0, self.west, 0, -meters, self.north)
+        pixels = np.dstack([np.full(classes.shape, grey, np.uint8)] * 3)
         for down, across in np.ndindex(len(classes) // side, classes.shape[1] // side):
-            part = classes[down * side : (down + 1) * side, across * side : (across + 1) * side]
-            if (part != NO_DATA).any():
-                picture = Picture(np.full((side, side, 3), 90, np.uint8), part != NO_DATA)
+            own = np.s_[down * side : (down + 1) * side, across * side : (across + 1) * side]
+            if ((part := classes[own]) != NO_DATA).any():
+                picture = Picture(pixels[own], part != NO_DATA)
                 self.blocks.put((first_column + across, end_row - 1 - down), part, preview_of(picture))
 
     def write(self, zones=None, facts=FACTS, topics=(), **choice):

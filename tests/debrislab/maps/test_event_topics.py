@@ -46,14 +46,15 @@ def map_event(project, *options):
 
 
 def test_what_changed_in_all_and_by_zone(project, tmp_path):
-    zones = {"=west": box(5, -95, 50, -5), "east": box(50, -95, 150, 0), "beyond": box(105, -95, 150, 0)}
+    zones = {"=west": box(15, -95, 50, -5), "east": box(50, -95, 150, 0), "beyond": box(105, -95, 150, 0)}
     zones_file = write_layer(tmp_path / "wards.geojson", zones)
     made = project.map_event("storm", flight=SECOND, since="FIRST", zones=zones_file, out=tmp_path / "out")
     change = made.summary["change"]
-    # The later flight shows 2.5 m of the earlier's ground less on two sides.
-    assert change["compared_m2"] == pytest.approx(97.5**2, rel=0.002)
+    # The later flight shows strips of 10 m and 2.5 m less of the earlier's ground.
+    assert change["compared_m2"] == pytest.approx(90 * 97.5, rel=0.002)
     new = NEW.area - 10 * 2.5
     assert [change[kind] for kind in KINDS] == pytest.approx([CLEARED.area, REMAINING.area, new], rel=0.002)
+    assert (change["offset_m"], change["not_lined_up_m2"]) == (10.3, 0)
     assert change["since"] == {"flight_id": 1, "name": "first", "date": "2022-10-01"}
 
     table = made.change.set_index("name")
@@ -93,8 +94,8 @@ def test_an_event_keeps_its_roads_until_good_ones_replace_them(project, tmp_path
         project.send_roads("storm", flight=SECOND)
     streets = write_layer(tmp_path / "streets.geojson", STREETS)
     told = map_event(project, "--roads", streets, "--since", "first", "--send-roads")
-    assert "78 m blocked, 0 m narrowed, 0 m unseen, 48 m no debris seen" in told.stdout
-    assert "600 m2 cleared, 400 m2 remaining" in told.stdout
+    assert "78 m blocked; 0 m narrowed; 0 m unseen; 48 m no debris seen" in told.stdout
+    assert "unchecked count: 600 m2 cleared, 400 m2 remaining" in told.stdout
     assert "Added 1 tile under the worst roads" in told.stderr
     assert [tile_in(project, across, 2, 2).state for across in (0, 1)] == [TileState.VOTING, TileState.POOL]
     assert project.send_roads("storm", flight=SECOND).tiles == 0

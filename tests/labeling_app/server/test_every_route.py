@@ -55,6 +55,7 @@ ROUTES = {
     "GET /api/lead/maps/{flight}/{model}/files/{name}": LEADS,
     "GET /api/lead/maps/{flight}/{model}/overview": LEADS,
     "GET /api/lead/maps/{flight}/{model}/roads": LEADS,
+    "GET /api/lead/maps/{flight}/{model}/offsets": LEADS,
     "GET /api/lead/maps/{flight}/{model}/imagery/{column}/{row}": LEADS,
     "GET /api/lead/maps/{flight}/{model}/marks/{column}/{row}": LEADS,
     "GET /api/lead/maps/{flight}/tiles/{column}/{row}": LEADS,

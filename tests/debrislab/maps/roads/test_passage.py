@@ -12,19 +12,23 @@ from tests.debrislab.maps.drawing import SOUTH, WEST, disc, drawn, on_ground
 SEEN, NARROWED, BLOCKED, UNSEEN = "no debris seen", "narrowed", "blocked", "unseen"
 
 
-def judged(folder, *, off=0.0, turn=0, line=None, width=7, **shapes):
+def judged(folder, *, off=0.0, turn=0, line=None, width=7, ground=None, **shapes):
     """Three stretches: from x = 25, 75 and 125."""
 
     def turned(shape):
         return affinity.rotate(shape, turn, (100, 100))
 
-    made = drawn(folder, **{kind: list(map(turned, own)) for kind, own in shapes.items()})
+    made = drawn(folder, ground=ground, **{kind: list(map(turned, own)) for kind, own in shapes.items()})
     line = line or LineString([(25.01, 100 + off), (174.99, 100 + off)])
     return judge_all(list(cut(0, on_ground(turned(line)), width)), made.blocks)
 
 
 def states(stretches):
     return [one.passage.state for one in stretches]
+
+
+def findings(stretches):
+    return [one.passage.finding for one in stretches]
 
 
 def banks(lane):
@@ -71,6 +75,36 @@ def test_a_misplaced_line(tmp_path, off):
     assert (passage.state != SEEN, passage.gap_least_m, passage.gap_most_m) == (True, 0, 7)
 
 
+FINDINGS = {
+    "a wide barrier": (box(98, 80, 101, 120), BLOCKED, BLOCKED),
+    "a barrier from kerb to kerb": (box(98, 96.5, 101, 103.5), BLOCKED, "blocked, unless misplaced"),
+    "a pile at the kerb": (box(90, 101.5, 110, 110), NARROWED, "may be blocked"),
+    "a pile on the verge": (box(90, 104, 110, 110), SEEN, "may be blocked"),
+    "a barrier just past its end": (box(128, 80, 131, 120), SEEN, "may be blocked"),
+    "a pile on the lawn": (box(90, 106, 110, 115), SEEN, "may be narrowed"),
+    "a pile out of reach": (box(90, 109, 110, 115), SEEN, SEEN),
+}
+
+
+@pytest.mark.parametrize(("pile", "state", "finding"), FINDINGS.values(), ids=FINDINGS)
+def test_the_finding_holds_wherever_the_road_lies(tmp_path, pile, state, finding):
+    stretch = judged(tmp_path, piles=[pile], line=LineString([(75.01, 100), (124.99, 100)]))
+    assert (states(stretch), findings(stretch)) == ([state], [finding])
+    assert worst_of(stretch) == ([0] if BLOCKED in finding else [])
+
+
+@pytest.mark.parametrize(("off", "paving"), [(-5, 150), (4, 50)])
+def test_the_imagery_tells_a_pile_on_the_road_from_one_on_the_verge(tmp_path, off, paving):
+    def ground(east, north):
+        """The middle stretch is under trees, so its neighbours must place it."""
+        return np.where((abs(north - 100) < 3.5) & (abs(east - 100) > 25), paving, 100)
+
+    verge = affinity.translate(box(148, 96.5, 151, 103.5), 0, 7.5 * np.sign(off))
+    stretches = judged(tmp_path, piles=[box(98, 96.5, 101, 103.5), verge], off=off, ground=ground)
+    assert states(stretches) == [SEEN, BLOCKED, SEEN]
+    assert findings(stretches) == [SEEN, "blocked, unless misplaced", "may be blocked"]
+
+
 def test_a_barrier_over_the_end_of_a_stretch_is_found_and_listed_once(tmp_path):
     stretches = judged(
         tmp_path, piles=[LineString([(69, 94), (81, 106)]).buffer(0.4), box(150, 102, 155, 110)]
@@ -84,6 +118,7 @@ def test_unseen_ground_hides_all_but_a_barrier_that_is_seen(tmp_path):
     clouds = [disc(50, 100, 2), disc(90, 100, 8), disc(150, 100, 8)]
     stretches = judged(tmp_path, unseen=clouds, piles=[box(110, 90, 113, 110), box(165, 101, 170, 110)])
     assert states(stretches) == [UNSEEN, BLOCKED, UNSEEN]
+    assert findings(stretches) == [UNSEEN, BLOCKED, "may be blocked"]
     assert np.isnan(stretches[2].passage.gap_m)
     leaving = LineString([(130, 100), (280, 100)])
     assert states(judged(tmp_path / "edge", line=leaving)) == [SEEN, UNSEEN, UNSEEN]

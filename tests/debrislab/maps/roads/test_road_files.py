@@ -44,9 +44,12 @@ def test_every_file_tells_of_the_same_stretches(tmp_path):
 
     assert list(table["name"]) == [NAME] * 3 + ["Road 2", "NA"]
     assert list(table["state"]) == ["no debris seen", "blocked", "no debris seen", "narrowed", "unseen"]
+    findings = ["no debris seen", "blocked", "no debris seen", "may be blocked", "unseen"]
+    assert list(table["finding"]) == findings
+    assert (roads["in_doubt_m"]["narrowed"], roads["may_be_blocked"]) == ({"may be blocked": 48}, 1)
     assert ",'=1+1" in (made.out / "roads.csv").read_text(encoding="utf-8")
     lines, fields = made.layer("roads")
-    assert list(fields["state"]) == list(table["state"])
+    assert (list(fields["state"]), list(fields["finding"])) == (list(table["state"]), findings)
     np.testing.assert_array_equal([fields["gap_m"], table["gap_m"]], [[7, 0, 7, 7, np.nan]] * 2)
     assert lines[1].bounds == pytest.approx((WEST + 78, SOUTH + 50, WEST + 126, SOUTH + 50), abs=0.01)
     drawn_lines = json.loads((made.out / ".road-lines.json").read_text())
@@ -58,6 +61,8 @@ def test_every_file_tells_of_the_same_stretches(tmp_path):
     page = BeautifulSoup((made.out / "report.html").read_text(encoding="utf-8"), "html.parser")
     section = page.find("h2", string="Roads").find_parent("section")
     assert [article.strong.text for article in section("article")] == [NAME, "Road 2"]
+    assert "of which 48 m may be blocked" in section.text
+    assert "May be blocked: gap 7 m (2 to 10 m possible)" in section.text
     assert len(section("img")) == 4
     assert "clear" not in f"{section.text} {roads}".lower()
 
