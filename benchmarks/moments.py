@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from itertools import count, product
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 # This file's own folder would hide the package `consensus` behind the benchmark of that name.
 sys.path.pop(0)
@@ -26,7 +27,16 @@ from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
 
 from benchmarks.figures import report
-from imagery.ingest import SeveralMoments, check_one_moment, grid_for, open_source, open_sources
+from imagery.ingest import (
+    CutReport,
+    SeveralMoments,
+    check_one_moment,
+    comparing,
+    cut_cells,
+    grid_for,
+    open_source,
+    open_sources,
+)
 from imagery.scene import generate_scene
 
 RASTERS = ("20200307aC0853900w361030n.tif", "image_2000px.tif", "image_rgba.tif", "tile_0_107.tif")
@@ -83,8 +93,8 @@ def changes(after: Path, befores: list[Path], write: Writer) -> Iterator[Trial]:
         places = np.argwhere(seen[:-200, :-200] & seen[200:, 200:] & seen[200:, :-200] & seen[:-200, 200:])
         for side, _ in product((100, 50, 25), range(4)):
             (top, left), pixels = random.choice(places), round(side / meters)
-            patched, patch = values.copy(), np.s_[:, top : top + pixels, left : left + pixels]
-            patched[patch] = old[patch]
+            patched, square = values.copy(), np.s_[:, top : top + pixels, left : left + pixels]
+            patched[square] = old[square]
             yield f"only {side} m square changed", after, write(patched, file)
 
 
@@ -99,6 +109,27 @@ def asks(*paths: Path) -> bool:
     except SeveralMoments:
         return True
     return False
+
+
+def asks_beyond_the_sample(*paths: Path) -> bool:
+    """As if the files were so large that the sample met next to none of this ground."""
+    with patch.object(comparing, "MOST_CELLS", 1):
+        return asks(*paths)
+
+
+def cost_of_a_large_copy(original: Path, write: Writer, meters: float) -> float:
+    """CPU time, over that of cutting the tiles. The picture is repeated to 8,192 px, and saved twice."""
+    with rasterio.open(original) as file:
+        values = np.tile(file.read((1, 2, 3)), (1, 8, 8))
+        scale, jpeg = Affine.scale(meters / file.res[0]), {"compress": "jpeg", "tiled": True}
+        sources = [open_source(write(values, file, scale, **jpeg, jpeg_quality=one)) for one in (90, 75)]
+    grid, start = grid_for(sources[0], 50), time.process_time()
+    check_one_moment(grid, sources, command="map")
+    checked = time.process_time()
+    tiles = sum(1 for _ in cut_cells(grid, sources, [], CutReport()))
+    cut = time.process_time()
+    print(f"{tiles:,} tiles at {meters} m: {checked - start:.1f} s to compare, {cut - checked:.1f} s to cut")
+    return (checked - start) / (cut - checked)
 
 
 def cost_of_checking(scene: Path, folder: Path, side: int = 45) -> float:
@@ -131,18 +162,22 @@ def measure() -> dict[str, float]:
             if (grid.footprint(open_source(one)) & grid.footprint(open_source(other))).area >= 1
         ]
         kinds = {
-            "copies_questioned": (trial for path in originals for trial in copies(path, write)),
+            "copies_questioned": [trial for path in originals for trial in copies(path, write)],
             "changes_questioned": [
                 *real,
                 *(trial for one in afters for trial in changes(one, befores, write)),
             ],
         }
         figures = {}
-        for name, trials in kinds.items():
-            results = Counter((kind, asks(one, other)) for kind, one, other in trials)
+        for (name, trials), judge in product(kinds.items(), (asks, asks_beyond_the_sample)):
+            results = Counter((kind, judge(one, other)) for kind, one, other in trials)
             for kind in dict.fromkeys(kind for kind, _ in results):
-                print(f"{kind:36} {results[kind, True]} of {results[kind, True] + results[kind, False]} ask")
-            figures[name] = sum(n for (_, asked), n in results.items() if asked) / results.total()
+                tried = results[kind, True] + results[kind, False]
+                print(f"{kind:36} {results[kind, True]} of {tried}: {judge.__name__}")
+            questioned = sum(n for (_, asked), n in results.items() if asked)
+            figures[name + judge.__name__.removeprefix("asks")] = questioned / results.total()
+        for meters in (0.15, 0.5):
+            figures[f"check_vs_cutting_at_{meters}_m"] = cost_of_a_large_copy(befores[0], write, meters)
         figures["check_vs_opening"] = cost_of_checking(scene, Path(sheets))
     return figures
 

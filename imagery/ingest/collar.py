@@ -1,4 +1,4 @@
-"""The collar around flown ground, which files often fail to flag as no data.
+"""The collar around flown ground, and the holes in it, which files often fail to flag as no data.
 
 A collar is pure black and joined to the file's edge. Shadows and dark water are one or the other at most.
 A white collar is found as a black one in the negative, and only in a file that has a white corner.
@@ -16,6 +16,7 @@ from scipy import ndimage
 
 from consensus.classes import Flags
 from imagery.ingest.bands import Bands, Planes, read_colours
+from imagery.ingest.holes import Holes
 
 BLACK = 3
 NEAR_BLACK = 24
@@ -40,15 +41,26 @@ def has_white_corner(dataset: DatasetReader, bands: Bands) -> bool:
 
 
 class Collar:
-    def __init__(self, dataset: DatasetReader, bands: Bands, *, white: bool = False) -> None:
+    """A black one takes in the holes. A white patch inside a file is a roof."""
+
+    def __init__(
+        self,
+        dataset: DatasetReader,
+        bands: Bands,
+        meters_per_pixel: float | None,
+        *,
+        white: bool,
+        holes_only: bool,
+    ) -> None:
         self._dataset = dataset
         self._bands = bands
-        self._white = white
+        self._white, self._holes_only = white, holes_only
         compression = dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION", "")
         self._lossy = dataset.driver in ("JPEG", "JP2OpenJPEG", "WEBP") or compression.endswith(
             ("JPEG", "WEBP")
         )
         self._contact = max(CORE_SIDE, min(EDGE_CONTACT, min(dataset.shape) // 4))
+        self._holes = Holes(meters_per_pixel, lossy=self._lossy)
 
     def within(self, window: Window, colours: Planes, flagged_valid: Flags) -> Flags | None:
         """The collar's pixels in `window`, or None if there are none."""
@@ -58,10 +70,14 @@ class Collar:
             black &= flagged_valid
         if not black.any():
             return None
-        core = _squares(black)
-        if core.any():
-            core &= self._near_outline(window)
-        self._add_edge_runs(core, black, window)
+        squares = _squares(black)
+        core = np.zeros_like(black)
+        if not self._holes_only:
+            if squares.any():
+                core = squares & self._near_outline(window)
+            self._add_edge_runs(core, black, window)
+        if not self._white and (squares & ~core).any():
+            core |= squares & self._near_holes(window)
         if not core.any():
             return None
         if not self._lossy:
@@ -92,6 +108,18 @@ class Collar:
         columns = np.arange(left, right) * self._outline.shape[1] // self._dataset.width
         near: Flags = self._outline[rows][:, columns]
         return near
+
+    def _near_holes(self, window: Window) -> Flags:
+        """It reads further around for itself, so that a window with nothing black need not."""
+        (top, bottom), (left, right) = window.toranges()
+        (height, width), reach = self._dataset.shape, self._holes.reach
+        x, y = max(0, left - reach), max(0, top - reach)
+        wider = Window(x, y, min(width, right + reach) - x, min(height, bottom + reach) - y)
+        colours, valid = read_colours(self._dataset, self._bands, wider)
+        brightness = self._brightness(colours)
+        if not self._lossy:
+            brightness[~valid] = 255
+        return self._holes.around(brightness)[top - y : bottom - y, left - x : right - x]
 
     @cached_property
     def _outline(self) -> Flags:

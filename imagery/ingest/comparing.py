@@ -1,9 +1,11 @@
-"""Comparing overlapping files on a sample of their cells, at a cost that no number of files raises."""
+"""Comparing overlapping files: closely on a sample of their cells, then coarsely on all that they share."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,11 @@ import shapely
 from PIL import Image
 
 from imagery.images import Picture
-from imagery.ingest.cells import Cell
+from imagery.ingest.cells import TOUCH, Cell, blocks_over
 from imagery.ingest.errors import UnreadableRaster
 from imagery.ingest.grid import Grid
 from imagery.ingest.likeness import PIXEL_METERS, pictures_differ
+from imagery.ingest.mosaic import BLOCK_PIXELS
 from imagery.ingest.reader import SourceReader, from_rgba, to_rgba
 from imagery.ingest.source import Source
 from imagery.ingest.surveys import SEAM_SHARE, Pair
@@ -29,9 +32,11 @@ MOST_PAIRS = 48
 MOST_CELLS = 600
 MOST_PIXELS = 200_000_000
 MOST_REMOTE_CELLS = 48
-"""The whole effort buys that many cells, or pixels of local files, or cells of URLs."""
+"""The sample's effort buys that many cells, or pixels of local files, or cells of URLs."""
 SEAM_CELLS = 4
 MAX_SIDE = 128
+COARSE_METERS = 2.0
+SQUARES_AT_ONCE = 8
 COLLAR_LEVELS = 16
 """Ground this near to a collar's colour is not compared. Finding the true collar can take a whole file."""
 _EVEN_STEPS = (0.7548776662, 0.5698402910)
@@ -44,22 +49,68 @@ def differing(
     new: Collection[Source],
     stored: StoredTile | None,
     progress: Progress,
-) -> Iterator[Pair]:
+) -> list[Pair]:
     """A file that can't be read is passed over: cutting it will name the fault."""
+
+    def stand_in(pair: Pair) -> StoredTile | None:
+        return None if pair.other in new or pair.other.can_be_read() else stored
+
+    found, unseen = [], set(pairs)
+    samples = list(_samples(grid, pairs))
+    for done, (pair, cells, is_whole) in enumerate(samples):
+        progress("Comparing files that overlap", done, len(samples))
+        if _differs(grid, pair, [cells], stand_in(pair), PIXEL_METERS):
+            found.append(pair)
+        if is_whole:
+            unseen.remove(pair)
+    if found:
+        return found
+    rest = list(_each_ground_once([pair for pair in pairs if pair in unseen and pair.share >= SEAM_SHARE]))
+    for done, pair in enumerate(rest):
+        show = partial(progress, "Comparing all the ground that files share", done, len(rest))
+        if _differs_anywhere(grid, pair, stand_in(pair), show):
+            found.append(pair)
+    return found
+
+
+def _samples(grid: Grid, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, list[Cell], bool]]:
+    """Some pairs, some cells of each, and whether those are all. No number of files raises the effort."""
     # Small ones first, which leave what they don't need to the rest.
     chosen = sorted(_most_telling(pairs), key=lambda pair: (pair.share >= SEAM_SHARE, pair.ground.area))
     effort_left = 1.0
     for done, pair in enumerate(chosen):
-        progress("Comparing files that overlap", done, len(chosen))
         effort = _effort_of_a_cell(grid, pair)
         count = max(1, int(effort_left / (len(chosen) - done) / effort))
         cells = _spread_over(pair.ground, min(count, SEAM_CELLS) if pair.share < SEAM_SHARE else count)
         effort_left -= len(cells) * effort
-        try:
-            if _differs(grid, pair, cells, None if pair.other in new else stored):
-                yield pair
-        except UnreadableRaster:
-            continue
+        yield pair, cells, len(cells) < count
+
+
+def _each_ground_once(pairs: Sequence[Pair]) -> Iterator[Pair]:
+    """Each file with the best one on each part of its ground, however many others lie there."""
+    compared: dict[Source, shapely.Geometry] = defaultdict(shapely.Polygon)
+    for pair in sorted(pairs, key=lambda pair: min(pair.one.priority, pair.other.priority)):
+        worse = max(pair.one, pair.other, key=lambda source: source.priority)
+        if (ground := pair.ground - compared[worse]).area > TOUCH:
+            compared[worse] |= pair.ground
+            yield replace(pair, ground=ground)
+
+
+def _differs_anywhere(grid: Grid, pair: Pair, stored: StoredTile | None, show: Callable[[], None]) -> bool:
+    """In squares of many cells, which cost little more than one, unless stored tiles must stand in."""
+    finest = min(source.on_ground()[1] for source in (pair.one, pair.other))
+    meters = min(MAX_SIDE * COARSE_METERS, BLOCK_PIXELS * finest)
+    cells = 1 if stored else max(1, int(meters / grid.tile_meters))
+    ground = shapely.transform(pair.ground, lambda points: points / cells)
+
+    def batches() -> Iterator[list[Cell]]:
+        squares = (square for one in blocks_over(ground, None, 1) for square in one)
+        while some := list(islice(squares, SQUARES_AT_ONCE)):
+            show()
+            yield some
+
+    coarse = Grid(grid.epsg, cells * grid.tile_meters)
+    return _differs(coarse, replace(pair, ground=ground), batches(), stored, COARSE_METERS)
 
 
 def _most_telling(pairs: Sequence[Pair]) -> list[Pair]:
@@ -91,25 +142,30 @@ def _spread_over(ground: shapely.Geometry, count: int) -> list[Cell]:
     return sorted(cells, key=lambda cell: (-cell[1], cell[0]))
 
 
-def _differs(grid: Grid, pair: Pair, cells: Sequence[Cell], stored: StoredTile | None) -> bool:
-    meters = max(PIXEL_METERS, pair.one.on_ground()[2], pair.other.on_ground()[2])
+def _differs(
+    grid: Grid, pair: Pair, batches: Iterable[Sequence[Cell]], stored: StoredTile | None, finest: float
+) -> bool:
+    """In any of the batches, with pixels of `finest` metres or more. `stored` stands in for `pair.other`."""
+    meters = max(finest, pair.one.on_ground()[2], pair.other.on_ground()[2])
     side = min(MAX_SIDE, max(MIN_TILE_PIXELS, round(grid.tile_meters / meters)))
-    with ExitStack() as files:
+    grey = not (pair.one.is_colour and pair.other.is_colour)
+    with suppress(UnreadableRaster), ExitStack() as files:
 
         def opened(source: Source) -> StoredTile:
-            reader = files.enter_context(closing(SourceReader(source, find_collar=False)))
-            return partial(_read, reader, grid, 2 * side)
+            return partial(
+                _read, files.enter_context(closing(SourceReader(source, rough=True))), grid, 2 * side
+            )
 
-        read_one = opened(pair.one)
-        read_other = stored if stored and not pair.other.can_be_read() else opened(pair.other)
-        pictures = (
-            (_within(pair.ground, cell, _shrunk(one, side)), _shrunk(other, side))
-            for cell in cells
-            if (other := read_other(cell)) and (one := read_one(cell))
-        )
-        return pictures_differ(
-            pictures, grid.tile_meters / side, grey=not (pair.one.is_colour and pair.other.is_colour)
-        )
+        read_one, read_other = opened(pair.one), stored or opened(pair.other)
+        for cells in batches:
+            pictures = (
+                (_within(pair.ground, cell, _shrunk(one, side)), _shrunk(other, side))
+                for cell in cells
+                if (other := read_other(cell)) and (one := read_one(cell))
+            )
+            if pictures_differ(pictures, grid.tile_meters / side, grey=grey):
+                return True
+    return False
 
 
 def _read(reader: SourceReader, grid: Grid, side: int, cell: Cell) -> Picture | None:

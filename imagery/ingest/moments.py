@@ -69,7 +69,7 @@ def check_one_moment(
     found = overlaps(grid, new, everything, area)
     pairs = [pair for pair in found if not pair.one.is_copy_of(pair.other)]
     verdicts = judge_by_dates(grid, pairs, everything)
-    if clashes := verdicts.apart or list(differing(grid, verdicts.doubtful, is_new, stored, progress)):
+    if clashes := verdicts.apart or differing(grid, verdicts.doubtful, is_new, stored, progress):
         moments = _moments(clashes, everything, is_new)
         raise SeveralMoments(_question(moments, command, by_dates=bool(verdicts.apart)), moments)
 

@@ -11,7 +11,7 @@ from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader, MemoryFile
 
 from imagery.ingest.errors import UnreadableRaster
-from imagery.ingest.local import LocalFile, files_beside
+from imagery.ingest.local import LocalFile, content_hash, files_beside
 
 MAX_SIDECAR_BYTES = 50 * 10**6
 
@@ -23,7 +23,8 @@ def packed_sidecars(path: Path, endings: Sequence[str]) -> dict[str, LocalFile]:
         if file.size > MAX_SIDECAR_BYTES:
             fault = f"is over {MAX_SIDECAR_BYTES // 10**6} MB, the limit for a sidecar. Leave it out."
             raise UnreadableRaster(file.path, fault)
-        file.fetch(0, 1)  # One that cannot be read must not pass for one that is absent.
+        # One that cannot be read, or fails its checksum, must not pass for absent or whole.
+        content_hash(file)
     return {name.removeprefix(path.stem): file for name, file in found.items()}
 
 

@@ -55,19 +55,18 @@ def cut_plain(
     Raises `DebrislabError` if the image's scale is too coarse for `tile_meters`.
     """
     check_tile_meters(tile_meters)
-    is_cut = max(source.width, source.height) > MAX_TILE_PIXELS
-    if is_cut and source.meters_per_pixel:
+    if not source.is_one_tile and source.meters_per_pixel:
         check_fine_enough(source.path, source.meters_per_pixel, tile_meters)
     try:
-        with closing(SourceReader(source, find_collar=is_cut)) as reader:
-            yield from _cut(reader, tile_meters, is_cut, report, progress)
+        with closing(SourceReader(source)) as reader:
+            yield from _cut(reader, tile_meters, report, progress)
     except UnreadableRaster as error:
         report.failures[source.path] = str(error)
 
 
 def require_room_for_plain(folder: Path, sources: Sequence[Source], tile_meters: float) -> None:
     def pixels(source: Source) -> int:
-        gsd, is_cut = source.meters_per_pixel, max(source.width, source.height) > MAX_TILE_PIXELS
+        gsd, is_cut = source.meters_per_pixel, not source.is_one_tile
         scale = min(1, MAX_TILE_PIXELS * gsd / tile_meters) if gsd and is_cut else 1
         return round(source.width * source.height * scale**2)
 
@@ -81,10 +80,10 @@ def require_room_for_plain(folder: Path, sources: Sequence[Source], tile_meters:
 
 
 def _cut(
-    reader: SourceReader, tile_meters: float, is_cut: bool, report: CutReport, progress: Progress
+    reader: SourceReader, tile_meters: float, report: CutReport, progress: Progress
 ) -> Iterator[CutTile]:
     source = reader.source
-    gsd = source.meters_per_pixel
+    gsd, is_cut = source.meters_per_pixel, not source.is_one_tile
     side = MAX_TILE_PIXELS if not is_cut else round(tile_meters / gsd) if gsd else UNSCALED_TILE_PIXELS
     reverse_rows, reverse_columns, swap = _TO_UPRIGHT.get(_orientation(source.path), (False, False, False))
     rows, columns = _spans(source.height, side, reverse_rows), _spans(source.width, side, reverse_columns)

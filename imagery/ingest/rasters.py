@@ -21,6 +21,7 @@ from rasterio.io import DatasetReader
 from imagery.ingest.archives import Member
 from imagery.ingest.byte_files import DiskFile
 from imagery.ingest.errors import UnreadableRaster, damaged, unreadable
+from imagery.ingest.hidden_damage import LOST_JPEG_DATA
 from imagery.ingest.local import LocalFile, mask_beside, open_local
 from imagery.ingest.locations import Location, Url
 from imagery.ingest.masked import Masked
@@ -43,9 +44,12 @@ CACHE_BYTES = (64 * 2**20, 768 * 2**20)
 """The least and the most that GDAL keeps of decoded blocks."""
 CACHED_ROWS = 3500
 
-_LOST_JPEG_DATA = re.compile(
-    r"premature end|bad \w+ code|instead of RST|\d\d+ extraneous bytes before marker 0xd9", re.IGNORECASE
+_MADE_UP_PIXELS = re.compile(
+    rf"{LOST_JPEG_DATA}|Discarding \d+ bytes"
+    r"|(?<=JPEGLib:)Corrupt JPEG data: ([3-9]|\d\d+) extraneous bytes before marker 0xd[0-79]",
+    re.IGNORECASE,
 )
+"""Warnings of libjpeg, of PackBits, and of more left over in a TIFF's JPEG block than padding explains."""
 _open_rasters: WeakSet["Raster"] = WeakSet()
 _open_rasters_lock = threading.Lock()
 
@@ -106,9 +110,8 @@ class Raster:
                 _gdal_warnings() as warned,
             ):
                 yield self._dataset
-            # libjpeg makes up the pixels that a damaged file lacks, and only warns.
-            if lost := _LOST_JPEG_DATA.search(warned.getvalue()):
-                raise damaged(self.path, f"JPEG data: {lost[0]}")
+            if warning := _MADE_UP_PIXELS.search(warned.getvalue()):
+                raise damaged(self.path, f"its decoder says: {warning[0]}")
         except (PermissionError, FileNotFoundError) as error:
             raise unreadable(self.path, error) from error
         except (*GDAL_ERRORS, OSError, UnicodeError) as error:

@@ -10,6 +10,8 @@ from imagery.images import Picture
 from imagery.ingest.bands import read_colours
 from imagery.ingest.collar import MARGIN, Collar
 from imagery.ingest.errors import UnreadableRaster, changed
+from imagery.ingest.hidden_damage import DeflateChecksums
+from imagery.ingest.locations import Url
 from imagery.ingest.rasters import Raster
 from imagery.ingest.source import Source
 
@@ -21,10 +23,14 @@ MAX_OPEN_FILES = 12
 
 
 class SourceReader:
-    """A pixel comes out the same whichever window it is read in. Faults raise `UnreadableRaster`."""
+    """A pixel comes out the same whichever window it is read in. Faults raise `UnreadableRaster`.
 
-    def __init__(self, source: Source, *, find_collar: bool = True) -> None:
+    A `rough` one is for comparing: it looks for no collar or holes, and takes a URL's overviews.
+    """
+
+    def __init__(self, source: Source, *, rough: bool = False) -> None:
         self.source = source
+        self._takes_overviews = rough and isinstance(source.path, Url)
         self._raster = Raster(source.path)
         self._fault: UnreadableRaster | None = None
         file = self._raster.file
@@ -32,8 +38,15 @@ class SourceReader:
             self.close()
             raise changed(source.path)
         kinds = (False, True) if source.white_corner else (False,)
+        # On the edge of a single tile, a shadow or a roof would pass for a collar.
+        holes_only = source.is_one_tile
         with self._raster.reading() as dataset:
-            self._collars = [Collar(dataset, source.bands, white=white) for white in kinds if find_collar]
+            self._checksums = DeflateChecksums(dataset, file, source.path)
+            self._collars = [
+                Collar(dataset, source.bands, source.meters_per_pixel, white=white, holes_only=holes_only)
+                for white in kinds
+                if not rough
+            ]
 
     def close(self) -> None:
         self._raster.close()
@@ -42,6 +55,11 @@ class SourceReader:
         """The pixels in `box`, each square of `step` averaged into one."""
         left, top, right, bottom = box
         shape = (math.ceil((bottom - top) / step), math.ceil((right - left) / step))
+        if self._takes_overviews:
+            with self._raster.reading() as dataset:
+                window = Window(left, top, right - left, bottom - top)
+                colours, valid = read_colours(dataset, self.source.bands, window, shape)
+            return Picture(np.stack(list(colours), axis=2), valid)
         picture = Picture(np.empty((*shape, 3), np.uint8), np.empty(shape, bool))
         side = max(1, CHUNK_SIDE // step) * step
         for y in range(top, bottom, side):
@@ -69,6 +87,8 @@ class SourceReader:
         try:
             with self._raster.reading() as dataset:
                 colours, valid = read_colours(dataset, self.source.bands, window)
+                if not isinstance(self.source.path, Url):  # It would be fetched twice.
+                    self._checksums.check(window)
                 for collar in self._collars:
                     if (found := collar.within(window, colours, valid)) is not None:
                         valid &= ~found

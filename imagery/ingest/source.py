@@ -13,11 +13,13 @@ from imagery.ingest.collar import has_white_corner
 from imagery.ingest.dates import find_date
 from imagery.ingest.errors import UnreadableRaster
 from imagery.ingest.header import Header, read_header
+from imagery.ingest.hidden_damage import check_jpeg
 from imagery.ingest.local import content_hash, hash_once, mask_hash, open_local
 from imagery.ingest.locations import Location
 from imagery.ingest.placement import Placement
 from imagery.ingest.rasters import Raster
 from imagery.ingest.remote import RemoteFile
+from imagery.ingest.tiles import MAX_TILE_PIXELS
 from imagery.ingest.truncation import check_whole
 
 SAME_RESOLUTION = 1.1
@@ -40,6 +42,11 @@ class Source(Header):
     """Of its `.msk` sidecar; empty if it has none. None in records from before those were read."""
     precedence: float = 0
     """What settled ties in a record of format 1. It stays, so that a map shows the tiles' picture."""
+
+    @property
+    def is_one_tile(self) -> bool:
+        """A plain image that is too small to be cut."""
+        return not self.georeferenced and max(self.width, self.height) <= MAX_TILE_PIXELS
 
     @property
     def coarseness(self) -> int:
@@ -108,6 +115,8 @@ def examine(header: Header, known: Source | None = None) -> Source:
     with closing(Raster(header.path)) as raster, raster.reading() as dataset:
         file = raster.file
         check_whole(dataset, header.path, file.size)
+        if dataset.driver == "JPEG":
+            check_jpeg(file, header.path)
         bands = choose_bands(dataset, header.colours, header.nodata)
         ends = file.fetch(0, END_BYTES) + file.fetch(max(0, file.size - END_BYTES), END_BYTES)
         ends_sha256 = _sha256(b"%d " % file.size + ends)

@@ -8,6 +8,7 @@ from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from imagery.ingest.errors import UnreadableRaster, damaged
+from imagery.ingest.hidden_damage import block_tag
 from imagery.ingest.locations import Location
 
 MAX_JPEG_PIXELS_PER_BYTE = 512
@@ -37,7 +38,7 @@ def _end_of_blocks(dataset: DatasetReader, overview: int | None) -> int:
     bands = dataset.indexes if dataset.interleaving is Interleaving.band else [1]
 
     def tag(name: str, band: int, column: int, row: int) -> int:
-        return int(dataset.get_tag_item(f"BLOCK_{name}_{column}_{row}", "TIFF", band, overview) or 0)
+        return block_tag(dataset, name, band, column, row, overview)
 
     block = dataset.block_shapes[0]
     if overview is not None:

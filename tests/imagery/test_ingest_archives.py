@@ -225,6 +225,12 @@ def test_damage_that_would_decode_fails_the_checksum(tmp_path, tiff, kind):
     assert "truncated or damaged" in problems_of(tmp_path)
 
 
+def test_a_damaged_sidecar_fails_its_checksum(tmp_path, tiff):
+    packed = pack(tmp_path / "stored.zip", {"a.tif": tiff, "a.tif.aux.xml": b"<PAMDataset>1</PAMDataset>"})
+    packed.write_bytes(packed.read_bytes().replace(b">1<", b">2<"))
+    assert "a.tif.aux.xml is truncated or damaged" in problems_of(tmp_path)
+
+
 def test_a_bad_inner_archive_leaves_the_others(tmp_path, tiff):
     sources, (problem,) = open_sources([pack(tmp_path / "a.tar", {"bad.zip": b"PK", "a.tif": tiff})])
     assert len(sources) == 1 and "a.tar/bad.zip is truncated" in problem

@@ -2,6 +2,7 @@
 
 import io
 import os
+import zlib
 
 import numpy as np
 import pytest
@@ -83,18 +84,52 @@ def test_a_hole_in_a_jpeg_tiff_gives_no_made_up_tile(tmp_path, monkeypatch, hole
     sources, problems = open_sources([path])
     tiles = list(cut_cells(Grid(32616, 50), sources, [], report))
     (message,) = [*problems, *report.failures.values()]
-    assert "a.tif is truncated or damaged (JPEG data" in message
+    assert "a.tif is truncated or damaged (its decoder says" in message
     assert all(tile.png == whole[tile.cell].png for tile in tiles)
     assert bool(tiles) == (hole == 0.5)
 
 
-def test_a_jpeg_that_ends_early_is_refused_and_a_cameras_stray_bytes_are_not(tmp_path):
-    Image.fromarray(np.moveaxis(texture(200, 200), 0, 2)).save(saved := io.BytesIO(), "JPEG")
-    jpeg = saved.getvalue()
-    (tmp_path / "short.jpg").write_bytes(jpeg[: len(jpeg) // 2] + b"\xff\xd9")
-    (tmp_path / "camera.jpg").write_bytes(jpeg.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1) + bytes(999))
-    (source,), (problem,) = open_sources([tmp_path])
-    assert source.path.name == "camera.jpg" and "short.jpg is truncated" in problem
+def as_jpeg(**options):
+    Image.fromarray(np.moveaxis(texture(200, 200), 0, 2)).save(saved := io.BytesIO(), "JPEG", **options)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+def test_a_cameras_quirks_are_no_damage_and_hide_none(tmp_path, options):
+    jpeg = as_jpeg(**options).replace(b"\xff\xdb", bytes(20) + b"\xff\xdb", 1)[:-2]
+    if "progressive" not in options:
+        jpeg = jpeg.replace(b"\x03\x11\x00\x3f\x00", b"\x03\x11\x00\x00\x00", 1)
+    middle = len(jpeg) // 2
+    for name, content in {
+        "padded": jpeg + bytes(40),
+        "stray": jpeg + b"1234",
+        "longer": jpeg[:middle] + jpeg[middle - 300 :],
+        "short": jpeg[:middle],
+    }.items():
+        (tmp_path / f"{name}.jpg").write_bytes(content + b"\xff\xd9" + b"a trailer")
+    sources, problems = open_sources([tmp_path])
+    assert [source.path.stem for source in sources] == ["padded", "stray"]
+    assert len(problems) == 2 and all("is truncated or damaged" in problem for problem in problems)
+
+
+@pytest.mark.parametrize(
+    ("options", "junk"),
+    [
+        ({"compress": "deflate"}, zlib.compress(bytes(10**5))[:60]),
+        ({"compress": "deflate", "interleave": "band", **TILED}, zlib.compress(bytes(10**5))[:60]),
+        ({"compress": "packbits"}, b"\x82\x63" * 30),
+    ],
+    ids=["deflate", "deflate-tiles", "packbits"],
+)
+def test_damage_that_makes_a_block_too_long_gives_no_tile(tmp_path, options, junk):
+    path = write_raster(tmp_path / "a.tif", texture(200, 50), **options)
+    with rasterio.open(path) as dataset:
+        start = int(dataset.get_tag_item("BLOCK_OFFSET_0_1", "TIFF", 3))
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(junk)
+    report = CutReport()
+    assert not ingest(path, report=report) and "a.tif is truncated or damaged" in report.failures[path]
 
 
 def test_a_file_that_changes_after_it_was_hashed_gives_no_tile(tmp_path):

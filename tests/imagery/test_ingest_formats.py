@@ -1,6 +1,7 @@
 """Each kind of ordinary imagery gives the right pixels in the right place."""
 
 import json
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from rasterio.crs import CRS
 from consensus.errors import DebrislabError
 from imagery.images import read_picture
 from imagery.ingest import Bbox, Grid, Source, check_fits, grid_for, open_source, open_sources
+from imagery.ingest.reader import SourceReader
 from tests.imagery.rasters import (
     NORTH,
     UTM,
@@ -147,6 +149,34 @@ def test_a_collar_is_no_data_but_shadows_and_dark_water_are_data(tmp_path, optio
     tile = ingest(path)[cell()]
     assert not tile.picture.valid[collar].any()
     assert tile.picture.valid[~collar & (x + 2 * y > (196 if options else 0))].all()
+
+
+@pytest.mark.parametrize("meters", [0.05, 0.5])
+@pytest.mark.parametrize("options", [{}, {"compress": "jpeg", "photometric": "ycbcr"}], ids=["raw", "jpeg"])
+def test_a_black_hole_is_no_data_in_any_window_but_shadows_and_water_are_data(tmp_path, options, meters):
+    y, x = np.mgrid[: round(30 / meters), : round(80 / meters)] * meters
+    off_centre = abs(x - 15.3) + abs(y - 14.7)
+    values = texture(*x.shape) // 4 + 100
+    values[:, off_centre < 9] = 0
+    values[:, (abs(x - 50) < 3) & (abs(y - 15) < 10)] = 0  # A long shadow.
+    values[:, (abs(x - 69) < 7) & (abs(y - 15) < 10)] = 4  # Dark water.
+    source = open_source(write_raster(tmp_path / "a.tif", values, north_up(meters), **options))
+    with closing(SourceReader(source)) as reader:
+        valid = reader.read((0, 0, source.width, source.height)).valid
+        tip = round(23 / meters)
+        assert np.array_equal(reader.read((tip, 0, source.width, source.height)).valid, valid[:, tip:])
+    assert not valid[off_centre < 9].any() and valid[off_centre > 9 + 3 * meters].all()
+
+
+def test_a_hole_gives_no_tile_unless_another_file_fills_it(tmp_path):
+    values = texture(100, 150)
+    values[:, 10:50, 50:100] = 0
+    holed = write_raster(tmp_path / "a.tif", values)
+    assert cell(1) not in ingest(holed)
+    under = write_raster(tmp_path / "b.tif", flat(50, 75, 99), north_up(2))
+    assert (planes(ingest(holed, under)[cell(1)])[:, 10:] == 99).all()
+    Image.fromarray(np.moveaxis(values.repeat(3, 1).repeat(3, 2), 0, 2)).save(tmp_path / "plain.png")
+    assert (~ingest(tmp_path / "plain.png")["plain"].picture.valid).sum() == 120 * 150
 
 
 def test_overexposed_ground_on_an_edge_is_data(tmp_path):

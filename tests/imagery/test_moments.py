@@ -25,6 +25,12 @@ def town(tmp_path_factory):
         return file.read((1, 2, 3))[:, 100:500, 100:700].clip(30)
 
 
+@pytest.fixture(autouse=True)
+def small_sample(monkeypatch):
+    """So that these small files are compared as large ones are."""
+    monkeypatch.setattr(comparing, "MOST_CELLS", 100)
+
+
 def changed(values, south=100, east=100, meters=20):
     values = values.copy()
     patch = values[:, 2 * south : 2 * (south + meters), 2 * east : 2 * (east + meters)]
@@ -182,12 +188,36 @@ def test_among_many_sheets_few_are_read_and_a_stray_is_met(tmp_path, town, monke
     assert len(opened) == 8
 
 
-def test_of_urls_only_a_sample_is_fetched(tmp_path, monkeypatch):
+def test_a_small_edit_is_found_anywhere_in_a_copy_far_larger_than_the_sample(put, town, monkeypatch):
+    monkeypatch.setattr(comparing, "MOST_CELLS", 1)
+    monkeypatch.setattr(comparing, "SQUARES_AT_ONCE", 1)
+    paths = [put("original.tif", town), put("copy.tif", town, compress="jpeg")]
+    assert question(*paths) is None
+    for south, east in ((4, 4), (180, 280)):
+        assert question(*paths, put("edited.tif", changed(town, south, east, 15)))
+
+
+def test_of_urls_that_differ_only_a_sample_is_fetched(tmp_path, monkeypatch):
     for seed in (1, 2):
         write_raster(tmp_path / f"{seed}.tif", texture(1500, 1500, seed), north_up(0.5), tiled=True)
     monkeypatch.setattr(comparing, "MOST_REMOTE_CELLS", 2)
     with serving(tmp_path) as server:
         sources, _ = open_sources([locate(server.url(f"{seed}.tif")) for seed in (1, 2)])
+        before = server.bytes_sent
+        with pytest.raises(SeveralMoments):
+            check_one_moment(Grid(32616, 50), sources, command="map")
+        assert server.bytes_sent - before < sources[0].size_bytes / 2
+
+
+def test_of_urls_all_the_ground_is_compared_from_their_overviews(tmp_path, town, monkeypatch):
+    monkeypatch.setattr(comparing, "MOST_REMOTE_CELLS", 1)
+    for name, values in (("one", town), ("other", changed(town, 4, 4))):
+        fine = values.repeat(3, 1).repeat(3, 2)
+        write_raster(
+            tmp_path / f"{name}.tif", fine, north_up(1 / 6), driver="COG", compress="none", blocksize=128
+        )
+    with serving(tmp_path) as server:
+        sources, _ = open_sources([locate(server.url(f"{name}.tif")) for name in ("one", "other")])
         before = server.bytes_sent
         with pytest.raises(SeveralMoments):
             check_one_moment(Grid(32616, 50), sources, command="map")

@@ -10,7 +10,6 @@ from rasterio.features import geometry_mask
 
 from consensus.classes import Flags
 from debrislab.maps.raster.blocks import Block
-from debrislab.maps.raster.holes import black_holes
 from debrislab.maps.raster.pasting import paste
 from debrislab.maps.raster.planning import Coverage
 from imagery.images import Picture
@@ -50,7 +49,6 @@ class FrameReader:
         if damage:
             # The next block opens the file afresh, so that no block depends on those before it.
             self._mosaic.close()
-        picture.valid[black_holes(picture, self._layout.grid.meters_per_pixel)] = False
         wanted = picture.valid
         if area is not None:
             to_cells = Affine(1 / window, 0, left / window, 0, -1 / window, -top / window)

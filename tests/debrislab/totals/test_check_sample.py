@@ -15,13 +15,13 @@ from db.tiles.records import list_tiles
 from debrislab import Project
 from debrislab.labeling.guidelines import set_guideline_text
 from debrislab.labeling.tasks import claim_tasks
-from debrislab.maps.raster import frames
 from debrislab.project.status import project_flights, project_status
 from debrislab.rounds.choosing import return_tiles, tiles_without_work
 from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.rounds.training_sets import freeze_training_set
 from debrislab.totals.drawing import draw_sample
 from imagery.files.crs import LONLAT, projected
+from imagery.ingest.holes import Holes
 from imagery.progress import silent
 from labeling_app.cli.main import app
 from labeling_app.wording.next_steps import next_steps
@@ -172,7 +172,7 @@ def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_counted(
     answer_tile(project, (cloud := tile_in(project, 1, 1)).id, {lead: False})
     assert order(project, lead, cloud.id, "exclude") is None
     with monkeypatch.context() as older_version:
-        older_version.setattr(frames, "black_holes", lambda picture, _: ~picture.valid)
+        older_version.setattr(Holes, "around", lambda _, brightness: brightness < 0)
         manifest = next(project.map_event("storm").folder.glob(".*/manifest.json"))
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 1}))
     paint_piles(project, lead, [tile for tile in tiles_of(project) if tile.id != cloud.id])
