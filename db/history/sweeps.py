@@ -4,7 +4,7 @@ The change and its `Sweep` row are one short write. The tiles follow in turns, a
 whoever opens the project after a kill finishes the work.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,8 @@ from db.schema.tables import Assignment, Event, Prelabel, Step, Sweep, Tile, Use
 from db.schema.vocabulary import UNFINISHED, ReviewReason, Split, Stage, SweepKind, TileState
 from db.tiles.rounds import OPEN_ROUND, open_round_id
 
+NAMED_IN_A_DIVISION = (Split.VAL, Split.NEITHER)
+"""The other tiles train."""
 _UNTOUCHED = ~Tile.opened & (Tile.state == TileState.VOTING)
 _RECOUNT = Sweep.kind == SweepKind.RELIABILITY
 
@@ -46,27 +48,27 @@ def _carry_out(store: Store, sweep: Sweep) -> None:
         tile_ids = session.scalars(select(Tile.id).where(wanted)).all()
         step = session.get_one(Step, sweep.subject) if sweep.kind is SweepKind.TRAINING_SET else None
     if step or sweep.kind is SweepKind.TEST_SET:
-        val = set(step.details["val"]) if step else None
-        store.in_turns(in_chunks(tile_ids), partial(_move_across, sweep_id=sweep.id, val=val))
+        splits = division_of(step, tile_ids) if step else dict.fromkeys(tile_ids, Split.TEST)
+        store.in_turns(in_chunks(tile_ids), partial(_move_across, sweep_id=sweep.id, splits=splits))
     else:
         store.in_turns(in_chunks(tile_ids), partial(set_on_tiles, stale=True))
     with store.write() as session:
         session.execute(delete(Sweep).where(Sweep.id == sweep.id))
 
 
-def _move_across(session: Session, tile_ids: Sequence[int], sweep_id: int, val: set[int] | None) -> None:
-    """To the test set if there is no `val`."""
+def division_of(step: Step, tile_ids: Iterable[int]) -> dict[int, Split]:
+    """The splits that a move across the test line has recorded for the training side."""
+    named = {one: split for split in NAMED_IN_A_DIVISION for one in step.details.get(split.value, ())}
+    return {one: named.get(one, Split.TRAIN) for one in tile_ids}
+
+
+def _move_across(session: Session, tile_ids: Sequence[int], sweep_id: int, splits: dict[int, Split]) -> None:
     if (
         session.get(Sweep, sweep_id) is None
     ):  # Someone else has finished it, and may have moved them back since.
         return
     for split in Split:
-        moving = [
-            one
-            for one in tile_ids
-            if split is (Split.TEST if val is None else Split.VAL if one in val else Split.TRAIN)
-        ]
-        if moving:
+        if moving := [one for one in tile_ids if splits[one] is split]:
             set_on_tiles(session, moving, split=split, interest=None, stale=Tile.stale | Tile.opened)
 
 

@@ -12,6 +12,7 @@ class Split(StrEnum):
     TRAIN = "train"
     VAL = "val"
     TEST = "test"
+    NEITHER = "neither"  # It shows ground of both train and val, so it is not learnt from or scored on.
 
 
 class Stage(StrEnum):

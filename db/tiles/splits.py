@@ -52,13 +52,10 @@ def cell_bounds(session: Session, event_id: int) -> tuple[int, int, int, int] | 
     )
 
 
-def plain_pictures(session: Session) -> Sequence[tuple[int, Split, str, bytes | None]]:
-    """The event, split, hash and likeness of each tile that lies on no grid."""
-    plain = select(Tile.event_id, Tile.split, Tile.content_hash, Likeness.bits).where(
-        Tile.cell_column.is_(None)
-    )
-    known = plain.outerjoin(Likeness, Likeness.content_hash == Tile.content_hash)
-    return [(event, split, one, bits) for event, split, one, bits in session.execute(known.order_by(Tile.id))]
+def plain_pictures(session: Session) -> Sequence[tuple[int, Split, str]]:
+    """The event, split and hash of each tile that lies on no grid."""
+    plain = select(Tile.event_id, Tile.split, Tile.content_hash).where(Tile.cell_column.is_(None))
+    return [(event, split, one) for event, split, one in session.execute(plain.order_by(Tile.id))]
 
 
 def likenesses_of(session: Session, hashes: Collection[str]) -> dict[str, bytes]:
@@ -99,6 +96,6 @@ def given_prelabels(session: Session, event_id: int) -> set[int]:
 
 
 def make_training_set(session: Session, event_id: int, step: Step) -> None:
-    """`db.history.sweeps.catch_up` then moves its tiles, to val those that the step names."""
+    """`db.history.sweeps.catch_up` then moves its tiles, each to the split that the step records."""
     session.get_one(Event, event_id).is_test = False
     session.add(Sweep(kind=SweepKind.TRAINING_SET, subject=step.id))

@@ -17,6 +17,7 @@ from db.tiles.records import Stored
 from debrislab.ingest.options import IngestResult, Keep
 from debrislab.ingest.sources import Ingested, record_sources, write_sources
 from debrislab.ingest.tile_storing import store_tiles
+from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
 from debrislab.rounds.choosing import fill_round, room_in_round
 from debrislab.splits.assigning import Splitter
@@ -93,6 +94,7 @@ class Filling:
                 if is_sample:
                     self._open_round()
         empty.forget()
+        self._note_neither(splitter)
         # Border cells that a missing neighbour left incomplete are cut again once it is given too.
         finished = not unreadable()
         self.project.store.in_turns(
@@ -113,6 +115,14 @@ class Filling:
                 self._conclude_plain(session)
             if part.stop < len(ordered):
                 self._open_round()
+        self._note_neither(splitter)
+
+    def _note_neither(self, splitter: Splitter) -> None:
+        if splitter.in_neither:
+            self.result.notes.append(
+                f"Neither train nor val, for showing ground of both: {counted(splitter.in_neither, 'tile')}. "
+                "No model learns from those, or is scored on them."
+            )
 
     def _sample_size(self) -> int:
         return 0 if self.flight.is_before else math.ceil(room_in_round(self.project) * SAMPLE_SURPLUS)

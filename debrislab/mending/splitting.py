@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from consensus.errors import DebrislabError, Outdated
 from db.engines.store import Session
 from db.history.steps import big_steps
-from db.history.sweeps import catch_up
+from db.history.sweeps import NAMED_IN_A_DIVISION, catch_up, division_of
 from db.schema.tables import Event, Step
 from db.schema.vocabulary import Split, StepKind
 from db.tiles import splits
@@ -64,8 +64,10 @@ def change_split(project: OpenProject, shown: SplitChange, author: Author) -> li
             else _train_or_val(project, event, tiles, earlier)
         )
         # Kept on the way to test too, so that the way back gives each tile the split that it had.
-        val = [tile.id for tile, split in zip(tiles, chosen, strict=True) if split is Split.VAL]
-        division = {"val": val, "last_tile": max((tile.id for tile in tiles), default=0)}
+        division = {
+            named.value: [tile.id for tile, split in zip(tiles, chosen, strict=True) if split is named]
+            for named in NAMED_IN_A_DIVISION
+        } | {"last_tile": max((tile.id for tile in tiles), default=0)}
         with project.store.write() as session:
             step = author.record(
                 session, StepKind.SPLIT, len(tiles), event=name, flights=flights, side=shown.side
@@ -100,10 +102,8 @@ def _train_or_val(
         given = splits.given_prelabels(session, event.id)
     splitter.keep((tile, Split.TRAIN) for tile in tiles if tile.id in given)
     if earlier:
-        val, last = set(earlier.details["val"]), earlier.details["last_tile"]
-        splitter.keep(
-            (tile, Split.VAL if tile.id in val else Split.TRAIN) for tile in tiles if tile.id <= last
-        )
+        had = division_of(earlier, (tile.id for tile in tiles))
+        splitter.keep((tile, had[tile.id]) for tile in tiles if tile.id <= earlier.details["last_tile"])
     return splitter.train_or_val(tiles)
 
 

@@ -50,7 +50,11 @@ class Status:
             **{state.value: self.count(state=state) for state in TileState},
             "positive": self.count(state=TileState.COMPLETE, positive=True),
             "flagged": self.count(flagged=True),
-            "splits": {split.value: self.count(split=split) for split in Split},
+            "splits": {
+                split.value: count
+                for split in Split
+                if (count := self.count(split=split)) or split is not Split.NEITHER
+            },
             "events": {event: self.count(event=event) for event in sorted({g.event for g in self.groups})},
             "round": self.round,
             "round_tiles": self.count(round=self.round),

@@ -47,7 +47,7 @@ def _alone(new: Contender, least_dice: float) -> Verdict:
     if weighing and weighing.cross_validated:
         dice, how = weighing.kept_dice, "cross-validated"
     if dice is None:
-        return Verdict(False, "no complete val tile has debris to score it on. Label more of them")
+        return Verdict(False, "no complete val tile has debris to score it on. Label more, or add ground")
     above = "above" if dice > least_dice else "not above"
     return Verdict(dice > least_dice, f"its {how} Dice of {dice:.3f} is {above} the minimum, {least_dice:g}")
 

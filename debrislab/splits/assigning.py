@@ -3,6 +3,7 @@
 A tile takes the split of the first of these that has one: its cell on another flight, the same ground in
 another event, its block, and its block's ground in another event. A new block goes where it keeps the event
 nearest to a fifth val. A plain image is one block, and shares the split of any image that it is a copy of.
+A tile that shows ground of both train and val, as one on another grid can, is neither.
 """
 
 from collections import Counter, defaultdict
@@ -13,21 +14,24 @@ from itertools import compress, product
 
 import numpy as np
 import shapely
+from scipy.cluster.hierarchy import DisjointSet
 
 from db.schema.tables import Event
 from db.schema.vocabulary import Split
 from db.tiles import splits
 from db.tiles.records import NewTile
 from debrislab.project.opening import OpenProject
-from debrislab.splits.known_ground import KnownGround, likenesses
+from debrislab.splits.known_ground import Holding, KnownGround, likeness_of
 from imagery.ground import Ground, strips_of
 from imagery.ingest import Bbox, Cell, Grid, Source
 from imagery.ingest.cells import boxes_of
-from imagery.likeness import Likenesses, is_telling
+from imagery.likeness import Likenesses
 from imagery.splits import choose_val
 
 SomeTile = NewTile | splits.PlacedTile
-LEAST_OVERLAP = 0.005
+LEARNING = (Split.TRAIN, Split.VAL)
+LEAST_SHARE, ROUNDING = 0.005, 1e-6
+"""Of a block, and of a cell, that lies on other ground."""
 
 
 class Splitter:
@@ -47,12 +51,13 @@ class Splitter:
         if grid and bbox:
             self._to_come &= grid.area(bbox).buffer(0.5, join_style="mitre")
         shapely.prepare(self._to_come)
-        self._places: dict[Cell | str, Split] = {}
-        self._blocks: dict[str, Split] = {Split.TRAIN: Split.TRAIN, Split.VAL: Split.VAL}
-        """A copy of a stored picture is in the block that is named after that picture's split."""
-        self._copies: dict[str, str] = {}
+        self._places: dict[Cell | str, Split] = {split: split for split in Split}
+        """A stored picture goes by the name of its split."""
+        self._blocks: dict[str, Split] = {}
         self._met: set[str] = set()
         self._counts: Counter[Split] = Counter()
+        self.in_neither = 0
+        """Of the new places."""
         if not event.is_test:
             with project.store.read() as session:
                 self.keep((tile, tile.split) for tile in splits.placed_tiles(session, event.id))
@@ -63,8 +68,9 @@ class Splitter:
         for tile, split in tiles:
             if (place := _place(tile)) not in self._places:
                 self._places[place] = split
-                self._counts[split] += 1
-                by_block[tile.block][split] += 1
+                if split in LEARNING:
+                    self._counts[split] += 1
+                    by_block[tile.block][split] += 1
         self._blocks |= {block: counts.most_common(1)[0][0] for block, counts in by_block.items()}
 
     def with_splits(self, tiles: Sequence[NewTile]) -> list[NewTile]:
@@ -75,7 +81,8 @@ class Splitter:
         new = {place: tile for tile in tiles if (place := _place(tile)) not in self._places}
         cells = {place: tile for place, tile in new.items() if isinstance(place, tuple)}
         self._split_cells(cells)
-        self._split_plain([tile for place, tile in new.items() if isinstance(place, str)])
+        self._split_plain({place: tile for place, tile in new.items() if isinstance(place, str)})
+        self.in_neither += sum(self._places[place] is Split.NEITHER for place in new)
         return [self._places[_place(tile)] for tile in tiles]
 
     def _split_cells(self, tiles: dict[Cell, SomeTile]) -> None:
@@ -91,65 +98,74 @@ class Splitter:
             shapely.box(columns.start, rows.start, columns.stop, rows.stop)
             for columns, rows in spans.values()
         ]
-        elsewhere = self._elsewhere(self._grid, [*boxes, *boxes_of(list(tiles))], tiles)
-        for block, split in zip(spans, elsewhere, strict=False):
-            if split:
-                self._blocks.setdefault(block, split)
+        near = self._held_near(self._grid, tiles)
+        shares = np.zeros((2, len(boxes)))
+        for holding in near:
+            shares[int(holding.split is Split.VAL)] += holding.ground.shares_of(self._grid, boxes)
+        for block, (train, val) in zip(spans, shares.T, strict=True):
+            if max(train, val) > LEAST_SHARE:
+                self._blocks.setdefault(block, Split.VAL if val > train else Split.TRAIN)
         self._share_out({block: len(arriving[block] | self._expected(*spans[block])) for block in spans})
-        for (cell, tile), split in zip(tiles.items(), elsewhere[len(boxes) :], strict=True):
+        cells = list(boxes_of(list(tiles)))
+        touched = [holding.ground.shares_of(self._grid, cells) > ROUNDING for holding in near]
+        for (cell, tile), *touches in zip(tiles.items(), *touched, strict=True):
+            under = list(compress(near, touches))
+            split = _agreed(holding.split for holding in under)
+            # A removed val tile is scored no more, so learning from its ground spoils nothing.
+            if split is Split.NEITHER and all(
+                one.holder.is_removed for one in under if one.split is Split.VAL
+            ):
+                split = Split.TRAIN
             self._places[cell] = split or self._blocks[tile.block]
 
     def _expected(self, columns: range, rows: range) -> set[Cell]:
         cells = [cell for cell in product(columns, rows) if cell not in self._places]
         return set(compress(cells, shapely.contains_xy(self._to_come, np.reshape(cells, (-1, 2)) + 0.5)))
 
-    def _elsewhere(
-        self, grid: Grid, shapes: list[shapely.Geometry], cells: Iterable[Cell]
-    ) -> list[Split | None]:
-        """For each shape, the split that other events give to most of its ground."""
+    def _held_near(self, grid: Grid, cells: Iterable[Cell]) -> list[Holding]:
+        """The train and val ground of other events."""
         others = (
             key for key, event in self._known.events.items() if key != self._event.id and not event.is_test
         )
-        shares = {split: np.zeros(len(shapes)) for split in (Split.TRAIN, Split.VAL)}
-        for holding in self._known.near(grid, Ground(grid, strips_of(cells)).bounds, others, meters=300):
-            share = holding.ground.shares_of(grid, shapes)
-            # No val tile is left to spoil there, so nothing that a model has learnt need become val.
-            is_spent = holding.holder.is_removed and holding.split is Split.TRAIN
-            shares[holding.split] += np.where(share > 1e-6, np.inf, 0) if is_spent else share
-        return [
-            None if max(train, val) < LEAST_OVERLAP else Split.VAL if val > train else Split.TRAIN
-            for train, val in zip(*shares.values(), strict=True)
-        ]
+        near = self._known.near(grid, Ground(grid, strips_of(cells)).bounds, others, meters=300)
+        return [holding for holding in near if holding.split in LEARNING]
 
-    def _split_plain(self, tiles: Sequence[SomeTile]) -> None:
-        if not tiles:
-            return
-        pictures, bits = self._pictures, likenesses(self._project, [tile.content_hash for tile in tiles])
-        blocks = []
-        for tile in tiles:
-            original = self._original_of(tile, bits[tile.content_hash]) if tile.content_hash in bits else None
-            if original and tile.block not in self._blocks:
-                self._copies.setdefault(tile.block, original)
-            blocks.append(original or self._copies.get(tile.block, tile.block))
-            if not original and tile.content_hash in bits:
-                pictures.add(bits[tile.content_hash], blocks[-1])
-        self._share_out(Counter(blocks))
-        self._places |= {_place(tile): self._blocks[block] for tile, block in zip(tiles, blocks, strict=True)}
+    def _split_plain(self, tiles: dict[str, SomeTile]) -> None:
+        originals = self._find_originals(tiles)
+        joined = DisjointSet(tile.block for tile in tiles.values())
+        for place, tile in tiles.items():
+            for original in tiles.keys() & originals[place]:
+                joined.merge(tile.block, tiles[original].block)
+        # Blocks that show each other go by the name of one, which takes any split that they have.
+        groups = {block: min(group) for group in joined.subsets() for block in group}
+        for place, tile in tiles.items():
+            known = [self._blocks.get(tile.block), *map(self._places.get, originals[place])]
+            if settled := next((split for split in known if split in LEARNING), None):
+                self._blocks.setdefault(groups[tile.block], settled)
+        self._share_out(Counter(groups[tile.block] for tile in tiles.values()))
+        for place, tile in tiles.items():
+            usual = self._blocks.setdefault(tile.block, self._blocks[groups[tile.block]])
+            self._places[place] = _agreed([self._places[one] for one in originals[place]]) or usual
 
-    def _original_of(self, tile: SomeTile, bits: bytes) -> str | None:
-        if (block := self._pictures.find(bits)) or not is_telling(bits):
-            return block
-        with self._project.store.read() as session:
-            same = splits.cells_with_pixels(session, tile.content_hash)
-        return next((split for _, split in same if split is not Split.TEST), None)
+    def _find_originals(self, tiles: dict[str, SomeTile]) -> dict[str, list[str]]:
+        """For each, the earlier places that show the same. Later tiles can then find these too."""
+        originals: dict[str, list[str]] = defaultdict(list)
+        kept = {}
+        for place, tile in tiles.items():
+            if likeness := likeness_of(self._project, tile.content_hash):
+                with self._project.store.read() as session:
+                    same = splits.cells_with_pixels(session, tile.content_hash) if likeness.is_telling else []
+                originals[place] = [*self._pictures.find(likeness), *(split for _, split in same)]
+                kept[tile.content_hash] = likeness.to_bytes()
+                self._pictures.add(kept[tile.content_hash], place)
+        if kept:
+            with self._project.store.write() as session:
+                splits.store_likenesses(session, kept)
+        return originals
 
     @cached_property
     def _pictures(self) -> Likenesses[str]:
-        pictures = Likenesses[str]()
-        for _, split, bits in self._known.pictures:
-            if split is not Split.TEST:
-                pictures.add(bits, split)
-        return pictures
+        return self._known.pictures(lambda _, split: split if split in LEARNING else None)
 
     def _share_out(self, sizes: dict[str, int]) -> None:
         new = [block for block in sizes if block not in self._blocks]
@@ -159,6 +175,12 @@ class Splitter:
         for block in new:
             self._blocks[block] = Split.VAL if block in val else Split.TRAIN
             self._counts[self._blocks[block]] += sizes[block]
+
+
+def _agreed(shown: Iterable[Split]) -> Split | None:
+    """For a tile that shows ground of these splits."""
+    sides = set(shown).intersection(LEARNING)
+    return Split.NEITHER if len(sides) > 1 else next(iter(sides), None)
 
 
 def _place(tile: SomeTile) -> Cell | str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -11,13 +11,12 @@ from consensus.errors import DebrislabError
 from db.schema.tables import Event
 from db.tiles import splits
 from debrislab.project.opening import OpenProject
-from debrislab.splits.known_ground import Holder, KnownGround
+from debrislab.splits.known_ground import Holder, KnownGround, cell_of, likeness_of
 from imagery.ground import Ground, strips_of
 from imagery.images import picture_hash
 from imagery.ingest import Bbox, CutReport, Grid, Mosaic, Source, check_fits, cut_plain, grid_for
 from imagery.ingest.reader import SourceReader
-from imagery.ingest.tiles import MAX_TILE_PIXELS
-from imagery.likeness import Likenesses, is_telling, likeness
+from imagery.likeness import Likeness, Likenesses
 
 SAME_ZONE_METERS = 20_000
 THUMBNAIL_PIXELS = 512
@@ -31,7 +30,7 @@ class Guard:
         self._own = {event.id for event in events}
         self._others = {key: event for key, event in self._known.events.items() if key not in self._own}
         self._across = [key for key, event in self._others.items() if event.is_test != is_test]
-        self._wholes: dict[str, bytes] = {}
+        self._wholes = cache(self._read_wholes)
 
     def grid_for(self, source: Source, tile_meters: float) -> Grid:
         """Of a new event. Beside another it takes that one's zone, so that the two share their blocks."""
@@ -64,13 +63,18 @@ class Guard:
     def admit_event(self, event: Event) -> None:
         """Refuses to move an event across the line while some of its ground stays behind."""
         grounds = (holding.ground for holding in self._known.holdings(event.id))
-        pictures = (bits for holder, _, bits in self._known.pictures if holder.event_id == event.id)
+        with self._known.project.store.read() as session:
+            plain = [
+                tile.content_hash for tile in splits.placed_tiles(session, event.id) if not cell_of(tile)
+            ]
         sources = (source for holder, source in self._known.sources if holder.event_id == event.id)
 
         def sharing() -> Iterator[Holder | None]:
             for ground in grounds:
                 yield from self._overlaps(ground)
-            yield from map(self._pictures.find, pictures)
+            for content_hash in plain if plain and self._pictures else ():
+                if likeness := likeness_of(self._known.project, content_hash):
+                    yield from self._pictures.find(likeness)
             yield from map(self._twin, sources)
 
         if holder := next(filter(None, sharing()), None):
@@ -94,53 +98,48 @@ class Guard:
 
     @cached_property
     def _pictures(self) -> Likenesses[Holder]:
-        pictures = Likenesses[Holder]()
-        for holder, _, bits in self._known.pictures if self._across or self._is_test else ():
-            if self._is_across(holder):
-                pictures.add(bits, holder)
-        return pictures
+        if not (self._across or self._is_test):
+            return Likenesses()
+        return self._known.pictures(lambda holder, _: holder if self._is_across(holder) else None)
 
     def _original(self, source: Source, tile_meters: float) -> Holder | None:
         """It is cut twice, so that no piece of it is stored before the last has been looked at."""
         if not (self._across or self._pictures):
             return None
         for tile in cut_plain(source, tile_meters, CutReport()):
-            if holder := self._pictures.find(bits := likeness(tile.picture)):
-                return holder
+            if holders := self._pictures.find(likeness := Likeness(tile.picture)):
+                return holders[0]
             with self._known.project.store.read() as session:
                 same = splits.cells_with_pixels(session, picture_hash(tile.picture))
-            for event, _ in same if is_telling(bits) else ():
+            for event, _ in same if likeness.is_telling else ():
                 if self._is_across(Holder.of(event)):
                     return Holder.of(event)
         return None
 
     def _twin(self, source: Source) -> Holder | None:
         """A copy that is cut otherwise, as it has lost its georeferencing, or has another scale or size."""
-        twins = Likenesses[Holder]()
-        for holder, other in self._sources_by_shape.get(_shape(source), ()):
-            if not (source.georeferenced and other.georeferenced) and _cut(source) != _cut(other):
-                twins.add(self._whole(other), holder)
-        return twins.find(self._whole(source)) if twins else None
+        cuts = [cut for cut in self._sources.get(_shape(source), ()) if cut != _cut(source)]
+        if not (cuts and (whole := _whole(source))):
+            return None
+        return next(
+            (holder for cut in cuts for holder in self._wholes(_shape(source), cut).find(whole)), None
+        )
 
     @cached_property
-    def _sources_by_shape(self) -> dict[float, list[tuple[Holder, Source]]]:
-        by_shape: dict[float, list[tuple[Holder, Source]]] = {}
+    def _sources(self) -> dict[float, dict[object, list[tuple[Holder, Source]]]]:
+        """Those across the line, by their shape and then their cut."""
+        sources: dict[float, dict[object, list[tuple[Holder, Source]]]] = {}
         for holder, source in self._known.sources if self._across else ():
             if self._is_across(holder):
-                by_shape.setdefault(_shape(source), []).append((holder, source))
-        return by_shape
+                sources.setdefault(_shape(source), {}).setdefault(_cut(source), []).append((holder, source))
+        return sources
 
-    def _whole(self, source: Source) -> bytes:
-        """The likeness of a whole file; empty if it can't be read."""
-        if source.sha256 not in self._wholes:
-            self._wholes[source.sha256] = b""
-            step = math.ceil(max(source.width, source.height) / THUMBNAIL_PIXELS)
-            if source.can_be_read():
-                with suppress(DebrislabError), closing(SourceReader(source, find_collar=False)) as reader:
-                    self._wholes[source.sha256] = likeness(
-                        reader.read((0, 0, source.width, source.height), step)
-                    )
-        return self._wholes[source.sha256]
+    def _read_wholes(self, shape: float, cut: object) -> Likenesses[Holder]:
+        wholes = Likenesses[Holder]()
+        for holder, source in self._sources[shape][cut]:
+            if whole := _whole(source):
+                wholes.add(whole.to_bytes(), holder)
+        return wholes
 
     def _remedy(self, holder: Holder) -> str:
         if holder.is_removed:
@@ -152,19 +151,25 @@ _WHY = "A test set must show no ground that a model learns from."
 _FORGET = "That ground is free again once every model that was trained on it is deleted."
 
 
+def _whole(source: Source) -> Likeness | None:
+    """Of a whole file, if it can be read."""
+    step = math.ceil(max(source.width, source.height) / THUMBNAIL_PIXELS)
+    if source.can_be_read():
+        with suppress(DebrislabError), closing(SourceReader(source, rough=True)) as reader:
+            return Likeness(reader.read((0, 0, source.width, source.height), step))
+    return None
+
+
 def _shape(source: Source) -> float:
-    return round(source.width / source.height, 2)
+    """Whichever way up."""
+    return round(max(source.width, source.height) / min(source.width, source.height), 2)
 
 
 def _cut(source: Source) -> object:
     """Equal for files whose tiles can be compared one by one."""
     if source.georeferenced:
         return "on a grid"
-    return (
-        (source.width, source.meters_per_pixel)
-        if max(source.width, source.height) > MAX_TILE_PIXELS
-        else "whole"
-    )
+    return "whole" if source.is_one_tile else (max(source.width, source.height), source.meters_per_pixel)
 
 
 def _named(holder: Holder) -> str:

@@ -1,7 +1,7 @@
 """The ground and the plain pictures that have a split already."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ from debrislab.project.opening import OpenProject
 from imagery.ground import Bounds, Ground, meters_apart, strips_of
 from imagery.images import read_picture
 from imagery.ingest import Cell, Grid, Source
-from imagery.likeness import likeness
+from imagery.likeness import Likeness, Likenesses, Owner
 
 
 @dataclass(frozen=True)
@@ -87,24 +87,25 @@ class KnownGround:
         labelled = (one for one in recorded_sources(self.project) if not one.flight.is_before)
         return [(Holder.of(one.event), one.source) for one in labelled]
 
-    @cached_property
-    def pictures(self) -> list[tuple[Holder, Split, bytes]]:
-        """The likeness of each plain tile, and of each removed one that a model knows."""
+    def pictures(self, owner_of: Callable[[Holder, Split], Owner | None]) -> Likenesses[Owner]:
+        """Those that are given an owner, of the plain tiles and of the removed ones that a model knows."""
         with self.project.store.read() as session:
-            plain = splits.plain_pictures(session)
-        known = likenesses(self.project, [one for _, _, one, bits in plain if bits is None])
-        known |= likenesses(self.project, [tile.content_hash for tile in self._removed if not cell_of(tile)])
-        found = [
-            *(
-                (Holder(tile.event, False), tile.split, known.get(tile.content_hash))
-                for tile in self._removed
-            ),
-            *(
-                (Holder.of(self.events[key]), split, bits or known.get(one))
-                for key, split, one, bits in plain
-            ),
+            plain = [
+                (Holder.of(self.events[key]), split, one)
+                for key, split, one in splits.plain_pictures(session)
+            ]
+        plain += [
+            (Holder(tile.event, False), tile.split, tile.content_hash)
+            for tile in self._removed
+            if not cell_of(tile)
         ]
-        return [(holder, split, bits) for holder, split, bits in found if bits]
+        owned = [(one, owner) for holder, split, one in plain if (owner := owner_of(holder, split))]
+        pictures = Likenesses[Owner]()
+        for chunk in in_chunks(owned):
+            kept = likenesses(self.project, [one for one, _ in chunk])
+            for one, owner in chunk:
+                pictures.add(kept.get(one, b""), owner)
+        return pictures
 
     def _bounds_of(self, event_id: int) -> Bounds | None:
         if event_id not in self._bounds:
@@ -151,17 +152,21 @@ class KnownGround:
         ]
 
 
+def likeness_of(project: OpenProject, content_hash: str) -> Likeness | None:
+    """Of a tile's picture, unless its file is damaged."""
+    with suppress(DebrislabError, OSError):
+        return Likeness(read_picture(project.tile_path(content_hash)))
+    return None
+
+
 def likenesses(project: OpenProject, hashes: Sequence[str]) -> dict[str, bytes]:
-    """Of tiles' pictures, each worked out once and then stored. A damaged file has none."""
+    """What is kept of tiles' pictures, each worked out once and then stored."""
     found: dict[str, bytes] = {}
     for chunk in in_chunks(hashes):
         with project.store.read() as session:
             found |= splits.likenesses_of(session, chunk)
-        new = {}
-        for content_hash in set(chunk) - found.keys():
-            with suppress(DebrislabError, OSError):
-                new[content_hash] = likeness(read_picture(project.tile_path(content_hash)))
-        if new:
+        lacking = set(chunk) - found.keys()
+        if new := {one: likeness.to_bytes() for one in lacking if (likeness := likeness_of(project, one))}:
             with project.store.write() as session:
                 splits.store_likenesses(session, new)
         found |= new

@@ -8,7 +8,7 @@ from consensus.classes import Mask, with_no_data
 from consensus.errors import DebrislabError
 from db.engines.store import Session
 from db.review.answers import TileAnswers, tile_answers
-from db.schema.vocabulary import UNFINISHED, TileState
+from db.schema.vocabulary import UNFINISHED, Split, TileState
 from db.statistics.counts import count_tiles
 from db.tiles.check_sample import tiles_that_would_skew_scores
 from db.tiles.lookups import tile_ids_by_name
@@ -29,6 +29,7 @@ WHY_LEFT_OUT = {
     TileState.EXCLUDED.value: "excluded by a lead",
     PLAIN: "not georeferenced",
     SKEWING: "of the check sample that would skew the scores",
+    Split.NEITHER.value: "on ground of both train and val",
 }
 
 
@@ -78,6 +79,7 @@ class Chosen:
         include_held: bool,
         on_grid: bool = False,
         for_training: bool = False,
+        as_dataset: bool = False,
     ) -> None:
         self._project, self._session, self._merger = project, session, Merger(project, session, rule)
         self.rule = self._merger.rule_name
@@ -92,6 +94,8 @@ class Chosen:
             remaining[tile.state.value] -= 1
             if on_grid and tile.cell_column is None:
                 remaining[PLAIN] += 1
+            elif as_dataset and tile.split is Split.NEITHER:
+                remaining[Split.NEITHER.value] += 1
             elif tile_id in skewing:
                 remaining[SKEWING] += 1
             else:

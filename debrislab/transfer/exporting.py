@@ -124,9 +124,8 @@ def export_dataset(
     """With `share` it is a training set, which has no use for a datasheet or each annotator's own masks."""
     settings, step = project.settings, "Writing the dataset"
     with project.store.read() as session:
-        chosen = Chosen(
-            project, session, rule or settings.labeling.rule, include_held, for_training=bool(share)
-        )
+        rule = rule or settings.labeling.rule
+        chosen = Chosen(project, session, rule, include_held, for_training=bool(share), as_dataset=True)
         write = partial(
             write_dataset,
             rule=chosen.rule,

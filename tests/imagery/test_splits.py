@@ -2,15 +2,15 @@ import io
 from itertools import combinations
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageEnhance
 
-from imagery.images import Picture
+from imagery.images import as_picture
 from imagery.ingest import Grid
-from imagery.likeness import Likenesses, likeness
+from imagery.likeness import Likeness, Likenesses
 from imagery.splits import choose_val, leans_to_val
+from tests.imagery.rasters import texture
 from tests.real_data import real_data
 
 
@@ -42,37 +42,37 @@ def test_a_block_s_cells_are_those_with_its_key(meters, column, row):
     assert key not in (grid.split_key(columns[0] - 1, row), grid.split_key(column, rows[-1] + 1))
 
 
-def bits_of(image):
-    return likeness(Picture(np.asarray(image.convert("RGB")), np.ones(image.size[::-1], bool)))
+def likeness(image):
+    return Likeness(as_picture(image))
 
 
 def as_jpeg(image):
-    image.convert("RGB").save(saved := io.BytesIO(), "JPEG", quality=70)
+    image.save(saved := io.BytesIO(), "JPEG", quality=70)
     return Image.open(saved)
 
 
-@pytest.mark.parametrize(
-    "resave",
-    [
-        as_jpeg,
-        lambda image: image.resize((200, 200)),
-        lambda image: ImageEnhance.Brightness(image).enhance(1.15),
-    ],
-)
-def test_real_tiles_are_known_again_and_never_taken_for_others(resave):
-    images = [
-        Image.open(path).convert("RGB") for path in sorted(real_data("michael/images").glob("*.png"))[:300]
-    ]
+def test_real_tiles_are_known_again_and_never_taken_for_others():
+    images = [Image.open(path) for path in sorted(real_data("michael/images").iterdir())[::24]]
     known = Likenesses()
-    for number, image in enumerate(images):
-        assert known.find(bits_of(image)) is None
-        known.add(bits_of(image), number)
-    found = [known.find(bits_of(resave(image))) for image in images]
-    assert all(match in (None, number) for number, match in enumerate(found)) and found.count(None) <= 6
+    for number, one in enumerate(map(likeness, images)):
+        assert not known.find(one)
+        known.add(one.to_bytes(), number)
+    for change in (
+        lambda image: ImageEnhance.Brightness(image.resize((200, 200))).enhance(1.15),
+        lambda image: image.crop((21, 6, 117, 109)),
+    ):
+        copies = (change(one).transpose(Image.Transpose(number % 7)) for number, one in enumerate(images))
+        found = [known.find(likeness(as_jpeg(copy))) for copy in copies]
+        assert all(some in ([], [number]) for number, some in enumerate(found)) and found.count([]) <= 3
 
 
-def test_blank_and_evenly_shaded_pictures_are_like_nothing():
+def test_blank_pictures_a_shared_logo_and_a_narrow_overlap_make_no_copy():
+    ground = Image.fromarray(np.moveaxis(texture(200, 600), 0, 2))
+    first, beside, other = (ground.crop((left, 0, left + 200, 200)) for left in (0, 165, 400))
+    for image in (first, other):
+        image.paste(Image.effect_mandelbrot((90, 90), (-0.8, 0.1, -0.7, 0.2), 255), (20, 20))
+    blanks = [Image.new("L", (64, 64), 90), Image.linear_gradient("L"), Image.new("L", (1, 9))]
     known = Likenesses()
-    for image in (Image.new("L", (64, 64), 90), Image.linear_gradient("L")):
-        known.add(bits_of(image), "water")
-        assert known.find(bits_of(image)) is None
+    for number, image in enumerate([first, *blanks]):
+        known.add(likeness(image).to_bytes(), number)
+    assert [known.find(likeness(image)) for image in (first, beside, other, *blanks)] == [[0], *[[]] * 5]

@@ -87,7 +87,8 @@ class Datasheet:
         yield from describe_sources(self.project, self.tally, self.naming)
 
     def _counts(self) -> Iterator[str]:
-        splits = {split.value: self.tally.splits[split] for split in Split}
+        shown = (split for split in Split if split is not Split.NEITHER or split in self.tally.splits)
+        splits = {split.value: self.tally.splits[split] for split in shown}
         whole = OfSplit()
         for one in splits.values():
             whole.tiles, whole.positive = whole.tiles + one.tiles, whole.positive + one.positive

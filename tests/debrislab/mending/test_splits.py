@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import rasterio
 import rasterio.shutil
+import shapely
 from PIL import Image
 from rasterio import Affine
 
@@ -17,7 +18,10 @@ from debrislab.labeling.tasks import claim_tasks
 from debrislab.project.history import list_steps
 from debrislab.project.status import project_events
 from debrislab.rounds.model_deletion import plan_deletion
-from tests.imagery.rasters import bbox_of, texture, write_ground, write_raster
+from debrislab.splits.known_ground import cell_of
+from imagery.files.crs import projected
+from imagery.ground import strips_of
+from tests.imagery.rasters import UTM, bbox_of, texture, write_ground, write_raster
 from tests.jobs import add_job, run
 from tests.projects import add_team, answer_tile, box, give_model, tiles_of, vote_on_all, write_images
 from tests.real_data import real_data
@@ -81,6 +85,45 @@ def test_other_flights_and_events_of_the_same_ground_share_its_split(project, ar
     assert all(len(one) == 1 for one in by_block(project)) and 0.1 < val_share(project) < 0.3
 
 
+def assert_no_ground_trains_and_scores(project):
+    ground = {split: [] for split in Split}
+    for tile in tiles_of(project):
+        (cell,) = strips_of([cell_of(tile)])
+        outline = shapely.transform(cell, lambda points, side=tile.event.tile_meters: points * side)
+        ground[tile.split].extend(projected(np.array([outline]), f"EPSG:{tile.event.epsg}", UTM))
+    train, val, neither = (shapely.union_all(ground[one]) for one in (Split.TRAIN, Split.VAL, Split.NEITHER))
+    assert (train & val).area < 1 and min((neither & train).area, (neither & val).area) > 1000
+
+
+@pytest.mark.parametrize("other_grid", ["size", "zone"])
+def test_a_tile_of_another_grid_on_both_train_and_val_ground_is_neither(project, area, tmp_path, other_grid):
+    if other_grid == "zone":
+        place = Affine(2e-5, 0, -83.9, 0, -2e-5, 30)
+        project.ingest(
+            write_raster(tmp_path / "east.tif", texture(60, 60), place, "EPSG:4326"), event="Milton"
+        )
+    project.ingest(area("first", 10, 4), event="Ian")
+    options = {"tile_meters": 70} if other_grid == "size" else {}
+    result = project.ingest(area("second", 10, 4, seed=1), event="Milton", **options)
+    assert_no_ground_trains_and_scores(project)
+    before = splits(project)
+    neither = [tile for tile in tiles_of(project) if tile.split is Split.NEITHER]
+    assert f"ground of both: {len(neither)} tiles" in result.notes[-1]
+    if other_grid == "zone":
+        return
+    project.ingest(area("third", 10, 4, seed=2), event="Helene")
+    assert list(splits(project, "Helene").values()) == list(splits(project, "Ian").values())
+    for side in ("test", "train"):
+        project.mend(project.plan_split(["Milton", "Helene", "Ian"], side))
+    assert splits(project).items() >= before.items()
+    (user,) = add_team(project, 1)
+    for tile in (neither[0], tiles_of(project)[0]):
+        answer_tile(project, tile.id, {user: False})
+    exported = project.export(tmp_path / "dataset")
+    assert (exported.tiles, exported.left_out["neither"]) == (1, 1)
+    assert project.export(tmp_path / "coco", format="coco").tiles == 2
+
+
 def test_an_event_over_the_edge_of_a_utm_zone_takes_its_neighbour_s_grid(project, tmp_path):
     for event, west in (("West", -84.004), ("East", -84.002)):
         place = Affine(2e-5, 0, west, 0, -2e-5, 30)
@@ -139,7 +182,8 @@ def test_a_resaved_plain_image_keeps_to_its_original_s_side_and_split(project, t
     originals = write_images(tmp_path / "in", 20, size=64)
     (copies := tmp_path / "copies").mkdir()
     for path in originals.iterdir():
-        Image.open(path).save(copies / f"copy-{path.stem}.jpg", quality=85)
+        turned = Image.open(path).transpose(Image.Transpose(int(path.stem[1:]) % 7))
+        turned.save(copies / f"copy-{path.stem}.jpg", quality=85)
     project.ingest(originals, event="Ian")
     assert val_share(project) == 0.2
     refused(project, copies, "is a copy of a picture in event 'Ian'", event="Held", split="test")
@@ -152,6 +196,32 @@ def test_a_resaved_plain_image_keeps_to_its_original_s_side_and_split(project, t
     assert (
         project.ingest(write_images(tmp_path / "new", 3, 64, seed=1), event="Held", split="test").added == 3
     )
+
+
+@pytest.mark.parametrize("crop_first", [False, True])
+def test_a_crop_and_its_photo_stay_on_one_side(project, tmp_path, crop_first):
+    photo = Image.fromarray(np.moveaxis(texture(150, 550), 0, 2)).resize((1100, 300))
+    photo.save(tmp_path / "photo.jpg")
+    photo.crop((251, 40, 503, 237)).rotate(90, expand=True).save(tmp_path / "crop.jpg")
+    first, second = (tmp_path / name for name in ("photo.jpg", "crop.jpg")[:: -1 if crop_first else 1])
+    project.ingest(first, event="Held", split="test")
+    refused(project, second, "is a copy of a picture in the test event 'Held'", event="Ian")
+
+
+def test_crops_share_their_photo_s_split_and_a_photo_of_both_splits_has_neither(project, tmp_path):
+    photos = write_images(tmp_path / "photos", 10, size=128)
+    for path in sorted(photos.iterdir()):
+        Image.open(path).crop((9, 30, 100, 125)).save(photos / f"crop-{path.stem}.jpg")
+    project.ingest(photos, event="Ian")
+    found = splits(project)
+    assert val_share(project) == 0.2 and all(found[name] is found[name[-3:]] for name in found)
+    both = Image.new("RGB", (256, 128))
+    for left, split in ((0, Split.TRAIN), (128, Split.VAL)):
+        name = next(name for name in found if found[name] is split)[-3:]
+        both.paste(Image.open(photos / f"{name}.png"), (left, 0))
+    both.save(tmp_path / "both.jpg")
+    project.ingest(tmp_path / "both.jpg", event="Ian")
+    assert splits(project)["both"] is Split.NEITHER
 
 
 def test_a_stray_tick_changes_no_stored_tile_and_names_the_remedy(project, area):
