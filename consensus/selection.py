@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from consensus.classes import NO_DEBRIS, Flags
 
@@ -53,9 +52,20 @@ def rank_tiles(promise: Floats, appeals: Floats, looks: Floats, known: Floats, p
     usual = looks.mean(axis=0)
     signals = np.column_stack([promise, resemblance([looks], usual, known, positive), appeals])
     weights = [PROMISE_WEIGHT, PROBE_WEIGHT, DEBRIS_WEIGHT, DOUBT_WEIGHT]
-    worth = rankdata(signals, axis=0) / len(looks) @ weights
+    worth = np.apply_along_axis(_ranks, 0, signals) / len(looks) @ weights
     head, tail = np.split(np.argsort(-worth, kind="stable"), [MOST_VARIED])
     return [*head[_varied(worth[head], _directions(looks[head] - usual))].tolist(), *tail.tolist()]
+
+
+def _ranks(values: Floats) -> Floats:
+    """From 1. Ties share their mean rank.
+
+    >>> _ranks(np.array([0.5, 0.1, 0.5])).tolist()
+    [2.5, 1.0, 2.5]
+    """
+    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (counts.cumsum() - (counts - 1) / 2)[kinds]
+    return ranks
 
 
 def _varied(worth: Floats, directions: Floats) -> list[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy.stats import binomtest
+from scipy.special import bdtrc
 
 from consensus.classes import HIGH, LOW
 from consensus.overlap import Overlap
@@ -68,7 +68,7 @@ class Tendency:
         if abs(bias) <= NOTABLE_BIAS:
             return None
         leaning, agreeing = (Leaning.OVER, self.tiles_over) if bias > 0 else (Leaning.UNDER, self.tiles_under)
-        chance = binomtest(agreeing, self.tiles_over + self.tiles_under, alternative="greater").pvalue
+        chance = bdtrc(agreeing - 1, self.tiles_over + self.tiles_under, 0.5)  # A sign test.
         return leaning if chance < SIGNIFICANCE else None
 
 

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage, signal
+from scipy import fft, ndimage
 
 from consensus.classes import NO_DATA
 from debrislab.maps.products.ground import Floats
@@ -66,9 +66,10 @@ class Offsets:
         now = self._edges(self._later, area, 0)
         if not now.any():
             return np.zeros((2 * REACH_PIXELS + 1,) * 2)
-        match: Floats = signal.correlate(
-            self._edges(self._earlier, area, REACH_PIXELS), now, "valid", "fft"
-        ).real
+        before = self._edges(self._earlier, area, REACH_PIXELS)
+        shape = [fft.next_fast_len(side) for side in before.shape]
+        spectrum = fft.fft2(before, shape) * fft.fft2(now, shape).conj()
+        match: Floats = fft.ifft2(spectrum).real[: 2 * REACH_PIXELS + 1, : 2 * REACH_PIXELS + 1].copy()
         return match
 
     def _edges(self, reader: GreyReader, area: Area, rim: int) -> NDArray[np.complex64]:
