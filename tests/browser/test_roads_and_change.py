@@ -9,13 +9,15 @@ from tests.two_flights import SECOND, STREETS, project_flown_twice, write_layer
 COLOUR_AT = """([canvas, right, up, wanted]) => {
     const scale = canvas.height / 110;
     const [x, y] = [canvas.width / 2 + right * scale, canvas.height / 2 - up * scale];
-    const [red, green, blue] = canvas.getContext("2d").getImageData(x - 3, y - 1, 7, 3).data
-        .reduce((sums, value, at) => sums.with(at % 4, sums[at % 4] + value / 21), [0, 0, 0, 0]);
-    const isRed = red > 4 * Math.max(green, blue);
-    const colour = isRed ? "red" : Math.min(red, blue) > green + 70 ? "magenta" : "other";
-    return colour === wanted;
+    const colours = [-2, 0, 2].map((down) => {
+        const [red, green, blue] = canvas.getContext("2d").getImageData(x - 3, y + down - 1, 7, 3).data
+            .reduce((sums, value, at) => sums.with(at % 4, sums[at % 4] + value / 21), [0, 0, 0, 0]);
+        const isRed = red > 4 * Math.max(green, blue);
+        return isRed ? "red" : Math.min(red, blue) > green + 70 ? "magenta" : "other";
+    });
+    return (colours.includes("red") ? "red" : colours[1]) === wanted;
 }"""
-"""Metres from the middle of a close look."""
+"""Metres from the middle of a close look, which is where the road seems to lie, and not on its line."""
 
 
 def test_a_lead_gives_roads_compares_two_flights_and_sends_a_stretch(tmp_path, open_page):

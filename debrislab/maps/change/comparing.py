@@ -7,9 +7,10 @@ from itertools import product
 
 import numpy as np
 
-from consensus.classes import NO_DATA, Flags, Mask, is_debris
+from consensus.classes import NO_DATA, Mask, is_debris
 from debrislab.maps.change.matching import Change, compare
 from debrislab.maps.change.offsets import Area, Offset, Offsets
+from debrislab.maps.products.facts import Ground
 from debrislab.maps.products.ground import Floats
 from debrislab.maps.raster.blocks import Block, FinishedBlocks
 from debrislab.maps.raster.sampling import BlockReader, ClassReader
@@ -19,8 +20,8 @@ RIM_METERS = 40
 MODEL_ALONE, CONFIRMED, CORRECTED = range(3)
 """What people's labels made of the model's answer on a pixel."""
 
-Labelled = Callable[[Block], Flags] | None
-"""Where people's labels replace the model's."""
+GroundOf = Callable[[Block], Mask] | None
+"""As `MapFacts.ground`."""
 
 
 class Comparison:
@@ -30,13 +31,13 @@ class Comparison:
         self,
         earlier: FinishedBlocks,
         later: FinishedBlocks,
-        earlier_labelled: Labelled = None,
-        later_labelled: Labelled = None,
+        earlier_ground: GroundOf = None,
+        later_ground: GroundOf = None,
     ) -> None:
         self._grid, self._offsets = later.grid, Offsets(earlier, later)
         self._earlier, self._later = ClassReader(earlier), ClassReader(later)
-        self._earlier_checks = _checks(earlier, earlier_labelled)
-        self._later_checks = _checks(later, later_labelled)
+        self._earlier_checks = _checks(earlier, earlier_ground)
+        self._later_checks = _checks(later, later_ground)
         self.area_meters, self.most_meters = self._offsets.area_meters, self._offsets.most_meters
         self.blocks = [
             block for block in later if self._earlier.reaches(later.grid.bounds(block), self.most_meters)
@@ -76,10 +77,10 @@ class Comparison:
             yield int(area), slice(start, start + count)
 
 
-def _checks(blocks: FinishedBlocks, labelled: Labelled) -> BlockReader:
+def _checks(blocks: FinishedBlocks, ground: GroundOf) -> BlockReader:
     def read(block: Block) -> Mask:
         checks = np.full((blocks.grid.block_pixels,) * 2, MODEL_ALONE, np.uint8)
-        if labelled and (flags := labelled(block)).any():
+        if ground and (flags := ground(block) == Ground.LABELLED).any():
             people, model = (is_debris(one.classes(block)) for one in (blocks, replace(blocks, amend=None)))
             checks[flags] = np.where(people == model, CONFIRMED, CORRECTED)[flags]
         return checks

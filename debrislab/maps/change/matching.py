@@ -31,7 +31,7 @@ def compare(earlier: Mask, later: Mask, meters_per_pixel: float) -> Mask:
     >>> earlier, later = np.zeros((2, 1, 16), np.uint8)
     >>> earlier[0, [1, 2, 8]], later[0, [2, 3, 14]] = 1, 2
     >>> compare(earlier, later, meters_per_pixel=4).tolist()
-    [[0, 0, 2, 2, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 3, 0]]
+    [[0, 0, 2, 2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 3, 0]]
     """
     before, now = is_debris(earlier), is_debris(later)
     if before.any() and now.any():

@@ -42,9 +42,7 @@ class ChangeTopic:
     date: datetime.date | None
 
     def __call__(self, made: MapInHand) -> Findings:
-        comparison = Comparison(
-            self.earlier, made.blocks, self.facts.labelled_pixels, made.facts.labelled_pixels
-        )
+        comparison = Comparison(self.earlier, made.blocks, self.facts.ground, made.facts.ground)
         # A tally needs some ground, and a block that nothing reaches compares as no data.
         grid, listed = made.blocks.grid, comparison.blocks or list(made.blocks)[:1]
         tallies = [ZoneTally(zones, grid, listed, len(VALUES)) for zones in made.zones]

@@ -48,7 +48,7 @@ class Kerbs:
         stretch = self._stretches[index]
         half, play = (round(meters / ACROSS_METERS) for meters in (stretch.width_m / 2, KERB_METERS))
         middle = len(_SHIFTS) // 2 + half + 2 * play
-        along = np.arange(stretch.start, stretch.end, ALONG_METERS, np.float64)
+        along = np.arange(stretch.start, stretch.end, ALONG_METERS, dtype=np.float64)
         right = np.arange(-middle, middle + 1, dtype=np.float64) * ACROSS_METERS
         grey = self._reader.at(*stretch.course.beside(along, right))
         slope = np.gradient(ndimage.gaussian_filter1d(grey.astype(float), 1, axis=1), axis=1)

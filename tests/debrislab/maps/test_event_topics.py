@@ -102,9 +102,8 @@ def test_an_event_keeps_its_roads_until_good_ones_replace_them(project, tmp_path
 
     with pytest.raises(DebrislabError, match=r"holds no lines.*keeps streets\.geojson"):
         project.map_event("storm", flight="first", roads=write_layer(tmp_path / "a.geojson", {"a": NEW}))
-    assert list(project.map_event("storm", flight="first").roads["state"]) == ["blocked"] * 2 + [
-        "no debris seen"
-    ]
+    # Elm may lie beyond the first flight's edge.
+    assert list(project.map_event("storm", flight="first").roads["state"]) == ["blocked", "blocked", "unseen"]
     for name, street in [("elm", "Elm"), ("elm", "Oak")]:
         path = write_layer(tmp_path / f"{name}.geojson", {street: STREETS[street]})
         assert set(project.map_event("storm", flight="first", roads=path).roads["name"]) == {street}

@@ -12,6 +12,7 @@ from PIL import Image
 from sqlalchemy import update
 
 from consensus.errors import DebrislabError
+from consensus.intervals import TOO_FEW_PLACES
 from db.models.predictions import forget_deleted_models
 from db.people.accounts import list_users
 from db.schema.tables import Model, Tile, User
@@ -96,7 +97,7 @@ def test_the_datasheet_tells_what_the_dataset_is(dataset):
         "> \\# Ian's roofs will count.\n> Ask (name), Dr (name), (name) or (name).",
         "the rule `ceiling-mean`",
         # 100 pixels are shared, of 100 + 121 + 100 marked. The held tile adds 200 marked.
-        "two painters | 0.62 (0.00 to 0.90), on 2 tiles | 0.38 (0.00 to 0.90), on 3 tiles |",
+        f"two painters | 0.62 ({TOO_FEW_PLACES}), on 2 tiles | 0.38 ({TOO_FEW_PLACES}), on 3 tiles |",
         "of all | 94.1% | 89.6% |",
         "anyone called debris | 45.2% | 23.8% |",
         "Disputed enough to be held: 1 (33.3%)\n- Settled by a lead: 1 (33.3%)",

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from shapely import affinity, box
 
-from consensus.classes import HIGH
 from debrislab.maps.change.comparing import Comparison
 from debrislab.maps.change.matching import Change
+from debrislab.maps.products.facts import Ground
 from tests.debrislab.maps.drawing import disc, drawn
 
 PIXEL = 0.4
@@ -118,7 +118,7 @@ def test_a_mistake_that_people_mended_on_one_flight_is_no_change(tmp_path, label
     mended = [flight.amended(lambda block, classes: people.classes(block)) for flight in flights]
 
     def everywhere(block):
-        return people.classes(block) <= HIGH
+        return np.full_like(people.classes(block), Ground.LABELLED)
 
     flights[labelled] = mended[labelled]
     once = Comparison(*flights, *(everywhere if one == labelled else None for one in (0, 1)))
