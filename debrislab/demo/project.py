@@ -5,6 +5,7 @@ from pathlib import Path
 
 from consensus.errors import DebrislabError
 from db.people import accounts
+from db.schema.tables import Event
 from db.schema.vocabulary import Role
 from debrislab.demo.team import simulate_team
 from debrislab.ingest.ingesting import ingest
@@ -43,6 +44,13 @@ def open_demo(folder: Path, progress: Progress = silent) -> OpenProject:
 def is_whole_demo(project: OpenProject) -> bool:
     """Not one that version 0.1.0 made, which has only tiles and labels."""
     return all((project.folder / file).exists() for file in (SCENE_FILE, BEFORE_FILE))
+
+
+def demo_notes(project: OpenProject, event: Event) -> list[str]:
+    """For a map, whose report can travel without the demo around it."""
+    if event.name == DEMO_EVENT and (project.folder / SCENE_FILE).exists():
+        return ["This scene is generated, and its labels are by simulated annotators, apart from your own."]
+    return []
 
 
 def _build(folder: Path, progress: Progress) -> None:

@@ -82,5 +82,6 @@ def test_stopped_at_every_stage_it_goes_on_and_does_nothing_twice(demo, tmp_path
     assert len(project_models(demo)) == 1 and next_job(demo) is None
     summary = newest_map(demo, *project_flights(demo)).summary()
     assert summary["estimate"] and summary["roads"] and summary["zones"]
+    assert "simulated annotators" in summary["notes"][0]
     assert (stored_masks(demo, own.id)[DEMO_LEAD] == box()).all()
     assert [tile.id for tile in tiles_of(demo, TileState.HELD)] == held

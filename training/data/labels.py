@@ -43,7 +43,7 @@ def label_notes(
         last = " and is its run's last step, not its best" if by_steps else " on val"
         notes.append(f"{cause}, so this model has no Dice{last}.")
     elif count_positives(val) < FEW_POSITIVES:
-        notes.append(f"Debris is in only {count_positives(val)} of the val tiles, so the scores are rough.")
+        notes.append(f"Debris is in only {count_positives(val)} of the val tiles, so val scores are rough.")
     if count_positives(train) < FEW_POSITIVES:
         notes.append(f"Debris is in only {count_positives(train)} of the train tiles. More will help.")
     if count_positives(train) == len(train):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from db.models.catalogue import get_model
 from db.schema.tables import Flight
 from db.tiles.flights import get_flight
+from debrislab.demo.project import demo_notes
 from debrislab.jobs.context import JobContext
 from debrislab.jobs.facts import Mapped
 from debrislab.jobs.requests import MapEvent
@@ -62,7 +63,8 @@ def _map_flight(
     own_scale = read_card(model_folder).tile_meters
 
     def with_labels(blocks: FinishedBlocks, facts: MapFacts) -> tuple[FinishedBlocks, MapFacts]:
-        labels, notes = HumanLabels(project, flight, blocks, progress), [*facts.notes, *imagery.notes]
+        labels = HumanLabels(project, flight, blocks, progress)
+        notes = [*demo_notes(project, event), *facts.notes, *imagery.notes]
         if own_scale is None:
             notes.append(f"The model records no scale, so it was run on {event.tile_meters:g} m tiles.")
         told = replace(

@@ -58,11 +58,8 @@ def project(tmp_path, request):
         Image.fromarray(pixels).save(project.folder / f"imagery/{number}.png")
     add_imagery(project, project.folder / "imagery")
     with project.store.write() as session:
-        for split, numbers in {
-            Split.VAL: range(40, 44),
-            Split.TEST: range(44, 50),
-            Split.TRAIN: range(40),
-        }.items():
+        parts = {Split.TRAIN: range(40), Split.VAL: range(40, 44), Split.TEST: range(44, 50)}
+        for split, numbers in parts.items():
             session.execute(update(Tile).where(Tile.name.in_(map(str, numbers))).values(split=split))
     project.tile = {int(tile.name): tile for tile in tiles_of(project)}
     project.painter, project.other = add_team(project, 2)
