@@ -1,4 +1,4 @@
-"""Comparing overlapping files: closely on a sample of their cells, then coarsely on all that they share."""
+"""Comparing overlapping files: closely on a sample of their cells, then copies coarsely all over."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ from imagery.ingest.likeness import PIXEL_METERS, pictures_differ
 from imagery.ingest.mosaic import BLOCK_PIXELS
 from imagery.ingest.reader import SourceReader, from_rgba, to_rgba
 from imagery.ingest.source import Source
-from imagery.ingest.surveys import SEAM_SHARE, Pair
+from imagery.ingest.surveys import SEAM_SHARE, STRIP_SHARE, Pair
 from imagery.ingest.tiles import MIN_TILE_PIXELS
 from imagery.ingest.warping import view_cells
 from imagery.progress import Progress
@@ -65,7 +65,8 @@ def differing(
             unseen.remove(pair)
     if found:
         return found
-    rest = list(_each_ground_once([pair for pair in pairs if pair in unseen and pair.share >= SEAM_SHARE]))
+    # Neighbouring sheets are left to the sample: reading all their margins would hold up the first tile.
+    rest = list(_each_ground_once([pair for pair in pairs if pair in unseen and pair.share > STRIP_SHARE]))
     for done, pair in enumerate(rest):
         show = partial(progress, "Comparing all the ground that files share", done, len(rest))
         if _differs_anywhere(grid, pair, stand_in(pair), show):

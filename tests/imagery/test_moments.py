@@ -176,16 +176,16 @@ def test_new_files_are_checked_against_earlier_ones_or_their_tiles(put, town):
 
 def test_among_many_sheets_few_are_read_and_a_stray_is_met(tmp_path, town, monkeypatch):
     for row, column in product(range(5), range(8)):
-        sheet = town[:, 70 * row :, 70 * column :][:, :110, :110]
+        sheet = town[:, 70 * row :, 70 * column :][:, :90, :90]
         write_raster(tmp_path / f"{row}-{column}.tif", sheet, north_up(0.5, 35 * column, 35 * row))
-    write_raster(tmp_path / "old.tif", changed(town, 10, 10)[:, :80, :80], north_up(0.5))
     opened, reader = [], comparing.SourceReader
     monkeypatch.setattr(comparing, "MOST_PAIRS", 4)
     monkeypatch.setattr(
         comparing, "SourceReader", lambda one, **how: opened.append(one) or reader(one, **how)
     )
-    assert ["old"] in groups(question(tmp_path))
-    assert len(opened) == 8
+    assert question(tmp_path) is None and len(opened) == 8
+    write_raster(tmp_path / "old.tif", changed(town, 10, 10)[:, :80, :80], north_up(0.5))
+    assert ["old"] in groups(question(tmp_path)) and len(opened) == 16
 
 
 def test_a_small_edit_is_found_anywhere_in_a_copy_far_larger_than_the_sample(put, town, monkeypatch):
