@@ -106,7 +106,7 @@ def test_two_nodes_take_the_steps_of_one(start, quick, assert_as_one_process):
     """Each has the variables that torchrun sets. The store is ours, as torchrun's listens beyond loopback."""
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
-    _store = TCPStore("127.0.0.1", port, is_master=True, master_listen_fd=listener.detach())
+    _store = TCPStore("127.0.0.1", port, is_master=True, master_listen_fd=listener.detach(), use_libuv=False)
     torchrun = {
         "MASTER_ADDR": "127.0.0.1",
         "MASTER_PORT": str(port),

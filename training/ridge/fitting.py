@@ -95,7 +95,7 @@ def moments_of(examples: Sequence[Example], encoder: Encoder, of_clear: float) -
         kinds = torch.stack([masks != NO_DATA, masks == LOW, masks == HIGH], 1).float()
         valid, low, high = functional.adaptive_avg_pool2d(kinds, patches.shape[1]).unbind(1)
         seen = valid >= 0.5
-        targets = torch.stack([high + low, high - low], -1)[seen] / valid[seen, None]
+        targets = torch.stack([high + low, high - low], -1)[seen] / valid[seen][:, None]
         weights = torch.where((high + low).amax((1, 2), keepdim=True) > 0, 1, of_clear).expand_as(seen)
         rows = patches[seen]
         weighted = rows.T * weights[seen]

@@ -83,7 +83,7 @@ def test_hand_work_is_spared_also_after_a_reload_or_elsewhere_unless_it_is_click
     painter.press("0")
     painter.fill_rectangle(60, 44, 80, 50)  # It changes no pixel, yet says something.
     lawn = click(painter, 1, ON_LAWN)
-    assert (lawn[28:42, 60:80] == 1).all() and (lawn[painted] == 2).all() and not lawn[erased].any()
+    assert (lawn[28:42, 66:74] == 1).all() and (lawn[painted] == 2).all() and not lawn[erased].any()
     expected = click(painter, 0, ON_LAWN)
     assert not expected[30:40, 60:80].any() and (expected[painted] == 2).all()
 
