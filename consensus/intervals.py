@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv, stdtr, stdtrit
 
 LEAST_PLACES = 5
+LEAST_FREEDOM = 3
+"""With less, one large place stretches an interval from 0 to 1. In simulation this still covers 95%."""
 TOO_FEW_PLACES = f"too few places for an interval, which needs {LEAST_PLACES}"
 
 Interval = tuple[float, float]
@@ -47,7 +49,8 @@ def interval(terms: Terms, places: Places, measure: Measure, least: float = 0) -
     span, trials = 1 - least, float(spread.places)
     share = min(max((spread.value - least) / span, 0), 1)
     if 0 < share < 1 and spread.error:
-        trials = share * (1 - share) * (span / spread.error * 1.96 / stdtrit(spread.freedom, 0.975)) ** 2
+        widening = stdtrit(max(spread.freedom, LEAST_FREEDOM), 0.975) / 1.96
+        trials = share * (1 - share) * (span / spread.error / widening) ** 2
     hits, misses = share * trials, (1 - share) * trials
     lower = betaincinv(hits, misses + 1, 0.025) if hits else 0
     upper = betaincinv(hits + 1, misses, 0.975) if misses else 1

@@ -42,3 +42,8 @@ def test_equal_models_seldom_seem_to_differ_and_one_place_cannot_tell():
     counts, place = clustered_tiles(random, 12, skills=(2, -2))
     assert confidence_in_higher_dice(*counts, place) > 0.99
     assert confidence_in_higher_dice(*counts, 0 * place) == 0.5
+
+
+def test_one_large_place_does_not_make_the_interval_say_nothing():
+    terms = np.array([(83, 84), (30, 37), (26, 30), (14, 20), (11, 17), (6, 7), (2, 5), (1, 2)])
+    assert interval(terms, range(8), ratio)[0] > 0.3
