@@ -16,7 +16,7 @@ from imagery.progress import Progress, silent
 
 WORST_STRETCHES = 12
 WORST_APART_METERS = 60
-"""Or one barrier, which two stretches or two streets may share, would be listed twice."""
+"""On one street, or a barrier that two stretches share would be listed twice."""
 RANKS = {finding: rank for rank, finding in enumerate(Finding)}
 
 
@@ -46,8 +46,8 @@ def judge_all(
     return [judged[index] for index in range(len(stretches))]
 
 
-def worst_of(judged: Sequence[Judged]) -> list[int]:
-    """By their finding, and then the narrowest first."""
+def worst_of(judged: Sequence[Judged], names: Sequence[str]) -> list[int]:
+    """By their finding, and then the narrowest first. `names` are the roads'."""
 
     def badness(index: int) -> tuple[int, float, float, float]:
         passage = judged[index].passage
@@ -59,11 +59,13 @@ def worst_of(judged: Sequence[Judged]) -> list[int]:
             return passage.finding is Finding.MAY_BE_BLOCKED
         return passage.state is not State.UNSEEN
 
+    def repeats(one: Judged, other: Judged) -> bool:
+        is_one_street = names[one.stretch.road] == names[other.stretch.road]
+        return is_one_street and np.hypot(*one.place - other.place) < WORST_APART_METERS
+
     chosen: list[int] = []
     for index in sorted(filter(is_listed, range(len(judged))), key=badness):
-        if all(
-            np.hypot(*judged[index].place - judged[other].place) >= WORST_APART_METERS for other in chosen
-        ):
+        if not any(repeats(judged[index], judged[other]) for other in chosen):
             chosen.append(index)
         if len(chosen) == WORST_STRETCHES:
             break

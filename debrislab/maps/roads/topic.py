@@ -58,7 +58,8 @@ class RoadTopic:
         layer.flush()
         _write_lines(lines, columns, made.out / ROAD_LINES_FILE)
 
-        worst, reader, pictures = worst_of(judged), ClassReader(made.blocks), list[dict[str, Any]]()
+        worst, reader = worst_of(judged, roads.names), ClassReader(made.blocks)
+        pictures: list[dict[str, Any]] = []
         for index in worst:
             made.progress("Drawing the worst roads", len(pictures), len(worst))
             pictures.append(picture_of(judged[index], reader, self.imagery))

@@ -90,7 +90,7 @@ FINDINGS = {
 def test_the_finding_holds_wherever_the_road_lies(tmp_path, pile, state, finding):
     stretch = judged(tmp_path, piles=[pile], line=LineString([(75.01, 100), (124.99, 100)]))
     assert (states(stretch), findings(stretch)) == ([state], [finding])
-    assert worst_of(stretch) == ([0] if BLOCKED in finding else [])
+    assert worst_of(stretch, ["Oak"]) == ([0] if BLOCKED in finding else [])
 
 
 @pytest.mark.parametrize(("off", "paving"), [(-5, 150), (4, 50)])
@@ -110,8 +110,15 @@ def test_a_barrier_over_the_end_of_a_stretch_is_found_and_listed_once(tmp_path):
         tmp_path, piles=[LineString([(69, 94), (81, 106)]).buffer(0.4), box(150, 102, 155, 110)]
     )
     assert states(stretches) == [BLOCKED, BLOCKED, NARROWED]
-    assert worst_of(stretches) in ([0, 2], [1, 2])
+    assert worst_of(stretches, ["Oak"]) in ([0, 2], [1, 2])
     assert np.allclose(stretches[2].place - (WEST, SOUTH), (150, 100), atol=3)
+
+
+def test_each_street_that_one_pile_blocks_is_listed(tmp_path):
+    lines = [LineString([(80, north), (120, north)]) for north in (90, 110)]
+    stretches = [one for road, line in enumerate(lines) for one in cut(road, on_ground(line), 7)]
+    blocked = judge_all(stretches, drawn(tmp_path, piles=[box(95, 70, 105, 130)]).blocks)
+    assert (worst_of(blocked, ["Oak", "Elm"]), worst_of(blocked, ["Oak", "Oak"])) == ([0, 1], [0])
 
 
 def test_unseen_ground_hides_all_but_a_barrier_that_is_seen(tmp_path):
