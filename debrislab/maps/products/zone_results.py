@@ -117,7 +117,9 @@ def zone_tables(summary_file: Path) -> list[str]:
 
 def _described(tally: ZoneTally, figures: Columns) -> dict[str, Any]:
     zones, coverage, debris_m2 = tally.zones, figures["coverage"], np.nan_to_num(figures["debris_m2"])
-    top = [int(index) for index in np.argsort(-debris_m2, kind="stable")[:TOP_ZONES] if debris_m2[index]]
+    adjusted = figures.get(ADJUSTED[-1], debris_m2)
+    leading = np.where(np.isnan(adjusted), debris_m2, adjusted)
+    top = [int(index) for index in np.argsort(-leading, kind="stable")[:TOP_ZONES] if leading[index]]
     return {
         "title": zones.title,
         "file": zones.file_name,

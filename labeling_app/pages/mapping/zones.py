@@ -10,7 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from debrislab.jobs.requests import MapEvent
 from debrislab.maps.events.layers import UPLOAD_SUFFIXES, offer_layers
 from debrislab.maps.events.zones import stored_zones
-from debrislab.maps.products.headline import share_text
+from debrislab.maps.products.headline import rough_count, share_text
 from debrislab.maps.products.report import area_text
 from debrislab.maps.products.zone_results import zone_layers
 from debrislab.project.opening import OpenProject
@@ -99,14 +99,17 @@ def _show_layer(zones: dict[str, Any]) -> None:
         f"Partly seen: {coverage['partial']:,}. Not seen: {coverage['outside']:,}."
     )
     if zones.get("is_adjusted"):
-        st.caption("Adjusted is the zone's share of the checked total. The rest is counted from the map.")
+        st.caption("Adjusted is its share of the checked total, to two digits. The rest is the map's count.")
     else:
         st.caption("These are the map's own counts, not checked against a sample.")
     if zones["top"]:
-        st.dataframe([_row(zone) for zone in zones["top"]], height="content")
+        formats = dict.fromkeys(AREAS.values(), st.column_config.NumberColumn(format="localized"))
+        st.dataframe([_row(zone) for zone in zones["top"]], height="content", column_config=formats)
 
 
 def _row(zone: dict[str, Any]) -> dict[str, Any]:
+    if adjusted := zone.get("adjusted_debris_m2"):
+        zone = zone | {"adjusted_debris_m2": rough_count(adjusted)}
     row = {"Zone": zone["name"]}
     row |= {title: zone[key] and round(zone[key]) for key, title in AREAS.items() if key in zone}
     row |= {title: share_text(zone[key]) for key, title in SHARES.items() if key in zone}

@@ -81,5 +81,9 @@ def test_every_file_has_the_adjusted_figures_beside_the_raw_ones(tmp_path):
     assert np.nansum(mapped.layer("zones_z")[1]["adjusted_debris_m2"]) == pytest.approx(300, abs=0.02)
     assert "<td><strong>200 m²</strong></td>" in (mapped.out / "report.html").read_text(encoding="utf-8")
 
+    halves = write_layer(tmp_path / "halves.gpkg", [mapped.box(x, 0, x + 40, 40) for x in (0, 40)])
+    top = mapped.write(halves, replace(facts, estimate=estimate(0, 150)))["zones"]["top"]
+    assert [round(zone["debris_m2"]) for zone in top] == [100, 400], "The adjusted figures rank them."
+
     mapped.write(lots)
     assert "adjusted_debris_m2" not in mapped.zone_rows()[0]
