@@ -38,16 +38,22 @@ def guideline_text(project: OpenProject) -> str:
 
 
 def _text(session: Session) -> str:
-    own = project_record(session).guidelines
-    return own or files(__package__).joinpath("default_guidelines.md").read_text(encoding="utf-8")
+    return project_record(session).guidelines or _default()
+
+
+def _default() -> str:
+    return files(__package__).joinpath("default_guidelines.md").read_text(encoding="utf-8")
 
 
 def what_counts_as_debris(project: OpenProject) -> str:
     """For a report. Its readers would take fallen trees for debris, unless they are told."""
     with project.store.read() as session:
         own = project_record(session).guidelines
+    definition, _, *how_to_label = filter(None, _default().splitlines())
     if own is None:
-        return f"{guideline_text(project).splitlines()[0]} {NO_TREES}"
+        return f"{definition} {NO_TREES}"
+    for instruction in how_to_label:
+        own = re.sub(rf"\s*{re.escape(instruction)}", "", own)
     return own if _SPEAKS_OF_TREES.search(own) else f"{own}\n\n{NO_TREES}"
 
 

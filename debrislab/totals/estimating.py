@@ -39,6 +39,7 @@ class Totals:
     """How many of those a draw should take."""
     left: int
     """Tiles that can still be drawn."""
+    tiles: int
 
     @property
     def missing(self) -> str | None:
@@ -81,6 +82,7 @@ def flight_totals(project: OpenProject, flight: Flight, strips_m2: float | None 
         uncovered=len(gaps_in(now.tiles, now.draws).uncovered) if now.draws else 0,
         to_cover=tiles_to_cover(now.tiles, now.draws),
         left=int((~now.tiles.finished).sum()) - unfinished - held,
+        tiles=len(m2),
     )
 
 

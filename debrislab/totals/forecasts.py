@@ -48,7 +48,9 @@ def forecast_draws(project: OpenProject, flight: Flight, now: Totals) -> Forecas
     answer_seconds = pace[Stage.VOTE] + expected_positive_share(share, by_model=by_model) * pace[Stage.MASK]
 
     def half_width(sampled: int) -> float:
-        return expected_half_width(sampled, now.left + now.sampled, share, by_model=by_model)
+        # Tiles that were finished outside the sample count as they are, and add no doubt.
+        among = now.left + now.sampled
+        return expected_half_width(sampled, among, share, by_model=by_model) * among / now.tiles
 
     # A finished sample shows how far the formula is off for this flight.
     found, scale = now.estimate, 1.0

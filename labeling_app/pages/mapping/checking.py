@@ -12,6 +12,8 @@ from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.visit import Visit
 from labeling_app.wording.totals import drawn_in_words
 
+START_SMALL = " Start small: a good model gives a narrower range, and later draws add to this one."
+
 
 def offer_to_check(visit: Visit, flight: Flight, now: Totals) -> None:
     forecast, draws = forecast_draws(visit.project, flight, now), draws_so_far(visit.project, flight)
@@ -36,7 +38,7 @@ def offer_to_check(visit: Visit, flight: Flight, now: Totals) -> None:
                     with outcome, showing_errors():
                         drawn = draw_sample(visit.project, flight, offer.tiles, visit.user.id, seen=seen)
                         done(drawn_in_words(drawn), drawn.step)
-            st.caption(_assumptions(forecast))
+            st.caption(_assumptions(forecast) + ("" if now.estimate else START_SMALL))
 
 
 def _assumptions(forecast: Forecast) -> str:
@@ -46,7 +48,7 @@ def _assumptions(forecast: Forecast) -> str:
         else "and a map made first would narrow the range"
     )
     basis = (
-        f"judging by {counted(forecast.random_tiles, 'labelled tile')}"
+        f"going roughly by {counted(forecast.random_tiles, 'labelled tile')} that no model chose"
         if forecast.random_tiles
         else "as a guess"
     )

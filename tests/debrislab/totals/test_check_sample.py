@@ -1,5 +1,5 @@
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -13,13 +13,15 @@ from db.schema.tables import CheckTile
 from db.schema.vocabulary import Role, Split, Stage, TileState
 from db.tiles.records import list_tiles
 from debrislab import Project
-from debrislab.labeling.guidelines import set_guideline_text
+from debrislab.labeling.guidelines import guideline_text, set_guideline_text
 from debrislab.labeling.tasks import claim_tasks
 from debrislab.project.status import project_flights, project_status
 from debrislab.rounds.choosing import return_tiles, tiles_without_work
 from debrislab.rounds.held_out_scores import scores_on_test
 from debrislab.rounds.training_sets import freeze_training_set
 from debrislab.totals.drawing import draw_sample
+from debrislab.totals.estimating import flight_totals
+from debrislab.totals.forecasts import forecast_draws
 from imagery.files.crs import LONLAT, projected
 from imagery.ingest.holes import Holes
 from imagery.progress import silent
@@ -149,7 +151,7 @@ def test_a_map_guides_the_draw_and_then_leads_with_its_estimate(project, lead, m
     assert advice(project) == "Label the check sample: the totals wait for 4 tiles."
     paint_piles(project, lead, named(project, drawn.tiles))
     assert advice(project).startswith("The check sample is finished")
-    set_guideline_text(project, "Debris is <b>anything</b> broken, trees too.")
+    set_guideline_text(project, f"{guideline_text(project)}\nDebris is <b>anything</b> broken, trees too.")
     (tmp_path / "out/letter.txt").write_text("kept")
     (county := tmp_path / "county.geojson").write_text(shapely.to_geojson(shapely.box(-86, 29.5, -85, 30.5)))
     checked = project.map_event("storm", zones=county, out=tmp_path / "out")
@@ -157,9 +159,19 @@ def test_a_map_guides_the_draw_and_then_leads_with_its_estimate(project, lead, m
     assert checked.summary["estimate"]["high_m2"]["value"] == 7000 and checked.summary["volume"]["checked"]
     report = checked.report.read_text(encoding="utf-8")
     assert "7,000 m²" in report and "&lt;b&gt;anything" in report and "not counted" not in report
+    assert "man-made material" in report and "If in doubt" not in report
     assert (tmp_path / "out/letter.txt").exists() and "heck" not in advice(project)
     with pytest.raises(DebrislabError, match="neither empty nor"):
         project.map_event("storm", out=tmp_path)
+
+
+def test_a_forecast_leaves_out_the_tiles_that_are_finished(project):
+    (flight,) = project_flights(project)
+    now = replace(flight_totals(project, flight), left=1000, tiles=1000)
+    alone, beside_finished = (
+        forecast_draws(project, flight, one).offers[0].half_width for one in (now, replace(now, tiles=4000))
+    )
+    assert beside_finished == pytest.approx(alone / 4) and alone > 0
 
 
 def test_excluded_tiles_and_black_holes_are_unseen_and_strips_are_counted(
