@@ -44,8 +44,8 @@ def checked_depths(depths: Mapping[str, Span]) -> Depths:
     for key, (least, most) in depths.items():
         if not 0 <= least <= most <= MOST_DEPTH:
             raise DebrislabError(
-                f"The depth of {key} is {least:g} to {most:g}. Give metres from 0 to {MOST_DEPTH}, "
-                "the least first."
+                f"The depth of {key} density is given as {least:g} to {most:g}. "
+                f"Give metres from 0 to {MOST_DEPTH}, the least first."
             )
     return {key: (float(depths[key][0]), float(depths[key][1])) for key in keys if depths}
 

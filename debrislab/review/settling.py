@@ -111,7 +111,9 @@ def _apply(
         case "exclude":
             pass
         case _:
-            awaited = f"Tile {tile.name} has no {answers.stage} yet. Paint it yourself, exclude it, or wait."
+            awaited = (
+                f"Tile {tile.name} has no {answers.stage} yet. Correct it yourself, exclude it, or wait."
+            )
             _require(bool(answers.grounds), awaited)
             is_request = DecisionKind(order.action) not in FINAL
             _require(not (is_request and answers.is_decided), f"Undo the decision on tile {tile.name} first.")

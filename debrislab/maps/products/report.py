@@ -14,7 +14,7 @@ from debrislab.maps.products.headline import estimate_basis, rough_count, share_
 from debrislab.maps.products.overview import CLOSE_UP_METERS
 from debrislab.maps.products.topic_wording import REPORT_FILTERS, REPORT_WORDS
 from debrislab.maps.products.topics import Findings
-from debrislab.maps.products.worst import CELLS_APART
+from debrislab.maps.products.worst import CELLS_APART, FOR_PILES
 
 MOST_LISTED = 30
 M2_PER_ACRE = 4046.8564224
@@ -79,6 +79,7 @@ def write_report(
         classes=DEBRIS_CLASSES,
         bar_meters=_round_length((east - west) / 4),
         cell_meters=CELL_METERS,
+        for_piles=FOR_PILES,
         apart_meters=CELLS_APART * CELL_METERS,
         close_up_meters=CLOSE_UP_METERS,
         most_listed=MOST_LISTED,

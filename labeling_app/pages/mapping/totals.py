@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from consensus.classes import DEBRIS_CLASSES
 from consensus.errors import DebrislabError
@@ -22,6 +21,7 @@ from debrislab.totals.depths import event_depths, set_depths
 from debrislab.totals.estimating import flight_totals
 from labeling_app.pages.layout import as_shown
 from labeling_app.pages.mapping.checking import offer_to_check
+from labeling_app.pages.mapping.figures import show_figure
 from labeling_app.pages.messages import done, showing_errors
 from labeling_app.pages.visit import Visit
 from labeling_app.wording.totals import FIGURES, UNITS, span_text, volume_title
@@ -52,23 +52,17 @@ def _show_areas(estimate: dict[str, Any] | None, summary: dict[str, Any] | None)
     *columns, last = st.columns(len(FIGURES) + 1)
     for column, (key, name) in zip(columns, FIGURES.items(), strict=True):
         if estimate:
-            _show_figure(column, name, f"{estimate[key]['value']:,} m²", range_text(estimate[key]))
+            show_figure(column, name, f"{estimate[key]['value']:,} m²", range_text(estimate[key]))
         elif summary:
-            _show_figure(column, name, area_text(rough_count(summary[key])), "unchecked")
+            show_figure(column, name, area_text(rough_count(summary[key])), "unchecked")
     if summary:
         labelled = f"Labelled by people, {share_text(summary['labelled_m2'] / summary['mapped_m2'])}"
-        _show_figure(last, "Ground mapped", area_text(summary["mapped_m2"]), labelled)
+        show_figure(last, "Ground mapped", area_text(summary["mapped_m2"]), labelled)
     st.caption(
         estimate_basis(estimate, summary)
         if estimate
         else "False alarms grow with the clear ground, so this can be several times the true area."
     )
-
-
-def _show_figure(column: DeltaGenerator, name: str, figure: str, remark: str) -> None:
-    together = column.container(gap=None)
-    together.metric(name, figure)
-    together.caption(remark)
 
 
 def _ask_depths(visit: Visit, flight: Flight) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 from debrislab.maps.events.results import EventMap
 from debrislab.maps.products.headline import share_text
 from debrislab.maps.products.report import area_text
+from debrislab.maps.products.worst import FOR_PILES
 from labeling_app.pages.mapping.viewer import look_at
 
 
@@ -15,7 +16,9 @@ def show_worst(made: EventMap, summary: dict[str, Any]) -> None:
     with st.container(gap=None):
         st.markdown("**Worst areas**")
         if areas:
-            st.caption("The 50 m squares with the most piles, then the most debris. Click one.")
+            st.caption(
+                f"Up to {FOR_PILES} squares of 50 m with the most piles, then others by debris. Click one."
+            )
         else:
             st.caption(
                 "No square holds more than a speck." if summary["debris_m2"] else "No debris was found."
