@@ -29,6 +29,15 @@ def tiles_that_would_skew_scores(session: Session) -> set[int]:
     )
 
 
+def count_usable(session: Session, split: Split) -> tuple[int, int]:
+    """Of a split's complete tiles that a model learns from or is scored on: all, and those with debris."""
+    usable = Tile.state == TileState.COMPLETE, Tile.split == split, ~WOULD_SKEW_SCORES
+    tiles, positives = session.execute(
+        select(func.count(), func.count().filter(Tile.positive)).where(*usable)
+    ).one()
+    return tiles, positives
+
+
 def is_sampled(session: Session, tile: Tile) -> bool:
     return session.get(CheckTile, tile.id) is not None
 

@@ -13,6 +13,7 @@ from consensus.scores import ANY_DEBRIS, Confusion, dice_terms, ratio
 from db.schema.tables import Tile
 from db.schema.vocabulary import Split
 from db.statistics.label_scores import split_predictions
+from db.tiles.check_sample import count_usable
 from debrislab.messages.counting import counted
 from debrislab.project.opening import OpenProject
 from debrislab.review.label_scores import scores_now
@@ -66,6 +67,12 @@ class HeldOutScore:
         if spread := self.interval:
             return f"Dice {self.dice:.2f} (95% interval {spread[0]:.2f} to {spread[1]:.2f}) {basis}."
         return f"Dice {self.dice:.2f} {basis}. Debris lies in {TOO_FEW_PLACES}."
+
+
+def usable_tiles(project: OpenProject, split: Split) -> tuple[int, int]:
+    """How many there are to learn from or score on, and how many of those hold debris."""
+    with project.store.read() as session:
+        return count_usable(session, split)
 
 
 def scores_on_test(project: OpenProject, model_ids: Sequence[int]) -> dict[int, HeldOutScore]:

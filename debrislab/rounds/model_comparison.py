@@ -12,9 +12,9 @@ from db.engines.store import Session
 from db.models.predictions import predicted_mask
 from db.review.answers import tile_answers
 from db.schema.tables import Tile
-from db.schema.vocabulary import Split, TileState
-from db.statistics.counts import count_tiles
+from db.schema.vocabulary import Split
 from db.statistics.label_scores import Scored, split_predictions
+from db.tiles.check_sample import count_usable
 from db.tiles.records import get_tile
 from debrislab.project.opening import OpenProject
 from debrislab.project.previews import preview
@@ -47,8 +47,7 @@ def compare_models(project: OpenProject, model_ids: Sequence[int], split: Split 
 
     def find(session: Session) -> list[Scored]:
         nonlocal complete
-        groups = count_tiles(session)
-        complete = sum(one.tiles for one in groups if (one.split, one.state) == (split, TileState.COMPLETE))
+        complete, _ = count_usable(session, split)
         return split_predictions(session, model_ids, split)
 
     for one, counts in scores_now(project, find):

@@ -99,7 +99,7 @@ def _show_layer(zones: dict[str, Any]) -> None:
         f"Partly seen: {coverage['partial']:,}. Not seen: {coverage['outside']:,}."
     )
     if zones.get("is_adjusted"):
-        st.caption("Adjusted is its share of the checked total, to two digits. The rest is the map's count.")
+        st.caption("Adjusted is a share of the checked total, to two digits. The rest is the map's count.")
     else:
         st.caption("These are the map's own counts, not checked against a sample.")
     if zones["top"]:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from db.schema.tables import Model
-from db.schema.vocabulary import Split, TileState
+from db.schema.vocabulary import Split
 from debrislab import load_model
 from debrislab.jobs.control import start_job
 from debrislab.jobs.requests import Export, Promote, Score
 from debrislab.messages.counting import counted
-from debrislab.project.status import project_status
-from debrislab.rounds.held_out_scores import HeldOutScore, scores_on_test
+from debrislab.rounds.held_out_scores import HeldOutScore, scores_on_test, usable_tiles
 from debrislab.rounds.model_files import was_moved_away
 from labeling_app.pages.job_panel import start_and_follow
 from labeling_app.pages.messages import showing_errors
@@ -26,7 +25,7 @@ def show_cards(visit: Visit, models: Sequence[Model], busy: bool) -> None:
     current_id = next((model.id for model in models if model.is_current), 0)
     scores = scores_on_test(visit.project, [model.id for model in models])
     show_trend(visit, models, scores.keys(), busy)
-    test_tiles = project_status(visit.project).count(state=TileState.COMPLETE, split=Split.TEST)
+    test_tiles, _ = usable_tiles(visit.project, Split.TEST)
     for model in models:
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center"):

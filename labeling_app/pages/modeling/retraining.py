@@ -8,7 +8,7 @@ from debrislab.messages.counting import counted, rough_time
 from debrislab.project.backbone import backbone_choices, downloads_for
 from debrislab.project.status import project_models, project_status
 from debrislab.rounds.expected_time import expected_thorough_time
-from debrislab.rounds.held_out_scores import scores_on_test
+from debrislab.rounds.held_out_scores import scores_on_test, usable_tiles
 from debrislab.rounds.training_run import TrainingRun
 from labeling_app.pages.job_panel import is_live, show_job, start_and_follow
 from labeling_app.pages.layout import as_shown
@@ -44,9 +44,9 @@ def _show_retrain(visit: Visit, busy: bool) -> None:
         "Retraining learns from the complete tiles, then chooses and pre-labels the next round. "
         "People can go on labeling meanwhile, and unfinished tiles carry over."
     )
-    positives = {split: status.count(state=TileState.COMPLETE, split=split, positive=True) for split in Split}
+    positives = {}
     for split, use in ((Split.TRAIN, "to train on"), (Split.VAL, "to score on")):
-        tiles = status.count(state=TileState.COMPLETE, split=split)
+        tiles, positives[split] = usable_tiles(visit.project, split)
         st.write(f"- {counted(tiles, 'tile')} {use}, {positives[split]:,} with debris")
     if not positives[Split.TRAIN]:
         st.info(

@@ -18,6 +18,7 @@ from debrislab.labeling.tasks import claim_tasks
 from debrislab.project.status import project_flights, project_status
 from debrislab.rounds.choosing import return_tiles, tiles_without_work
 from debrislab.rounds.held_out_scores import scores_on_test
+from debrislab.rounds.model_comparison import compare_models
 from debrislab.rounds.training_sets import freeze_training_set
 from debrislab.totals.drawing import draw_sample
 from debrislab.totals.estimating import flight_totals
@@ -228,6 +229,7 @@ def test_tiles_that_a_model_favoured_are_thinned_out_of_its_scores(project, lead
             tile.split, tile.shuffle = Split.TEST if tile.id <= 16 else Split.TRAIN, 125 * (tile.id % 8) + 60
             session.get(CheckTile, tile.id).chance = 0.1 if tile.id <= 8 else 0.4
     assert scores_on_test(project, [1])[1].tiles == 8 + 8 / 4
+    assert compare_models(project, [1], Split.TEST).complete_tiles == 10, "None is left to score on."
     assert freeze_training_set(project, project.folder / "datasets/one", silent).left_out == {
         "check-sample": 6
     }
