@@ -12,6 +12,7 @@ from tests.debrislab.maps.raster.making import coverage, make_raster
 from tests.debrislab.maps.raster.seams import seam_ratios
 from tests.real_data import find_real_data
 from training.backbones.weights import fetch_weights
+from training.compute import Compute
 from training.fitting.train import train_model
 from training.settings import TrainingSettings
 
@@ -24,7 +25,7 @@ def measure(folder: Path, model_folder: Path | None) -> dict[str, float]:
     model = MapModel.read(model_folder or _trained_on_michael(folder))
     blended = coverage(*sorted(joplin.glob("*.tif")), tile_meters=model.tile_meters(None))
     abutting = replace(blended, layout=replace(blended.layout, overlap=0))
-    probabilities = model.load()
+    probabilities = model.load(Compute.choose())
     ours, plain = (
         seam_ratios(*make_raster(one, folder / name, probabilities), one.layout)
         for name, one in (("blended", blended), ("abutting", abutting))
