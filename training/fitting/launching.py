@@ -62,12 +62,12 @@ def _leading(lead: Rank, follow: Follow) -> Iterator[None]:
         while not store.check([f"ready {rank}" for rank in ranks]):
             require_followers()
             time.sleep(POLL_SECONDS)
-        with _joined(lead, store):
-            try:
-                yield
-            except RuntimeError:  # All that torch says of a lost follower is that a connection closed.
-                require_followers()
-                raise
+        try:
+            stack.enter_context(_joined(lead, store))  # A follower can fail before the lead has joined.
+            yield
+        except RuntimeError:  # All that torch says of a lost follower is that a connection closed.
+            require_followers()
+            raise
 
 
 @contextmanager
