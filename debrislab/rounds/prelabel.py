@@ -72,7 +72,7 @@ def _prelabel_next(
         with store.write_politely() as session, context.recording(Prelabelled, session) as facts:
             store_prediction(session, tile, model.id, mask, sure)
             refresh_if_stale(session, tile.id)
-            facts.prelabelled += which in (Unseen.QUEUED, Unseen.RANKED)
+            facts.prelabelled += which is not Unseen.TEST
     done[which] += len(tiles)
     catch_up(store)
     return True

@@ -71,7 +71,7 @@ def event_of(job: Job) -> str:
 
 def _prelabels(facts: of.Prelabelled) -> Sentences:
     if facts.prelabelled:
-        yield DONE, f"Pre-labelled {counted(facts.prelabelled, 'tile')}."
+        yield DONE, f"Pre-labelled {counted(facts.prelabelled, 'tile')}, with any finished ones, to compare."
     if facts.prelabel_model and not facts.prelabels_finished:
         yield UNDONE, "Pre-labeling was not finished. It goes on by itself while the app is served."
 

@@ -112,7 +112,10 @@ def test_a_promotion_says_whether_the_model_was_switched(trained):
     with trained.store.write() as session:
         session.execute(delete(Prelabel).where(Prelabel.model_id == 2))
     outcome = cancelled_at(trained, JobKind.PROMOTE, "Pre-labeling", 2, model_id=2)
-    assert outcome.done == ["Model 2 now pre-labels the round.", "Pre-labelled 2 tiles."]
+    assert outcome.done == [
+        "Model 2 now pre-labels the round.",
+        "Pre-labelled 2 tiles, with any finished ones, to compare.",
+    ]
     assert project_status(trained).model.id == 2 and "not finished" in outcome.undone[0]
     work(trained)
     assert not prelabels_are_missing(trained, everything=True)
