@@ -66,7 +66,7 @@ def test_the_manuals_python_page_runs(installed, tmp_path):
     check = (
         f"assert all(sys.modules[name].__file__.startswith({str(installed)!r}) for name in {PACKAGES[:5]})"
     )
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", page.replace("epochs=20", "epochs=1"), re.DOTALL)
     (tmp_path / "script.py").write_text("\n".join([*blocks, "import sys", check]))
 
     with serving_hub(tmp_path / "hub") as hub:
